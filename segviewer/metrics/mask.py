@@ -1,0 +1,140 @@
+"""Overlap and boundary scores of binary masks."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segviewer.model.tolerance import Tolerance, tolerance_px
+from segviewer.pixels import Array
+from segviewer.pixels.geometry import bounding_box, outline, within_reach
+from segviewer.support.errors import InputError
+
+
+@dataclass(frozen=True)
+class MaskScore:
+    """Pixel counts, and the scores that are each one division of them."""
+
+    tp: int = 0
+    fp: int = 0
+    fn: int = 0
+    outline_pred: int = 0
+    outline_ref: int = 0
+    matched_pred: int = 0
+    matched_ref: int = 0
+
+    @property
+    def iou(self) -> float:
+        """Intersection over union; 1 when both masks are empty."""
+        union = self.tp + self.fp + self.fn
+        return self.tp / union if union else 1.0
+
+    @property
+    def dice(self) -> float:
+        """Twice the intersection over the sum of the areas; 1 when both masks are empty."""
+        areas = 2 * self.tp + self.fp + self.fn
+        return 2 * self.tp / areas if areas else 1.0
+
+    @property
+    def boundary_f1(self) -> float:
+        """Harmonic mean of outline precision and recall; 1 when both masks are empty."""
+        if not self.outline_pred and not self.outline_ref:
+            return 1.0
+        both = self.matched_pred * self.outline_ref + self.matched_ref * self.outline_pred
+        return 2 * self.matched_pred * self.matched_ref / both if both else 0.0
+
+    @property
+    def leakage(self) -> float:
+        """Share of predicted pixels outside the reference; an empty prediction leaks nothing."""
+        return self.fp / (self.tp + self.fp) if self.fp else 0.0
+
+    @property
+    def missed(self) -> float:
+        """Share of reference pixels not predicted; nothing is missed of an empty reference."""
+        return self.fn / (self.tp + self.fn) if self.fn else 0.0
+
+
+def score_mask(
+    prediction: ArrayLike,
+    reference: ArrayLike,
+    tolerance: Tolerance = 2,
+    ignore: ArrayLike | None = None,
+) -> MaskScore:
+    """Scores one binary mask against another.
+
+    Masks are 2-D and boolean, or hold 0 and one other value. `tolerance` is in pixels, or a share
+    of the diagonal such as "0.8%". `ignore` is a mask of pixels to clear from both, or the value
+    that marks them in `reference`.
+    """
+    predicted, expected = same_size_planes(prediction, reference)
+    if ignore is not None:
+        if np.ndim(ignore) == 0:
+            kept = expected != ignore
+        else:
+            kept = ~binary(same_size_planes(ignore, expected, "ignore mask")[0], "ignore mask")
+        predicted, expected = predicted * kept, expected * kept
+    height, width = expected.shape
+    return count_mask(
+        binary(predicted, "prediction"),
+        binary(expected, "reference"),
+        tolerance_px(tolerance, width, height),
+    )
+
+
+def count_mask(prediction: Array, reference: Array, radius_px: float) -> MaskScore:
+    """`score_mask` for boolean arrays that are already checked."""
+    box = bounding_box(prediction, reference)
+    if box is None:
+        return MaskScore()
+    # Nothing outside the joint box can change a count.
+    prediction, reference = prediction[box.slices], reference[box.slices]
+    predicted_edge, reference_edge = outline(prediction), outline(reference)
+    tp = _count(prediction & reference)
+    return MaskScore(
+        tp=tp,
+        fp=_count(prediction) - tp,
+        fn=_count(reference) - tp,
+        outline_pred=_count(predicted_edge),
+        outline_ref=_count(reference_edge),
+        matched_pred=_count(within_reach(predicted_edge, reference_edge, radius_px)),
+        matched_ref=_count(within_reach(reference_edge, predicted_edge, radius_px)),
+    )
+
+
+def _count(mask: Array) -> int:
+    return int(np.count_nonzero(mask))
+
+
+def same_size_planes(
+    first: ArrayLike, reference: ArrayLike, name: str = "prediction"
+) -> tuple[Array, Array]:
+    """Both as arrays, once they are known to be numeric, 2-D and of one size."""
+    planes = np.asarray(first), np.asarray(reference)
+    for plane, label in zip(planes, (name, "reference"), strict=True):
+        if plane.ndim != 2 or not plane.size or plane.dtype.kind not in "buif":
+            raise InputError(
+                f"The {label} is an array of {plane.dtype} with shape {plane.shape}.",
+                "Pass a 2-D array of numbers, height by width.",
+            )
+    if planes[0].shape != planes[1].shape:
+        raise InputError(
+            f"The {name} has shape {planes[0].shape} and the reference {planes[1].shape}.",
+            f"Make the {name} at the reference's size; nothing is resized for you.",
+        )
+    return planes
+
+
+def binary(values: Array, name: str) -> Array:
+    """`values` as clean booleans, refusing anything that would need a threshold."""
+    if values.dtype == np.bool_:
+        # Pillow's 1-bit images give booleans whose bytes are 0 and 255.
+        return values.view(np.uint8) != 0
+    foreground = values != 0
+    top = values.max()
+    is_soft = values.dtype.kind == "f" and 0 < top < 1
+    if is_soft or _count(foreground) != (_count(values == top) if top > 0 else 0):
+        raise InputError(
+            f"The {name} is not binary: its values run from {values.min()} to {top}.",
+            "Threshold it yourself (such as `values >= 0.5`), or pick one class.",
+        )
+    return foreground

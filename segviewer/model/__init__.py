@@ -1,0 +1,1 @@
+"""Frozen types and the configuration schema."""

@@ -1,0 +1,72 @@
+"""Lossless encodings of layers: a fast one for the cache, and PNG for bundles."""
+
+import io
+import struct
+import zlib
+
+import numpy as np
+from PIL import Image
+
+from segviewer.pixels import Array
+
+_HEADER = struct.Struct("<II3s?")
+
+
+def read_only(pixels: Array) -> Array:
+    pixels.flags.writeable = False
+    return pixels
+
+
+def _is_two_valued(pixels: Array) -> bool:
+    return pixels.dtype == np.uint8 and pixels.max() <= 1
+
+
+def pack(pixels: Array) -> bytes:
+    bits = _is_two_valued(pixels)
+    body = np.packbits(pixels) if bits else np.ascontiguousarray(pixels)
+    height, width = pixels.shape
+    return _HEADER.pack(height, width, pixels.dtype.str.encode(), bits) + zlib.compress(
+        body.data, 1
+    )
+
+
+def unpack(blob: bytes) -> Array:
+    height, width, dtype, bits = _HEADER.unpack_from(blob)
+    values = np.frombuffer(zlib.decompress(blob[_HEADER.size :]), dtype.decode())
+    if bits:
+        values = np.unpackbits(values, count=height * width)
+    return read_only(values.reshape(height, width))
+
+
+def layer_to_png(pixels: Array) -> bytes:
+    """0/1 as 1-bit, 8 and 16 bits as grey, and 32-bit values as four little-endian channels."""
+    if _is_two_valued(pixels):
+        pixels = pixels.view(np.bool_)
+    elif pixels.dtype.itemsize == 4:
+        ordered = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<"))
+        pixels = ordered.view(np.uint8).reshape(*pixels.shape, 4)
+    return picture_to_png(pixels)
+
+
+def layer_from_png(data: bytes, dtype: str, width: int, height: int) -> Array:
+    """The inverse of `layer_to_png`. Raises ValueError for anything else."""
+    try:
+        with Image.open(io.BytesIO(data), formats=["PNG"]) as image:
+            if image.size != (width, height):
+                raise ValueError(f"it is {image.width}×{image.height}, not {width}×{height}")
+            values = np.asarray(image)
+    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+        raise ValueError("it is not a readable PNG") from error
+    if values.dtype == np.bool_:
+        values = (values.view(np.uint8) != 0).view(np.uint8)
+    elif values.shape[2:] == (4,) and np.dtype(dtype).itemsize == 4:
+        values = values.view(np.dtype(dtype).newbyteorder("<"))[..., 0]
+    if values.ndim != 2 or values.dtype.name != dtype:
+        raise ValueError(f"it does not hold {dtype} values")
+    return read_only(values)
+
+
+def picture_to_png(pixels: Array) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "PNG")
+    return buffer.getvalue()
