@@ -1,0 +1,201 @@
+"""Per-class scores and the confusion counts of label maps."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from segviewer.metrics.mask import MaskScore, binary, count_mask, same_size_planes
+from segviewer.model.tolerance import Tolerance, tolerance_px
+from segviewer.pixels import Array
+from segviewer.pixels.geometry import Box
+from segviewer.support.errors import InputError
+
+LARGEST_CLASS_ID = 2**32 - 1
+
+
+@dataclass(frozen=True)
+class LabelScore:
+    """Counts over the pixels that are not ignored, and the scores derived from them.
+
+    `classes` holds every class present in either map, in order of id. `confusion` holds sorted
+    (reference id, predicted id, pixels) cells that add up to `pixels`, so a predicted ignore value
+    appears there although it is no class. Classes in `omit` enter no mean.
+    """
+
+    classes: dict[int, MaskScore] = field(default_factory=dict)
+    confusion: tuple[tuple[int, int, int], ...] = ()
+    pixels: int = 0
+    correct: int = 0
+    omit: frozenset[int] = frozenset()
+
+    @property
+    def averaged(self) -> tuple[int, ...]:
+        """The ids of the classes that the means cover."""
+        return tuple(class_id for class_id in self.classes if class_id not in self.omit)
+
+    @property
+    def miou(self) -> float | None:
+        """Mean IoU of the averaged classes; None when there are none."""
+        return _mean([self.classes[class_id].iou for class_id in self.averaged])
+
+    @property
+    def boundary_f1(self) -> float | None:
+        """Mean boundary F1 of the averaged classes; None when there are none."""
+        return _mean([self.classes[class_id].boundary_f1 for class_id in self.averaged])
+
+    @property
+    def pixel_accuracy(self) -> float | None:
+        """Share of pixels labelled correctly, omitted classes included; None if all are ignored."""
+        return self.correct / self.pixels if self.pixels else None
+
+
+class _Runs(NamedTuple):
+    """Stretches of a row along which neither map changes; one entry for each in every array."""
+
+    row: Array
+    left: Array
+    length: Array
+    predicted: Array
+    expected: Array
+
+
+def score_labels(
+    prediction: ArrayLike,
+    reference: ArrayLike,
+    tolerance: Tolerance = 2,
+    ignore: ArrayLike | None = None,
+    *,
+    omit: Iterable[int] = (),
+) -> LabelScore:
+    """Scores one map of class ids against another.
+
+    `ignore` is the value that marks pixels of `reference` which count nowhere, or a mask of them.
+    That value predicted anywhere else is a wrong pixel. `omit` leaves classes out of the means,
+    while mistakes on their pixels still count against other classes.
+    """
+    predicted, expected = same_size_planes(prediction, reference)
+    height, width = expected.shape
+    radius_px = tolerance_px(tolerance, width, height)
+    omitted = _omitted_ids(omit)
+    ignore_id, kept = _ignored(ignore, expected)
+    predicted, expected = _integers(predicted, "prediction"), _integers(expected, "reference")
+    runs = _joint_runs(predicted, expected, kept)
+    ids = np.union1d(
+        _present_ids(runs.predicted, ignore_id, "prediction"),
+        _present_ids(runs.expected, ignore_id, "reference"),
+    )
+    # Ranks stand in for ids, so that nothing is sized by an id or by the classes declared.
+    predicted_rank = np.searchsorted(ids, runs.predicted.astype(np.int64))
+    expected_rank = np.searchsorted(ids, runs.expected.astype(np.int64))
+    boxes = _joint_boxes(runs, (predicted_rank, expected_rank), ids.size)
+
+    classes = {}
+    for class_id, box in zip(ids.tolist(), boxes, strict=True):
+        if class_id == ignore_id:
+            continue
+        masks = predicted[box.slices] == class_id, expected[box.slices] == class_id
+        if kept is not None:
+            masks = masks[0] & kept[box.slices], masks[1] & kept[box.slices]
+        classes[class_id] = count_mask(*masks, radius_px)
+    return LabelScore(
+        classes=classes,
+        confusion=_confusion(ids, expected_rank, predicted_rank, runs.length),
+        pixels=int(runs.length.sum()),
+        correct=sum(score.tp for score in classes.values()),
+        omit=omitted,
+    )
+
+
+def _mean(scores: list[float]) -> float | None:
+    return math.fsum(scores) / len(scores) if scores else None
+
+
+def _omitted_ids(omit: Iterable[int]) -> frozenset[int]:
+    try:
+        ids = list(omit)
+    except TypeError:
+        ids = None
+    if ids is None or not all(isinstance(class_id, Integral) for class_id in ids):
+        raise InputError(
+            f"{omit!r} is not a list of class ids to omit.", "Pass whole numbers, such as [0]."
+        )
+    return frozenset(map(int, ids))
+
+
+def _ignored(ignore: ArrayLike | None, reference: Array) -> tuple[int | None, Array | None]:
+    """The ignore value, if one is given, and the pixels that count, unless that is all of them."""
+    if ignore is None:
+        return None, None
+    given = np.asarray(ignore)
+    if given.ndim:
+        name = "ignore mask"
+        return None, ~binary(same_size_planes(given, reference, name)[0], name)
+    if given.dtype.kind not in "iu" or int(given) > LARGEST_CLASS_ID:
+        raise InputError(
+            f"{ignore!r} is not a value to ignore.",
+            f"Pass a whole number up to {LARGEST_CLASS_ID}, such as 255, or a mask of pixels.",
+        )
+    kept = reference != int(given)
+    return int(given), None if kept.all() else kept
+
+
+def _integers(labels: Array, name: str) -> Array:
+    if labels.dtype.kind == "f":
+        raise InputError(
+            f"The {name} holds {labels.dtype} values, not class ids.",
+            "Pass integers; take the argmax of per-class scores first.",
+        )
+    return binary(labels, name).view(np.uint8) if labels.dtype == np.bool_ else labels
+
+
+def _joint_runs(prediction: Array, reference: Array, kept: Array | None) -> _Runs:
+    begins = np.zeros(reference.shape, np.bool_)
+    begins[:, 0] = True
+    for plane in (prediction, reference, kept):
+        if plane is not None:
+            begins[:, 1:] |= plane[:, 1:] != plane[:, :-1]
+    starts = np.flatnonzero(begins)
+    length = np.diff(starts, append=begins.size).astype(np.int64, copy=False)
+    row, left = np.divmod(starts, reference.shape[1])
+    if kept is not None:
+        counted = kept[row, left]
+        row, left, length = row[counted], left[counted], length[counted]
+    return _Runs(row, left, length, prediction[row, left], reference[row, left])
+
+
+def _present_ids(values: Array, ignore_id: int | None, name: str) -> Array:
+    ids = np.unique(values)
+    for class_id in ids.tolist():
+        if class_id != ignore_id and not 0 <= class_id <= LARGEST_CLASS_ID:
+            raise InputError(
+                f"The {name} holds {class_id}; class ids run from 0 to {LARGEST_CLASS_ID}.",
+                "Renumber the classes, or set `ignore` if it marks unlabelled pixels.",
+            )
+    return ids.astype(np.int64)
+
+
+def _joint_boxes(runs: _Runs, sides: tuple[Array, Array], count: int) -> list[Box]:
+    """For each rank, the box around its pixels in both maps."""
+    left, top = np.full((2, count), np.iinfo(np.int64).max)
+    right, bottom = np.zeros((2, count), np.int64)
+    for ranks in sides:
+        np.minimum.at(left, ranks, runs.left)
+        np.minimum.at(top, ranks, runs.row)
+        np.maximum.at(right, ranks, runs.left + runs.length)
+        np.maximum.at(bottom, ranks, runs.row + 1)
+    return [Box(*edges) for edges in np.column_stack((left, top, right, bottom)).tolist()]
+
+
+def _confusion(
+    ids: Array, expected_rank: Array, predicted_rank: Array, length: Array
+) -> tuple[tuple[int, int, int], ...]:
+    cells, cell_of_run = np.unique(expected_rank * ids.size + predicted_rank, return_inverse=True)
+    pixels = np.zeros(cells.size, np.int64)
+    np.add.at(pixels, cell_of_run, length)
+    rows, columns = np.divmod(cells, ids.size)
+    return tuple(zip(ids[rows].tolist(), ids[columns].tolist(), pixels.tolist(), strict=True))
