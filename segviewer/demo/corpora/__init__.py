@@ -1,0 +1,1 @@
+"""One module per task: its references, the algorithms behind its stages, and its settings."""

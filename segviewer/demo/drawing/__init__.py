@@ -1,0 +1,1 @@
+"""Scenes as plain geometry, and their rendering into photos and exact references."""
