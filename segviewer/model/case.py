@@ -1,0 +1,81 @@
+"""A case: where its layers are, what was read from them, and their pixels."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from segviewer.model.config import REFERENCE
+from segviewer.model.problem import Problem
+from segviewer.pixels import Array
+from segviewer.pixels.decode import Raster
+
+CREDIT_TAGS = (
+    "photo_author",
+    "photo_title",
+    "photo_source_url",
+    "photo_license",
+    "photo_license_url",
+    "reference_attribution",
+)
+
+
+class Locator(msgspec.Struct, frozen=True):
+    """A lazy reference to one photo or mask. It is sent to workers, so it must pickle.
+
+    The bytes are `content` if given, else `fetch(self)`, else the file at `path`. They are an
+    image file unless `decode` is given. `detail` is whatever those two functions need, in plain
+    values; with the bytes or the file's stamp, it must determine the pixels.
+    """
+
+    label: str
+    """The name shown to users and written to bundles; never an absolute path."""
+    path: str = ""
+    content: bytes | None = None
+    detail: Any = None
+    fetch: "Callable[[Locator], bytes] | None" = None
+    decode: "Callable[[bytes, Locator], Raster] | None" = None
+
+
+class Case(msgspec.Struct, frozen=True):
+    id: str
+    locators: dict[str, Locator]
+    """By source name; a source with nothing for this case is absent."""
+
+
+class LayerRecord(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
+    """What reading one locator gave. A photo has no pixel hash; a failure has only `error`."""
+
+    width: int = 0
+    height: int = 0
+    dtype: str = ""
+    pixels_sha256: bytes = b""
+    source_sha256: bytes = b""
+    encoding: str = ""
+    orientation: int = 1
+    warnings: tuple[tuple[str, str], ...] = ()
+    error: tuple[str, str] | None = None
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
+
+
+@dataclass(frozen=True)
+class CasePixels:
+    """Read-only arrays of one case, all of one size. `layers` is by source name."""
+
+    case_id: str
+    width: int
+    height: int
+    photo: Array | None
+    layers: Mapping[str, Array]
+    hashes: Mapping[str, str] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+    orientation: int = 1
+    """The EXIF value by which the photo was turned."""
+
+    @property
+    def reference(self) -> Array | None:
+        return self.layers.get(REFERENCE)

@@ -1,0 +1,67 @@
+"""The schema of `segviewer.toml`."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from segviewer.model.gate import Gate
+from segviewer.model.protocol import LabelId, ScoringProtocol, Share, TaskName
+
+CONFIG_NAME = "segviewer.toml"
+CONFIG_FORMAT = 1
+
+PHOTOS = "images"
+REFERENCE = "reference"
+TRIMAPS = "trimaps"
+RESERVED_NAMES = (PHOTOS, REFERENCE, TRIMAPS)
+
+
+class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where a source is and how to read it."""
+
+    path: str
+    about: str = ""
+    format: str | None = None
+    suffix: str | None = None
+    channel: Literal["alpha", "color", "index", "red", "green", "blue"] | None = None
+    threshold: Share | None = None
+    invert: bool = False
+    ignore: LabelId | None = None
+    shift: int = 0
+    ids: dict[str, LabelId] = {}
+    colors: str | dict[str, LabelId] | None = None
+    select: tuple[int | str, ...] = ()
+    class_axis: Literal["first", "last"] | None = None
+    resize: bool = False
+    orientation: Literal["exif", "stored"] | None = None
+
+    def reading_options(self) -> dict[str, object]:
+        """The settings that can change a pixel."""
+        options = msgspec.to_builtins(self)
+        return {key: options[key] for key in options if key not in ("path", "about", "suffix")}
+
+
+class ClassSpec(msgspec.Struct, frozen=True, omit_defaults=True):
+    name: str
+    color: Annotated[str, msgspec.Meta(pattern="^#[0-9a-fA-F]{6}$")] | None = None
+
+
+class Config(msgspec.Struct, frozen=True, omit_defaults=True):
+    format: int = CONFIG_FORMAT
+    name: str | None = None
+    task: TaskName | None = None
+    images: str | SourceSpec | None = None
+    reference: str | SourceSpec | None = None
+    trimaps: str | SourceSpec | None = None
+    cases: str | None = None
+    classes: str | dict[str, str | ClassSpec] | None = None
+    compare: tuple[tuple[str, str], ...] = ()
+    scope: str = ""
+    limitations: tuple[str, ...] = ()
+    stages: dict[str, str | SourceSpec] | None = None
+    protocol: ScoringProtocol = ScoringProtocol()
+    gate: tuple[Gate, ...] = ()
+
+
+def as_spec(source: str | SourceSpec) -> SourceSpec:
+    return SourceSpec(source) if isinstance(source, str) else source

@@ -1,0 +1,36 @@
+"""Everything that can change a number."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from segviewer.model.tolerance import Tolerance, parse_tolerance
+from segviewer.pixels.hashes import sha256
+
+TaskName = Literal["mask", "labels", "matte"]
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+LabelId = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
+
+
+# Defaults are left out of the digest, so that a setting added later changes no recorded digest.
+class ScoringProtocol(msgspec.Struct, frozen=True, omit_defaults=True):
+    tolerance: Tolerance = 2
+    ignore: LabelId | None = None
+    metrics: tuple[str, ...] = ()
+    missing: Literal["report", "empty"] = "report"
+    only_predicted: bool = False
+    held_out: dict[str, str] = {}
+    omit_classes: tuple[LabelId, ...] = ()
+    band_width: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 10
+    edge_mean_error: Share = 0.01
+    edge_max_error: Share = 0.9
+
+    def __post_init__(self) -> None:
+        msgspec.structs.force_setattr(self, "tolerance", parse_tolerance(self.tolerance))
+
+    def digest(self, task: str) -> str:
+        return sha256(msgspec.json.encode([task, self], order="sorted"))
+
+    def spelled_out(self) -> dict[str, Any]:
+        """Every setting, defaults included, as JSON values."""
+        return msgspec.json.decode(msgspec.json.encode(msgspec.structs.asdict(self)))

@@ -1,0 +1,258 @@
+"""Every score of a corpus, in columns, with no pixels."""
+
+import hashlib
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from segviewer.model.case import LayerRecord
+from segviewer.model.config import PHOTOS, REFERENCE, ClassSpec
+from segviewer.model.metric import Counts, Measurement, Metric
+from segviewer.model.problem import Problem
+from segviewer.model.protocol import ScoringProtocol
+from segviewer.pixels import Array
+from segviewer.support.errors import InputError
+
+SPLIT_TAG = "split"
+
+
+@dataclass(frozen=True)
+class LayerColumn:
+    """What one source held for each case. Hashes are rows of 32 bytes."""
+
+    pixels_sha256: Array
+    source_sha256: Array
+    kind: Array
+    """An index into `kinds`, or -1 where the case has no usable layer."""
+    kinds: list[tuple[str, str]]
+    """The distinct pairs of dtype and encoding."""
+
+    @property
+    def present(self) -> Array:
+        return self.kind >= 0
+
+    def pixels_hash(self, index: int) -> str | None:
+        return self._hex(self.pixels_sha256, index)
+
+    def source_hash(self, index: int) -> str | None:
+        return self._hex(self.source_sha256, index)
+
+    def _hex(self, hashes: Array, index: int) -> str | None:
+        digest = hashes[index].tobytes()
+        return digest.hex() if any(digest) else None
+
+    def put(self, index: int, record: LayerRecord) -> None:
+        kind = record.dtype, record.encoding
+        if kind not in self.kinds:
+            self.kinds.append(kind)
+        self.kind[index] = self.kinds.index(kind)
+        if record.pixels_sha256:
+            self.pixels_sha256[index] = np.frombuffer(record.pixels_sha256, np.uint8)
+        if record.source_sha256:
+            self.source_sha256[index] = np.frombuffer(record.source_sha256, np.uint8)
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Counts and scores of a list of rows; a score is NaN where there is none."""
+
+    counts: dict[str, Array]
+    scores: dict[str, Array]
+
+    def row(self, index: int) -> Counts:
+        return {name: column[index].item() for name, column in self.counts.items()}
+
+    def total(self, rows: Array) -> Counts:
+        return {name: _total(name, column[rows]) for name, column in self.counts.items()}
+
+    def take(self, rows: Array) -> "Columns":
+        return Columns(
+            {name: column[rows] for name, column in self.counts.items()},
+            {name: column[rows] for name, column in self.scores.items()},
+        )
+
+
+def _total(name: str, values: Array) -> int | float:
+    if name.startswith("max_"):
+        return values.max(initial=0).item()
+    return int(values.sum()) if values.dtype.kind == "i" else math.fsum(values.tolist())
+
+
+@dataclass(frozen=True)
+class StageScores:
+    scored: Array
+    whole: Columns
+    """A row per case."""
+    per_class: Columns
+    """A row per case and class in it, ordered by case; the next two say which."""
+    class_case: Array
+    class_id: Array
+    confusion: Array
+    """Rows of case, reference class, predicted class and pixels, ordered by case."""
+
+    def measurement(self, index: int) -> Measurement:
+        if not len(self.confusion):
+            return Measurement(self.whole.row(index))
+        rows = range(*np.searchsorted(self.class_case, [index, index + 1]))
+        first, last = np.searchsorted(self._confusion_case, [index, index + 1])
+        return Measurement(
+            self.whole.row(index),
+            {int(self.class_id[row]): self.per_class.row(row) for row in rows},
+            tuple(map(tuple, self.confusion[first:last, 1:].tolist())),
+        )
+
+    @cached_property
+    def _confusion_case(self) -> Array:
+        return np.ascontiguousarray(self.confusion[:, 0])
+
+    def class_rows(self, chosen: Array) -> dict[int, Array]:
+        """The rows of `per_class` for each class, among the chosen cases."""
+        rows = np.flatnonzero(chosen[self.class_case])
+        rows = rows[np.argsort(self.class_id[rows], kind="stable")]
+        ids, starts = np.unique(self.class_id[rows], return_index=True)
+        return dict(zip(ids.tolist(), np.split(rows, starts[1:]), strict=False))
+
+    def pooled(self, chosen: Array) -> Measurement:
+        return Measurement(
+            self.whole.total(chosen & self.scored),
+            {label: self.per_class.total(rows) for label, rows in self.class_rows(chosen).items()},
+        )
+
+    def take(self, chosen: Array) -> "StageScores":
+        new_index = np.cumsum(chosen) - 1
+        rows = chosen[self.class_case]
+        confusion = self.confusion[chosen[self.confusion[:, 0]]]
+        confusion[:, 0] = new_index[confusion[:, 0]]
+        return StageScores(
+            self.scored[chosen],
+            self.whole.take(chosen),
+            self.per_class.take(rows),
+            new_index[self.class_case[rows]],
+            self.class_id[rows],
+            confusion,
+        )
+
+
+@dataclass(frozen=True)
+class Subset:
+    """Says that results cover only some of a corpus."""
+
+    filter: str
+    corpus_cases: int
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    task: str
+    protocol: ScoringProtocol
+    metrics: tuple[Metric, ...]
+    class_metrics: tuple[Metric, ...]
+    classes: dict[int, ClassSpec]
+    case_ids: Sequence[str]
+    tags: dict[str, Sequence[str]]
+    sizes: Array
+    """Width and height of each case; zeros where nothing could be read."""
+    layers: dict[str, LayerColumn]
+    stages: dict[str, StageScores]
+    problems: tuple[Problem, ...]
+    subset: Subset | None = None
+    parities: dict[tuple[str, str], "Results"] = field(default_factory=dict)
+    """For the pairs that gates name: the second stage scored against the first."""
+
+    def __len__(self) -> int:
+        return len(self.case_ids)
+
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return {case_id: index for index, case_id in enumerate(self.case_ids)}
+
+    @cached_property
+    def headline(self) -> Array:
+        """The cases that headline figures cover: all but the held-out splits."""
+        splits = self.tags.get(SPLIT_TAG)
+        if not splits or not self.protocol.held_out:
+            return np.ones(len(self), np.bool_)
+        return np.array([split not in self.protocol.held_out for split in splits], np.bool_)
+
+    @cached_property
+    def photo_groups(self) -> Array:
+        """One number per photo, in order of first use: cases on a photo are not independent."""
+        image_ids = self.tags.get("image_id") or [""] * len(self)
+        photos = self.layers.get(PHOTOS)
+        numbers: dict[Any, int] = {}
+        keys = (
+            ("id", image_id) if image_id else (photos and photos.source_hash(index)) or index
+            for index, image_id in enumerate(image_ids)
+        )
+        return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+
+    def metric(self, metric_id: str) -> Metric:
+        for metric in self.metrics:
+            if metric.id == metric_id:
+                return metric
+        raise unknown_name("metric", metric_id, [metric.id for metric in self.metrics])
+
+    def stage(self, name: str) -> StageScores:
+        if name not in self.stages:
+            raise unknown_name("stage", name, list(self.stages))
+        return self.stages[name]
+
+    def column(self, stage: str, metric_id: str) -> Array:
+        return self.stage(stage).whole.scores[self.metric(metric_id).id]
+
+    def score(self, index: int, stage: str, metric_id: str) -> float | None:
+        value = float(self.stages[stage].whole.scores[metric_id][index])
+        return None if math.isnan(value) else value
+
+    def tags_of(self, index: int) -> dict[str, str]:
+        return {tag: values[index] for tag, values in self.tags.items()}
+
+    def class_name(self, class_id: int) -> str:
+        return self.classes[class_id].name if class_id in self.classes else f"class {class_id}"
+
+    def changed(self, from_stage: str, to_stage: str) -> Array:
+        """The cases whose pixels differ between two stages that both have them."""
+        before, after = self.layers[from_stage], self.layers[to_stage]
+        differs = (before.pixels_sha256 != after.pixels_sha256).any(axis=1)
+        return differs & before.present & after.present
+
+    def identity(self, source: str = REFERENCE) -> str:
+        """A digest of a source's pixels over all cases, whatever files they came in."""
+        column, digest = self.layers[source], hashlib.sha256()
+        for index in np.flatnonzero(column.present).tolist():
+            digest.update(f"{column.pixels_hash(index)} {self.case_ids[index]}\n".encode())
+        return digest.hexdigest()
+
+    def only(self, chosen: Array, description: str) -> "Results":
+        """The chosen cases, marked as a subset."""
+        kept = np.flatnonzero(chosen).tolist()
+        dropped = {self.case_ids[index] for index in np.flatnonzero(~chosen).tolist()}
+        return replace(
+            self,
+            case_ids=[self.case_ids[index] for index in kept],
+            tags={tag: [values[index] for index in kept] for tag, values in self.tags.items()},
+            sizes=self.sizes[chosen],
+            layers={
+                name: LayerColumn(
+                    column.pixels_sha256[chosen],
+                    column.source_sha256[chosen],
+                    column.kind[chosen],
+                    column.kinds,
+                )
+                for name, column in self.layers.items()
+            },
+            stages={name: scores.take(chosen) for name, scores in self.stages.items()},
+            problems=tuple(each for each in self.problems if each.case_id not in dropped),
+            subset=Subset(description, self.subset.corpus_cases if self.subset else len(self)),
+            parities={pair: each.only(chosen, description) for pair, each in self.parities.items()},
+        )
+
+
+def unknown_name(kind: str, name: str, known: Sequence[str]) -> InputError:
+    choices = ", ".join(known[:30]) + (", …" if len(known) > 30 else "")
+    remedy = f"Use one of: {choices}." if known else f"This corpus has no {kind} at all."
+    return InputError(f"There is no {kind} named {name!r}.", remedy)

@@ -1,0 +1,45 @@
+"""How names are ordered and numbers are written, wherever they appear."""
+
+import re
+
+from segviewer.model.metric import SHARE, TIE
+
+_DIGITS = re.compile(r"[0-9]+")
+NO_VALUE = "n/a"
+NO_TAG = "(none)"
+
+
+def natural_key(name: str) -> str:
+    """Sorts `case2` before `case10`. A string, because 100,000 of them must sort quickly."""
+    return _DIGITS.sub(_padded, name.lower()) + "\0" + name
+
+
+def _padded(digits: re.Match[str]) -> str:
+    return digits[0].rjust(20, "0")
+
+
+def score_text(value: float | None, unit: str = SHARE, digits: int = 4) -> str:
+    if value is None:
+        return NO_VALUE
+    if unit == SHARE or value == 0 or 0.1 <= abs(value) < 10:
+        return f"{value:.{digits}f}"
+    return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
+
+
+def change_text(delta: float | None, unit: str = SHARE, *, suffix: bool = True) -> str:
+    """A signed change: percentage points for shares. Only a tie is shown as zero."""
+    if delta is None:
+        return NO_VALUE
+    shown = delta * 100 if unit == SHARE else delta
+    if abs(delta) <= TIE:
+        text = "0.00"
+    elif abs(shown) >= (0.005 if unit == SHARE else 0.1):
+        text = f"{shown:+.2f}"
+    else:
+        text = f"{shown:+.{1 if unit == SHARE else 2}g}"
+    name = {SHARE: " pp", "px": " px"}.get(unit, "")
+    return text + name if suffix else text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith('s') else 's'}"

@@ -1,0 +1,28 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """Keeps every test out of the user's own cache and settings."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("SEGVIEWER_CACHE", str(home / "cache"))
+    monkeypatch.setenv("SEGVIEWER_HOME", str(home / "data"))
+    return home
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The real corpora and known answers, which are not part of the repository."""
+    folder = Path(os.environ.get("SEGVIEWER_TEST_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("no test data: set SEGVIEWER_TEST_DATA to the folder that holds coco60")
+    return folder.resolve()
