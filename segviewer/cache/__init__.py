@@ -1,0 +1,1 @@
+"""The disposable HDF5 cache."""

@@ -1,0 +1,131 @@
+"""The part of scoring that touches pixels, and so runs in workers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+
+from segviewer.model.case import Case, LayerRecord
+from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
+from segviewer.model.metric import Counts, Measurement
+from segviewer.pixels import Array
+from segviewer.pixels.codec import pack, unpack
+from segviewer.sources.base import Corpus
+from segviewer.sources.fitting import scorable_stages
+from segviewer.sources.reading import Layer, LayerReader, Size, cache_key
+from segviewer.support.version import __version__
+from segviewer.tasks.base import Task
+
+encode = msgspec.msgpack.encode
+decode_record = msgspec.msgpack.Decoder(LayerRecord).decode
+decode_measurement = msgspec.msgpack.Decoder(Measurement).decode
+
+
+def pixels_key(record: LayerRecord) -> bytes:
+    return cache_key("pixels", record.pixels_sha256, record.size, record.dtype)
+
+
+def reference_size(records: dict[str, LayerRecord]) -> Size | None:
+    reference = records.get(REFERENCE)
+    return reference.size if reference and not reference.error else None
+
+
+class CaseJob(msgspec.Struct):
+    """A case with whatever the cache knows of it; a worker fills in the rest."""
+
+    index: int
+    case: Case
+    records: dict[str, LayerRecord] = {}
+    blobs: dict[str, bytes] = {}
+    measurements: dict[str, Measurement] = {}
+    new_records: dict[bytes, bytes] = {}
+    new_blobs: dict[bytes, bytes] = {}
+
+
+@dataclass(frozen=True)
+class CaseWorker:
+    task: Task
+    readers: dict[str, LayerReader]
+    """The reference comes first: other layers may depend on its size."""
+    caches: bool = True
+
+    @classmethod
+    def for_corpus(cls, corpus: Corpus, *, caches: bool = True) -> "CaseWorker":
+        names = sorted(corpus.sources, key=lambda name: name != REFERENCE)
+        readers = {n: LayerReader(n, corpus.sources[n].spec, corpus.task) for n in names}
+        return cls(corpus.task, readers, caches)
+
+    @cached_property
+    def stages(self) -> list[str]:
+        return [name for name in self.readers if name not in RESERVED_NAMES]
+
+    @cached_property
+    def _measuring_key(self) -> bytes:
+        return cache_key(__version__, self.task.measuring_key)
+
+    def score_key(self, records: dict[str, LayerRecord], stage: str) -> bytes:
+        """By pixels, not files: a copied or re-encoded mask is not scored again."""
+        used = [records[name] for name in (stage, REFERENCE, TRIMAPS) if name in records]
+        files = [each.source_sha256 for each in used] if self.task.compares_stored_values else None
+        layers = [(each.pixels_sha256, each.size, each.dtype) for each in used]
+        return cache_key(self._measuring_key, layers, files)
+
+    def stands_in_empty(self, name: str, size: Size | None) -> bool:
+        return self.task.protocol.missing == "empty" and size is not None and name in self.stages
+
+    def __call__(self, batch: list[CaseJob]) -> list[CaseJob]:
+        # Cases on one photo are usually neighbours, and need it read only once.
+        photos: dict[bytes | None, Layer] = {}
+        for job in batch:
+            self._measure(job, self._read(job, photos))
+            job.blobs = {}
+        return batch
+
+    def _read(self, job: CaseJob, photos: dict[bytes | None, Layer]) -> dict[str, Array]:
+        pixels = {}
+        for name, reader in self.readers.items():
+            if name in job.records:
+                continue
+            locator, size = job.case.locators.get(name), reference_size(job.records)
+            if locator and name == PHOTOS:
+                key = reader.current_key(locator, size)
+                layer = photos[key] = (key and photos.get(key)) or reader.read(locator)
+            elif locator:
+                layer = reader.read(locator, size)
+            elif size and self.stands_in_empty(name, size):
+                layer = reader.empty(size)
+            else:
+                continue
+            job.records[name] = layer.record
+            if layer.pixels is not None:
+                pixels[name] = layer.pixels
+            if self.caches and layer.key:
+                job.new_records[layer.key] = encode(layer.record)
+                if layer.pixels is not None:
+                    job.new_blobs[pixels_key(layer.record)] = pack(layer.pixels)
+        return pixels
+
+    def _measure(self, job: CaseJob, pixels: dict[str, Array]) -> None:
+        def layer(name: str) -> Array:
+            if name not in pixels:
+                pixels[name] = unpack(job.blobs[name])
+            return pixels[name]
+
+        measured: dict[bytes, Measurement] = {}
+        for stage in scorable_stages(job.records, self.stages):
+            key = self.score_key(job.records, stage)
+            if stage not in job.measurements:
+                if key not in measured:
+                    band = layer(TRIMAPS) if TRIMAPS in job.records else None
+                    measured[key] = self.task.measure(layer(stage), layer(REFERENCE), band)
+                    if self.task.compares_stored_values:
+                        measured[key].counts.update(self._stored_difference(job.case, stage))
+                    if self.caches:
+                        job.new_records[key] = encode(measured[key])
+                job.measurements[stage] = measured[key]
+
+    def _stored_difference(self, case: Case, stage: str) -> Counts:
+        if stage not in case.locators:
+            return {}
+        first, second = (self.readers[n].stored(case.locators[n]) for n in (REFERENCE, stage))
+        return self.task.stored_difference(first, second)

@@ -1,0 +1,67 @@
+"""What every input format provides, and the corpus that they add up to."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from segviewer.model.case import Case, Locator
+from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, ClassSpec, Config, SourceSpec
+from segviewer.model.problem import Problem
+from segviewer.model.review import Pair
+from segviewer.tasks.base import Task
+
+
+@dataclass(frozen=True)
+class Source:
+    """The photos, the references, the trimaps or one stage."""
+
+    name: str
+    spec: SourceSpec
+    format: str
+    case_ids: Collection[str]
+    locate: Callable[[str], Locator | None]
+    rule: str = ""
+    """How this format becomes pixels; recorded in bundles."""
+    label: str = ""
+    """Its place as users know it; never an absolute path."""
+    problems: Sequence[Problem] = ()
+    facts: dict[str, object] = field(default_factory=dict)
+    """Anything else that a bundle should record about it, as JSON values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    """Everything known about a corpus before any pixel is read."""
+
+    name: str
+    root: Path
+    config: Config
+    task: Task
+    case_ids: Sequence[str]
+    sources: dict[str, Source]
+    tags: dict[str, Sequence[str]] = field(default_factory=dict)
+    classes: dict[int, ClassSpec] = field(default_factory=dict)
+    problems: tuple[Problem, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What detection decided, for the user to see."""
+    config_path: Path | None = None
+
+    @property
+    def stages(self) -> list[str]:
+        return [name for name in self.sources if name not in RESERVED_NAMES]
+
+    @property
+    def comparisons(self) -> tuple[Pair, ...]:
+        return self.config.compare or tuple(zip(self.stages, self.stages[1:], strict=False))
+
+    @property
+    def has_photos(self) -> bool:
+        return PHOTOS in self.sources
+
+    @property
+    def has_reference(self) -> bool:
+        return REFERENCE in self.sources
+
+    def case(self, case_id: str) -> Case:
+        found = ((name, source.locate(case_id)) for name, source in self.sources.items())
+        return Case(case_id, {name: locator for name, locator in found if locator})

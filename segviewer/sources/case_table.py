@@ -1,0 +1,130 @@
+"""Reads `cases.csv`, however a spreadsheet saved it."""
+
+import csv
+import io
+import re
+import sys
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from segviewer.model.case import CREDIT_TAGS
+from segviewer.model.problem import Problem
+from segviewer.sources.text_files import read_text
+from segviewer.support.errors import InputError
+
+_ID = "case_id"
+_KNOWN = (_ID, "split", "image_id", *CREDIT_TAGS)
+_DELIMITERS = ",;\t|"
+_ROWS_BEFORE_HEADER = 20
+
+Tags = dict[str, Sequence[str]]
+
+
+def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Problem]]:
+    """A column of text per tag, in the order of `case_ids`."""
+    header, rows = _header_and_rows(path)
+    id_column = header.index(_ID)
+    find = _CaseFinder(case_ids)
+    columns = {name: [""] * len(case_ids) for name in header if name and name != _ID}
+    filled = [(at, columns[name]) for at, name in enumerate(header) if name in columns]
+    seen: dict[int, list[str]] = {}
+    problems = []
+
+    def warn(case_id: str, cause: str, remedy: str) -> None:
+        problems.append(Problem(case_id, "cases", path.name, cause, remedy, "warning"))
+
+    for line, cells in rows:
+        if any(cells[len(header) :]):
+            raise InputError(
+                f"{path}, line {line}, has more cells than the header has names.",
+                "Put quotes around text that holds the separator, or name the column.",
+            )
+        cells += [""] * (len(header) - len(cells))
+        index = find(cells[id_column])
+        if index is None:
+            cause = f"Line {line} names the case {cells[id_column]!r}, which has no files."
+            warn("", cause, "Correct the id, or remove the row.")
+        elif index not in seen:
+            seen[index] = cells
+            for at, column in filled:
+                column[index] = cells[at]
+        elif seen[index] != cells:
+            raise InputError(
+                f"{path}, line {line}, describes {case_ids[index]!r} again, differently.",
+                "Keep one row for each case.",
+            )
+    for index, case_id in enumerate(case_ids):
+        if index not in seen:
+            warn(case_id, f"It has no row for {case_id!r}, which so has no tags.", "Add a row.")
+    return dict(columns), problems
+
+
+def _header_and_rows(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    text = read_text(path)
+    delimiter, header_at = _find_header(path, text)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        # Interning stores a repeated tag value once.
+        rows = [(reader.line_num, [sys.intern(cell.strip()) for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {reader.line_num}: {error}.", "Look for an unclosed quote."
+        ) from error
+    names = rows[header_at][1]
+    header = [_column_name(name) for name in names]
+    for name in filter(None, header):
+        if header.count(name) > 1:
+            raise InputError(f"{path} has two columns named {name!r}.", "Rename one of them.")
+    return header, [row for row in rows[header_at + 1 :] if any(row[1]) and row[1] != names]
+
+
+def _find_header(path: Path, text: str) -> tuple[str, int]:
+    """The delimiter and row that give a `case_id` cell; titles may stand above it."""
+    found = []
+    for delimiter in _DELIMITERS:
+        start = io.StringIO(text[:100_000], newline="")
+        reader = csv.reader(start, delimiter=delimiter, skipinitialspace=True)
+        for at, row in zip(range(_ROWS_BEFORE_HEADER), reader, strict=False):
+            if _ID in map(_column_name, row):
+                found.append((len(row), delimiter, at))
+                break
+    if not found:
+        raise InputError(
+            f"{path} has no `case_id` column.",
+            "Add a header row, with `case_id` over the file names (without their extension).",
+        )
+    _, delimiter, at = max(found, key=lambda header: header[0])
+    return delimiter, at
+
+
+def _column_name(cell: str) -> str:
+    """Lower case throughout, so that `Split` and `split` are one tag."""
+    name = cell.strip().lower()
+    underscored = re.sub(r"[\s\-]+", "_", name).replace("licence", "license")
+    if underscored == "caseid":
+        return _ID
+    return underscored if underscored in _KNOWN else name
+
+
+class _CaseFinder:
+    """Finds a row's case even where a spreadsheet dropped leading zeros or kept an extension."""
+
+    def __init__(self, case_ids: Sequence[str]) -> None:
+        self._exact = {case_id: index for index, case_id in enumerate(case_ids)}
+        self._numbers: dict[str, int | None] = {}
+        for case_id, index in self._exact.items():
+            if case_id.isdecimal():
+                number = case_id.lstrip("0")
+                self._numbers[number] = None if number in self._numbers else index
+
+    def __call__(self, cell: str) -> int | None:
+        if cell in self._exact:
+            return self._exact[cell]
+        name = unicodedata.normalize("NFC", cell).replace("\\", "/").lstrip("'")
+        name = re.sub(r'^="(.*)"$', r"\1", name)
+        for spelling in (name, name.removesuffix(PurePosixPath(name).suffix)):
+            if spelling in self._exact:
+                return self._exact[spelling]
+        number = re.fullmatch(r"([0-9]+)(\.0+)?", name)
+        return self._numbers.get(number[1].lstrip("0")) if number else None

@@ -1,0 +1,104 @@
+"""Reads and checks `segviewer.toml`."""
+
+import difflib
+import math
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from segviewer.model.config import (
+    CONFIG_FORMAT,
+    RESERVED_NAMES,
+    ClassSpec,
+    Config,
+    SourceSpec,
+    as_spec,
+)
+from segviewer.model.gate import Gate
+from segviewer.model.protocol import ScoringProtocol
+from segviewer.sources.text_files import read_text
+from segviewer.support.errors import InputError
+
+_SEE_MANUAL = "Correct it; docs/corpus.md lists every key."
+
+
+def read_config(path: Path) -> Config:
+    text = read_text(path)
+    try:
+        return parse_config(text)
+    except InputError as error:
+        raise InputError(f"{path}: {error.cause}", error.remedy) from error
+
+
+def parse_config(text: str) -> Config:
+    try:
+        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
+    except tomllib.TOMLDecodeError as error:
+        remedy = "Correct it. Write Windows paths with / or in 'single quotes'."
+        raise InputError(f"It is not valid TOML: {error}.", remedy) from error
+    except RecursionError as error:
+        raise InputError("It is nested too deeply.", _SEE_MANUAL) from error
+    if isinstance(table.get("format"), int) and table["format"] > CONFIG_FORMAT:
+        raise InputError(f"It has format {table['format']}, from a later release.", "Upgrade.")
+    _check_all_keys(table)
+    try:
+        config = msgspec.convert(table, Config)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{str(error).replace('`$.', '`')}.", _SEE_MANUAL) from error
+    _check_sources(config)
+    for number, gate in enumerate(config.gate, 1):
+        check_gate_shape(gate, f"Gate {number}")
+    return config
+
+
+def _check_all_keys(table: dict[str, Any]) -> None:
+    _check_keys(table, Config, "")
+    _check_keys(table.get("protocol"), ScoringProtocol, " in [protocol]")
+    for name in RESERVED_NAMES:
+        _check_keys(table.get(name), SourceSpec, f" in {name}")
+    for key, schema in (("stages", SourceSpec), ("classes", ClassSpec)):
+        for name, entry in table[key].items() if isinstance(table.get(key), dict) else ():
+            _check_keys(entry, schema, f" in {key}.{name}")
+    for gate in table["gate"] if isinstance(table.get("gate"), list) else ():
+        _check_keys(gate, Gate, " in [[gate]]")
+
+
+def _check_keys(table: object, schema: type[msgspec.Struct], where: str) -> None:
+    known = schema.__struct_fields__
+    for key in table if isinstance(table, dict) else ():
+        if key in known:
+            continue
+        if schema is Config and key in ScoringProtocol.__struct_fields__:
+            remedy = "Move it under [protocol]."
+        elif key in Config.__struct_fields__:
+            remedy = "Move it above the first [table]."
+        else:
+            nearest = difflib.get_close_matches(key.lower(), known, n=1, cutoff=0)[0]
+            remedy = f"The nearest known key is `{nearest}`."
+        raise InputError(f"Unknown key `{key}`{where}.", remedy)
+
+
+def _check_sources(config: Config) -> None:
+    for name in config.stages or ():
+        if name in RESERVED_NAMES or not name.strip():
+            raise InputError(f"A stage cannot be named {name!r}.", "Give it another name.")
+    if config.reference and as_spec(config.reference).resize:
+        raise InputError(
+            "References are never resized.", "Set `resize = true` on the stages instead."
+        )
+
+
+def check_gate_shape(gate: Gate, name: str) -> None:
+    subjects = [gate.stage, gate.compare, gate.parity]
+    limits = [limit for limit in (gate.min, gate.max, gate.min_gain) if limit is not None]
+    bounded = gate.min is not None or gate.max is not None
+    if sum(subject is not None for subject in subjects) != 1:
+        raise InputError(f"{name} must have one subject.", "Give `stage`, `compare` or `parity`.")
+    if gate.compare and (gate.min_gain is None or bounded):
+        raise InputError(f"{name} compares two stages.", "Give it `min_gain`, not `min` or `max`.")
+    if not gate.compare and (not bounded or gate.min_gain is not None):
+        raise InputError(f"{name} has no limit that applies.", "Give it `min` or `max` only.")
+    if not all(map(math.isfinite, limits)):
+        raise InputError(f"{name} has a limit that is not a number.", "Give it a finite limit.")

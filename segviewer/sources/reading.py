@@ -1,0 +1,131 @@
+"""Turns one locator into a record and pixels, by its source's options and the task's rules."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from segviewer.model.case import LayerRecord, Locator
+from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
+from segviewer.pixels import Array
+from segviewer.pixels.codec import read_only
+from segviewer.pixels.decode import Raster, decode_raster, read_photo_header
+from segviewer.pixels.hashes import pixels_sha256
+from segviewer.sources.files import Stamp, UnreadableFile, fetch, fetch_stamped, stamp_of
+from segviewer.support.errors import InputError
+from segviewer.support.version import __version__
+from segviewer.tasks.base import Reading, Stored, Task
+from segviewer.tasks.trimap import read_band
+
+Size = tuple[int, int]
+
+MISSING_AS_EMPTY = "missing, scored as empty"
+_encode = msgspec.msgpack.Encoder(order="sorted").encode
+
+
+def cache_key(*parts: object) -> bytes:
+    return hashlib.blake2b(_encode(parts), digest_size=16).digest()
+
+
+@dataclass(frozen=True)
+class Layer:
+    record: LayerRecord
+    pixels: Array | None = None
+    key: bytes | None = None
+    """Where the record may be cached; None if it must not be."""
+
+
+@dataclass(frozen=True)
+class LayerReader:
+    """Reads one source. It is sent to workers."""
+
+    name: str
+    spec: SourceSpec
+    task: Task
+
+    @cached_property
+    def _options_key(self) -> bytes:
+        if self.name == PHOTOS:
+            return cache_key(__version__, PHOTOS)
+        role = self.name if self.name in (REFERENCE, TRIMAPS) else "stage"
+        return cache_key(__version__, role, self.spec.reading_options(), self.task.reading_key)
+
+    def current_key(self, locator: Locator, reference_size: Size | None) -> bytes | None:
+        """The key that `read` would give now, found without decoding."""
+        try:
+            return self._key(locator, stamp_of(locator), reference_size)
+        except InputError:
+            return None
+
+    def _key(self, locator: Locator, stamp: Stamp, reference_size: Size | None) -> bytes:
+        decoder = locator.decode and f"{locator.decode.__module__}.{locator.decode.__name__}"
+        size = reference_size if self.spec.resize else None
+        return cache_key(self._options_key, locator.label, locator.detail, decoder, stamp, size)
+
+    def read(self, locator: Locator, reference_size: Size | None = None) -> Layer:
+        key = None
+        try:
+            data, stamp = fetch_stamped(locator)
+            key = self._key(locator, stamp, reference_size)
+            source_sha256 = hashlib.sha256(data).digest()
+            if self.name == PHOTOS:
+                header = read_photo_header(data)
+                record = LayerRecord(
+                    header.width,
+                    header.height,
+                    source_sha256=source_sha256,
+                    orientation=header.orientation,
+                )
+                return Layer(record, key=key)
+            reading = self._interpret(data, locator, reference_size)
+        except InputError as error:
+            key = None if isinstance(error, UnreadableFile) else key
+            return Layer(LayerRecord(error=(error.cause, error.remedy)), key=key)
+        return layer_of(reading, source_sha256, key)
+
+    def _interpret(self, data: bytes, locator: Locator, reference_size: Size | None) -> Reading:
+        raster = _decode(data, locator)
+        if self.name == TRIMAPS:
+            return read_band(raster, self.spec)
+        reading = self.task.interpret(raster, self.spec, is_reference=self.name == REFERENCE)
+        height, width = reading.pixels.shape
+        if self.spec.resize and reference_size and reference_size != (width, height):
+            resized = self.task.resized(reading.pixels, *reference_size)
+            return reading.then(resized, "resized to the reference by nearest neighbour")
+        return reading
+
+    def stored(self, locator: Locator) -> Stored:
+        """The file's own values, before the task decides anything."""
+        return _decode(fetch(locator), locator), self.spec
+
+    def empty(self, size: Size) -> Layer:
+        return layer_of(Reading(self.task.empty(*size), MISSING_AS_EMPTY))
+
+    def empty_record(self, size: Size) -> LayerRecord:
+        if size not in self._empty_records:
+            self._empty_records[size] = self.empty(size).record
+        return self._empty_records[size]
+
+    @cached_property
+    def _empty_records(self) -> dict[Size, LayerRecord]:
+        return {}
+
+
+def _decode(data: bytes, locator: Locator) -> Raster:
+    return locator.decode(data, locator) if locator.decode else decode_raster(data)
+
+
+def layer_of(reading: Reading, source_sha256: bytes = b"", key: bytes | None = None) -> Layer:
+    pixels = read_only(np.ascontiguousarray(reading.pixels))
+    record = LayerRecord(
+        pixels.shape[1],
+        pixels.shape[0],
+        pixels.dtype.name,
+        bytes.fromhex(pixels_sha256(pixels)),
+        source_sha256,
+        reading.encoding,
+        warnings=reading.warnings,
+    )
+    return Layer(record, pixels, key)
