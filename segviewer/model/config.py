@@ -27,18 +27,31 @@ class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     threshold: Share | None = None
     invert: bool = False
     ignore: LabelId | None = None
-    shift: int = 0
+    shift: Annotated[int, msgspec.Meta(gt=-(2**32), lt=2**32)] = 0
     ids: dict[str, LabelId] = {}
     colors: str | dict[str, LabelId] | None = None
     select: tuple[int | str, ...] = ()
     class_axis: Literal["first", "last"] | None = None
     resize: bool = False
     orientation: Literal["exif", "stored"] | None = None
+    pattern: Annotated[str, msgspec.Meta(pattern=r"^[^*/]*\*[^*/]*$")] | None = None
+    """Takes only the files so named; `*` stands for the case's name."""
+    per: Literal["object", "image"] | None = None
+    """What a case is, for a COCO or DAVIS reference."""
+    key: str | None = None
+    """Which array of an NPZ file."""
+    names: str | None = None
+    """The file that names a YOLO source's class numbers."""
+    pngs: str | None = None
+    """The folder of a panoptic file's pictures."""
+    shapes: tuple[str, ...] = ()
+    """The kinds of shape that are drawn, as the labelling tool names them."""
 
     def reading_options(self) -> dict[str, object]:
         """The settings that can change a pixel."""
         options = msgspec.to_builtins(self)
-        return {key: options[key] for key in options if key not in ("path", "about", "suffix")}
+        placing = ("path", "about", "suffix", "pattern", "names", "pngs")
+        return {key: options[key] for key in options if key not in placing}
 
 
 class ClassSpec(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -4,6 +4,7 @@ Errors do not name the file: callers know it by a better name than its absolute 
 """
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,9 +19,11 @@ from segviewer.support.errors import InputError
 MAX_PIXELS = 200_000_000
 # Pillow's own guard starts to warn below our limit, which `check_size` enforces.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 _FORMATS = ["PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF", "PPM"]
 _EXIF_ORIENTATION = 0x0112
+_TIFF_SUBFILE_TYPE = 254
 _PNG_BIT_DEPTH_OFFSET = 24
 _REPLACE = "Replace it with a good copy, or save it again as PNG."
 
@@ -60,6 +63,19 @@ def _too_large(size: str) -> InputError:
     )
 
 
+def _is_volume(image: Image.Image) -> bool:
+    """A phone's JPEG (MPO) and a pyramid TIFF carry only previews as further frames."""
+    pages = getattr(image, "n_frames", 1)
+    if pages == 1 or image.format == "MPO":
+        return False
+    for page in range(1, pages):
+        image.seek(page)
+        if not getattr(image, "tag_v2", {}).get(_TIFF_SUBFILE_TYPE, 0) & 1:
+            return True
+    image.seek(0)
+    return False
+
+
 @contextmanager
 def _opened(data: bytes) -> Iterator[Image.Image]:
     if not data:
@@ -67,8 +83,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             check_size(*image.size)
-            # A phone's JPEG (MPO) carries previews as further frames.
-            if image.format != "MPO" and getattr(image, "n_frames", 1) > 1:
+            if _is_volume(image):
                 raise InputError(
                     f"It holds {getattr(image, 'n_frames', 0)} pages; volumes are not supported.",
                     "Save each page as an image of its own.",
@@ -77,6 +92,10 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:
         raise _too_large("huge") from error
     except Image.UnidentifiedImageError as error:
+        if data.startswith(b"version https://git-lfs"):
+            raise InputError(
+                "It is a Git LFS pointer, not an image.", "Run `git lfs pull`."
+            ) from error
         raise InputError("It is not an image in a known format.", _REPLACE) from error
     except (InputError, MemoryError):
         raise
@@ -115,7 +134,26 @@ def _palette_raster(image: Image.Image) -> Raster:
     stored = np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)[:256]
     palette = np.zeros((256, 3), np.uint8)
     palette[: len(stored)] = stored
-    return Raster(indices, f"palette {image.format}", palette=palette)
+    alpha = _palette_alpha(image, indices, palette)
+    return Raster(indices, f"palette {image.format}", alpha=alpha, palette=palette)
+
+
+def _palette_alpha(image: Image.Image, indices: Array, palette: Array) -> Array | None:
+    """PNG optimisers turn RGBA into a palette, and the mask is then in its transparency.
+
+    A label map's transparent background is not such a mask: its entries differ in colour.
+    """
+    stated = image.info.get("transparency")
+    if stated is None:
+        return None
+    opacity = np.full(256, 255, np.uint8)
+    if isinstance(stated, int):
+        opacity[stated % 256] = 0
+    else:
+        opacity[: len(stated)] = np.frombuffer(stated[:256], np.uint8)
+    used = np.flatnonzero(np.bincount(indices.ravel()))
+    levels, is_one_colour = len(set(opacity[used])), (palette[used] == palette[used[0]]).all()
+    return opacity[indices] if levels > 3 or (levels > 1 and is_one_colour) else None
 
 
 def _has_deep_colour(image: Image.Image, data: bytes) -> bool:

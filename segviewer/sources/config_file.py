@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -34,8 +35,8 @@ def read_config(path: Path) -> Config:
 
 def parse_config(text: str) -> Config:
     try:
-        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except tomllib.TOMLDecodeError as error:
+        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
+    except ValueError as error:
         remedy = "Correct it. Write Windows paths with / or in 'single quotes'."
         raise InputError(f"It is not valid TOML: {error}.", remedy) from error
     except RecursionError as error:
@@ -47,7 +48,7 @@ def parse_config(text: str) -> Config:
         config = msgspec.convert(table, Config)
     except msgspec.ValidationError as error:
         raise InputError(f"{str(error).replace('`$.', '`')}.", _SEE_MANUAL) from error
-    _check_sources(config)
+    check_sources(config)
     for number, gate in enumerate(config.gate, 1):
         check_gate_shape(gate, f"Gate {number}")
     return config
@@ -80,14 +81,27 @@ def _check_keys(table: object, schema: type[msgspec.Struct], where: str) -> None
         raise InputError(f"Unknown key `{key}`{where}.", remedy)
 
 
-def _check_sources(config: Config) -> None:
+def check_sources(config: Config) -> None:
     for name in config.stages or ():
         if name in RESERVED_NAMES or not name.strip():
             raise InputError(f"A stage cannot be named {name!r}.", "Give it another name.")
+    for name, source in (config.stages or {}).items():
+        if as_spec(source).per:
+            raise InputError(f"The stage {name!r} has `per`.", "Set it on `reference` instead.")
+        for key in as_spec(source).ids:
+            _check_id(key, name)
+    for key in as_spec(config.reference or "").ids:
+        _check_id(key, "reference")
     if config.reference and as_spec(config.reference).resize:
         raise InputError(
             "References are never resized.", "Set `resize = true` on the stages instead."
         )
+
+
+def _check_id(key: str, source: str) -> None:
+    if not re.fullmatch(r"0|-?[1-9][0-9]*", key):
+        remedy = "Write them as `ids = { 7 = 0, 8 = 1 }`."
+        raise InputError(f"{key!r} in the `ids` of {source} is not an id.", remedy)
 
 
 def check_gate_shape(gate: Gate, name: str) -> None:

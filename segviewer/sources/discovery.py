@@ -1,36 +1,33 @@
 """Opens a corpus: its configuration, completed by what its folders show."""
 
 import os
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace as changed
-
-from segviewer.model.config import (
-    CONFIG_NAME,
-    PHOTOS,
-    REFERENCE,
-    RESERVED_NAMES,
-    TRIMAPS,
-    ClassSpec,
-    Config,
-    SourceSpec,
-    as_spec,
-)
+from segviewer.model.config import CONFIG_NAME, PHOTOS, TRIMAPS, Config
 from segviewer.model.problem import Problem
 from segviewer.model.text import natural_key
+from segviewer.sources.assembly import Assembly, CaseTags
 from segviewer.sources.base import Corpus, Source
-from segviewer.sources.case_table import read_case_table
-from segviewer.sources.config_file import read_config
-from segviewer.sources.folder import is_image_name, is_litter, open_folder, printable, walk
+from segviewer.sources.case_table import Tags, read_case_table
+from segviewer.sources.catalog import source_specs
+from segviewer.sources.config_file import check_sources, read_config
+from segviewer.sources.detection import content, naming
+from segviewer.sources.detection.data_sets import recognise_data_sets
+from segviewer.sources.detection.draft import Draft
+from segviewer.sources.detection.layout import Layout
+from segviewer.sources.detection.names import stage_order
+from segviewer.sources.folder import printable
+from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task
 
-_FIRST_STAGES = ("raw", "test")
+__all__ = ["complete_config", "detect_config", "open_corpus", "source_specs", "stage_order"]
 
 
 def open_corpus(path: Path, config: Config | None = None) -> Corpus:
-    """Lists files and reads tables; decodes no pixels. `config` stands in for the file's."""
+    """Lists files and reads tables; decodes only samples. `config` stands in for the file's."""
     path = Path(os.path.abspath(path))
     if not path.exists():
         raise InputError(f"{path} does not exist.", "Give a corpus folder or a segviewer.toml.")
@@ -40,83 +37,82 @@ def open_corpus(path: Path, config: Config | None = None) -> Corpus:
     root = config_path.parent
     if config is None:
         config = read_config(config_path) if config_path.exists() else Config()
-    config = complete_config(root, config)
+    check_sources(config)
+    draft = Draft(Disk(root), config)
+    _complete(draft)
+    config = draft.config
     task = make_task(config.task or "mask", config.protocol)
-    sources = {name: _open_source(name, spec, root) for name, spec in source_specs(config).items()}
+    assembly = Assembly(draft.disk, config)
+    sources = assembly.sources
     case_ids = _case_ids(root, sources)
     problems = [problem for source in sources.values() for problem in source.problems]
     problems += _unpaired(sources, set(case_ids))
-    corpus = Corpus(
+    tags = _columns(assembly.tags_of, case_ids) if assembly.tags_of else {}
+    if config.cases:
+        table, table_problems = read_case_table(draft.disk.resolve(config.cases), case_ids)
+        tags, problems = _overlaid(tags, table), problems + table_problems
+    draft.disk.forget()
+    return Corpus(
         config.name or printable(root.name),
         root,
         config,
         task,
         case_ids,
         sources,
-        classes=_classes(config),
-        config_path=config_path,
+        tags,
+        dict(sorted(assembly.classes.table.items())),
+        tuple(problems),
+        tuple(dict.fromkeys(draft.notes + assembly.notes)),
+        config_path,
     )
-    if config.cases:
-        tags, table_problems = read_case_table(root / config.cases, case_ids)
-        corpus, problems = replace(corpus, tags=tags), problems + table_problems
-    return replace(corpus, problems=tuple(problems))
 
 
 def complete_config(root: Path, config: Config) -> Config:
     """Fills in every key that the folders can."""
-    entries = {name.lower(): name for name in sorted(os.listdir(root)) if not is_litter(name)}
-    for key in RESERVED_NAMES:
-        if getattr(config, key) is None and key in entries and (root / entries[key]).is_dir():
-            config = changed(config, **{key: entries[key]})
-    if config.cases is None and "cases.csv" in entries:
-        config = changed(config, cases=entries["cases.csv"])
-    if config.stages is None:
-        taken = [(root / spec.path).resolve() for spec in source_specs(config).values()]
-        names = [name for name in entries.values() if _is_stage_folder(root / name, taken)]
-        config = changed(config, stages={printable(n): n for n in sorted(names, key=stage_order)})
-    return config
+    draft = Draft(Disk(Path(os.path.abspath(root))), config)
+    _complete(draft)
+    return draft.config
 
 
-def stage_order(name: str) -> tuple[int, str]:
-    known = name.lower() in _FIRST_STAGES
-    return _FIRST_STAGES.index(name.lower()) if known else len(_FIRST_STAGES), natural_key(name)
+def detect_config(root: Path) -> Config:
+    """As much as can be found out, on top of any readable `segviewer.toml`; it never raises."""
+    root, config = Path(os.path.abspath(root)), Config()
+    with suppress(InputError):
+        config = read_config(root / CONFIG_NAME)
+    draft = Draft(Disk(root), config)
+    with suppress(InputError, OSError):
+        _complete(draft, choose=True)
+    return draft.config
 
 
-def _is_stage_folder(folder: Path, taken: list[Path]) -> bool:
-    if not folder.is_dir() or any(path.is_relative_to(folder.resolve()) for path in taken):
-        return False
-    # A bundle exported into its corpus holds masks, but is no stage.
-    if (folder / "checksums.json").exists():
-        return False
-    return folder.name.lower() in _FIRST_STAGES or any(map(is_image_name, walk(folder)))
-
-
-def source_specs(config: Config) -> dict[str, SourceSpec]:
-    named = {REFERENCE: config.reference, PHOTOS: config.images, TRIMAPS: config.trimaps}
-    return {name: as_spec(at) for name, at in (named | (config.stages or {})).items() if at}
-
-
-def _open_source(name: str, spec: SourceSpec, root: Path) -> Source:
-    path = root / os.path.expanduser(spec.path)
-    if not path.is_dir():
-        raise InputError(
-            f"The source {name!r} is set to {path}, which is not a folder.",
-            f"Correct its path in {CONFIG_NAME}.",
-        )
-    inside = Path(os.path.normpath(path)).is_relative_to(root)
-    label = Path(os.path.relpath(path, root)).as_posix() if inside else name
-    return open_folder(name, spec, path, printable(label))
+def _complete(draft: Draft, *, choose: bool = False) -> None:
+    detects_stages = draft.config.stages is None
+    layout = Layout(draft.disk, draft.config, draft.notes, choose)
+    draft.config = layout.fill()
+    naming.pick_cityscapes_files(draft)
+    naming.find_affixes(draft)
+    if detects_stages:
+        naming.sort_out_stages(draft)
+    recognise_data_sets(draft)
+    content.choose_task(draft)
+    naming.choose_coco_cases(draft)
+    content.find_classes(draft, layout.base)
 
 
 def _case_ids(root: Path, sources: dict[str, Source]) -> list[str]:
     masks = [source.case_ids for name, source in sources.items() if name not in (PHOTOS, TRIMAPS)]
     case_ids = sorted(set().union(*masks), key=natural_key)
-    if not case_ids:
-        raise InputError(
-            f"{root} holds no masks.",
-            "Put them in folders named reference, raw and test, or try `segviewer demo`.",
-        )
-    return case_ids
+    if case_ids:
+        return case_ids
+    for source in sources.values():
+        if source.problems and source.format != "folder":
+            first = source.problems[0]
+            raise InputError(f"{root} holds no masks. {first.file}: {first.cause}", first.remedy)
+    raise InputError(
+        f"{root} holds no masks.",
+        "Put them in folders named reference, raw and test, set `reference` in segviewer.toml, "
+        "or try `segviewer demo`.",
+    )
 
 
 def _unpaired(sources: dict[str, Source], case_ids: set[str]) -> list[Problem]:
@@ -125,14 +121,23 @@ def _unpaired(sources: dict[str, Source], case_ids: set[str]) -> list[Problem]:
         Problem("", name, locator.label, cause, remedy, "warning")
         for name in (PHOTOS, TRIMAPS)
         if name in sources
-        for stray in sources[name].case_ids
-        if stray not in case_ids and (locator := sources[name].locate(stray))
+        for stray in sorted(set(sources[name].case_ids) - case_ids)
+        if (locator := sources[name].locate(stray))
     ]
 
 
-def _classes(config: Config) -> dict[int, ClassSpec]:
-    table = config.classes if isinstance(config.classes, dict) else {}
-    for key in table:
-        if not key.isdecimal():
-            raise InputError(f"{key!r} in [classes] is not an id.", 'Write them as 1 = "name".')
-    return {int(k): ClassSpec(v) if isinstance(v, str) else v for k, v in table.items()}
+def _columns(tags_of: CaseTags, case_ids: Sequence[str]) -> Tags:
+    rows = [tags_of(case_id) for case_id in case_ids]
+    names = dict.fromkeys(name for row in rows for name in row)
+    columns = {name: [row.get(name, "") for row in rows] for name in names}
+    return {name: column for name, column in columns.items() if any(column)}
+
+
+def _overlaid(tags: Tags, table: Tags) -> Tags:
+    """What the user wrote in `cases.csv` wins over what an annotation file says."""
+    return tags | {
+        name: [own or other for own, other in zip(column, tags[name], strict=True)]
+        if name in tags
+        else column
+        for name, column in table.items()
+    }

@@ -58,7 +58,11 @@ def fit_case(corpus: Corpus, case: Case, records: Mapping[str, LayerRecord]) -> 
         if _turned_size(record, orientation if name == PHOTOS else 1) == size:
             usable[name] = record
         else:
-            report(name, *_mismatch(name, record, size, REFERENCE in usable))
+            cause, remedy = _mismatch(name, record, size, REFERENCE in usable)
+            if name != PHOTOS and record.size == size[::-1] and _is_on_its_side(readable):
+                cause += " The photo's EXIF tag turns it, and only one of them was made upright."
+                remedy = "Make every mask of this case on the same view of the photo."
+            report(name, cause, remedy)
     return Fit(size, usable, orientation, problems)
 
 
@@ -66,12 +70,18 @@ def _case_size(readable: Mapping[str, LayerRecord]) -> Size:
     """The reference's size, unless the photo and every stage agree on another."""
     others = Counter(record.size for name, record in readable.items() if name != REFERENCE)
     reference = readable.get(REFERENCE)
+    if reference and _is_on_its_side(readable) and reference.size[::-1] == readable[PHOTOS].size:
+        return reference.size
     if reference and not (PHOTOS in readable and len(others) == 1 and others.total() > 1):
         return reference.size
     masks = Counter(record.size for name, record in readable.items() if name != PHOTOS)
     if reference and reference.size not in others:
         masks[reference.size] = 0
     return (masks or others).most_common(1)[0][0] if readable else (0, 0)
+
+
+def _is_on_its_side(readable: Mapping[str, LayerRecord]) -> bool:
+    return PHOTOS in readable and readable[PHOTOS].orientation in _QUARTER_TURNS
 
 
 def _absence(name: str, scored_as_empty: bool) -> tuple[str, str, Severity]:

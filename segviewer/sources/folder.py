@@ -1,20 +1,24 @@
-"""A folder of image files, one per case."""
+"""A folder of image or array files, one per case."""
 
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from segviewer.model.case import Locator
-from segviewer.model.config import SourceSpec
+from segviewer.model.config import PHOTOS, SourceSpec
 from segviewer.model.problem import Problem
 from segviewer.sources.base import Source
+from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array
 from segviewer.support.errors import InputError, os_reason
 
 IMAGE_EXTENSIONS = frozenset(
     ("png", "jpg", "jpeg", "tif", "tiff", "bmp", "webp", "gif", "pgm", "ppm", "pbm")
 )
-_LITTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "__pycache__"))
+MASK_EXTENSIONS = IMAGE_EXTENSIONS | ARRAY_EXTENSIONS
+_LITTER = frozenset(
+    ("thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir", "icon\r")
+)
 
 
 def is_litter(name: str) -> bool:
@@ -34,12 +38,13 @@ def walk(folder: Path) -> Iterator[str]:
         try:
             with os.scandir(directory) as entries:
                 for entry in entries:
-                    if is_litter(entry.name):
+                    name = entry.name
+                    if name[0] == "." or name.lower() in _LITTER:
                         continue
                     if entry.is_dir():
-                        pending.append((entry.path, f"{prefix}{entry.name}/"))
+                        pending.append((entry.path, f"{prefix}{name}/"))
                     else:
-                        yield prefix + entry.name
+                        yield prefix + name
         except OSError as error:
             raise InputError(
                 f"{directory} cannot be listed: {os_reason(error)}.",
@@ -51,6 +56,10 @@ def is_image_name(name: str) -> bool:
     return name.rpartition(".")[2].lower() in IMAGE_EXTENSIONS
 
 
+def is_mask_name(name: str) -> bool:
+    return name.rpartition(".")[2].lower() in MASK_EXTENSIONS
+
+
 def printable(name: str) -> str:
     """One spelling for a name: macOS decomposes accents, and old archives hold stray bytes."""
     if name.isascii():
@@ -58,34 +67,79 @@ def printable(name: str) -> str:
     return unicodedata.normalize("NFC", os.fsencode(name).decode("utf-8", "backslashreplace"))
 
 
-def open_folder(name: str, spec: SourceSpec, folder: Path, label: str) -> Source:
+def below(label: str, relative: str) -> str:
+    """The name that users see for a file in a source's folder."""
+    return printable(relative) if label == "." else f"{label}/{printable(relative)}"
+
+
+def case_namer(spec: SourceSpec) -> Callable[[str], str | None]:
+    """Gives the case of a file's relative path, or None if `pattern` leaves the file out."""
+    suffix = spec.suffix or ""
+    head, _, tail = printable(spec.pattern or "*").lower().partition("*")
+    has_extension = "." in tail and tail.rpartition(".")[2] in {*MASK_EXTENSIONS, "json", "txt"}
+
+    def case_of(relative: str) -> str | None:
+        path = printable(relative if has_extension else relative.rpartition(".")[0])
+        if head or tail:
+            folder, slash, name = path.rpartition("/")
+            end = len(name) - len(tail)
+            if end <= len(head) or name[: len(head)].lower() != head or name[end:].lower() != tail:
+                return None
+            path = folder + slash + name[len(head) : end]
+        if suffix and len(path) > len(suffix) and path[-len(suffix) :].lower() == suffix.lower():
+            return path[: -len(suffix)]
+        return path
+
+    return case_of
+
+
+def open_folder(
+    name: str, spec: SourceSpec, folder: Path, label: str, listed: Iterable[str] | None = None
+) -> Source:
+    """`listed` stands in for the folder's files, where the caller has them already."""
     files: dict[str, str] = {}
     rivals: dict[str, list[str]] = {}
     problems = []
-    for relative in walk(folder):
+    extensions = IMAGE_EXTENSIONS if name == PHOTOS else MASK_EXTENSIONS
+    case_of = case_namer(spec) if spec.suffix or spec.pattern else None
+    for relative in walk(folder) if listed is None else listed:
         stem, _, extension = relative.rpartition(".")
-        if extension.lower() not in IMAGE_EXTENSIONS:
-            cause = "It is not an image file, so it was skipped."
-            remedy = "Move it elsewhere, or save it as PNG if it is a mask."
-            file = f"{label}/{printable(relative)}"
-            problems.append(Problem("", name, file, cause, remedy, "warning"))
+        if extension not in extensions and extension.lower() not in extensions:
+            if not spec.pattern:
+                cause = "It is not an image file, so it was skipped."
+                remedy = "Move it elsewhere, or save it as PNG if it is a mask."
+                problems.append(Problem("", name, below(label, relative), cause, remedy, "warning"))
             continue
-        case_id = printable(stem.removesuffix(spec.suffix) if spec.suffix else stem)
-        if files.setdefault(case_id, relative) != relative:
+        case_id = case_of(relative) if case_of else stem if stem.isascii() else printable(stem)
+        if case_id and files.setdefault(case_id, relative) is not relative:
             rivals.setdefault(case_id, [files[case_id]]).append(relative)
     prefix = f"{folder}{os.sep}"
 
     def locate(case_id: str) -> Locator | None:
         if case_id in rivals:
-            names = sorted(f"{label}/{printable(each)}" for each in rivals[case_id])
-            return Locator(names[0], detail=names, fetch=_refuse_rivals)
+            return rival_locator([below(label, each) for each in rivals[case_id]])
         relative = files.get(case_id)
-        return Locator(f"{label}/{printable(relative)}", prefix + relative) if relative else None
+        if relative is None:
+            return None
+        if relative[-3:].lower() in ARRAY_EXTENSIONS:
+            file = below(label, relative)
+            return Locator(file, prefix + relative, detail=spec.key, decode=decode_array)
+        return Locator(below(label, relative), prefix + relative)
 
-    return Source(name, spec, "folder", files.keys(), locate, label=label, problems=problems)
-
-
-def _refuse_rivals(locator: Locator) -> bytes:
-    raise InputError(
-        f"Several files claim this case: {' and '.join(locator.detail)}.", "Keep only one of them."
+    return Source(
+        name, spec, "folder", files.keys(), locate, label=label, problems=sorted(problems)
     )
+
+
+def rival_locator(labels: list[str]) -> Locator:
+    cause = f"Several files claim this case: {' and '.join(sorted(labels))}."
+    return refusal(min(labels), cause, "Keep only one of them, or set `pattern` on its source.")
+
+
+def refusal(label: str, cause: str, remedy: str) -> Locator:
+    """Stands for a layer that is known to be unreadable, so that its case reports why."""
+    return Locator(label, detail=(cause, remedy), fetch=_refuse)
+
+
+def _refuse(locator: Locator) -> bytes:
+    raise InputError(*locator.detail)

@@ -12,6 +12,9 @@ from segviewer.support.errors import InputError
 from segviewer.tasks.base import Reading
 
 _COLOR_CHANNELS = ("red", "green", "blue")
+_CHOOSE_CHANNEL = 'Set `channel = "alpha"` or `channel = "color"` on its source.'
+_CHOSE_COLOUR = ("It is wholly transparent, so its colour was used.", _CHOOSE_CHANNEL)
+_FEW_COLOURS = 32
 
 
 def plane_of(raster: Raster, spec: SourceSpec, *, palette_as_color: bool = False) -> Reading:
@@ -21,6 +24,8 @@ def plane_of(raster: Raster, spec: SourceSpec, *, palette_as_color: bool = False
         assert raster.alpha is not None
         return reading.then(raster.alpha, "from alpha", _alpha_warning(raster, spec))
     values = raster.values
+    if raster.alpha is not None and not spec.channel and not raster.alpha.any():
+        reading = reading.then(values, "alpha left aside", _CHOSE_COLOUR)
     wants_color = palette_as_color or spec.colors or spec.channel in ("color", *_COLOR_CHANNELS)
     if raster.palette is not None and wants_color and spec.channel != "index":
         values = raster.palette[values]
@@ -43,7 +48,16 @@ def _alpha_holds_it(raster: Raster, spec: SourceSpec) -> bool:
         raise InputError("It has no alpha channel.", 'Remove `channel = "alpha"` from its source.')
     if raster.alpha is None or spec.channel or spec.colors:
         return spec.channel == "alpha"
-    return bool(raster.alpha.min() != raster.alpha.max() or not raster.alpha.any())
+    if not raster.alpha.any():
+        # An empty cut-out still holds its photo; some writers leave alpha at 0 over a mask.
+        return not _looks_binary(raster.values)
+    return bool(raster.alpha.min() != raster.alpha.max())
+
+
+def _looks_binary(values: Array) -> bool:
+    top = values.max()
+    lit: Any = values.any(axis=2) if values.ndim == 3 else values != 0
+    return bool(top and not lit.all() and ((values == 0) | (values == top)).all())
 
 
 def _alpha_warning(raster: Raster, spec: SourceSpec) -> tuple[str, str] | None:
@@ -52,14 +66,13 @@ def _alpha_warning(raster: Raster, spec: SourceSpec) -> tuple[str, str] | None:
     values = raster.values
     if spec.channel or not raster.alpha.any():
         return None
-    lit: Any = values.any(axis=2) if values.ndim == 3 else values != 0
-    shown = lit[raster.alpha != 0]
-    is_two_valued = bool(((values == 0) | (values == values.max())).all())
-    if is_two_valued and shown.any() and not shown.all():
-        return (
-            "Both its alpha and its colour look like masks; alpha was used.",
-            'Set `channel = "alpha"` or `channel = "color"` on its source.',
-        )
+    shown = values[raster.alpha == raster.alpha.max()]
+    shown = shown[:: len(shown) // 100_000 + 1]
+    is_color = shown.ndim == 2 and shown.dtype.kind == "u"
+    if 1 < len(distinct(packed_colors(shown) if is_color else shown)) <= _FEW_COLOURS:
+        is_hard = len(distinct(raster.alpha)) == 2
+        if is_hard or _looks_binary(values):
+            return "Both its alpha and its colour look like masks; alpha was used.", _CHOOSE_CHANNEL
     return None
 
 
@@ -83,7 +96,9 @@ def distinct(values: Array) -> Array:
     """The sorted values that occur; counting beats sorting for narrow integers."""
     if values.dtype in (np.uint8, np.uint16):
         return np.flatnonzero(np.bincount(values.ravel()))
-    return np.unique(values)
+    # Masks come in long runs, and only the start of each needs sorting.
+    flat = values.ravel()
+    return np.unique(np.concatenate((flat[:1], flat[1:][flat[1:] != flat[:-1]])))
 
 
 def listed(values: list[str]) -> str:
@@ -97,14 +112,19 @@ def ids_of(reading: Reading, spec: SourceSpec, ignore: int | None) -> Reading:
     values = reading.pixels
     if not (spec.shift or spec.ids or spec.ignore is not None):
         return reading
-    if values.ndim == 3 or (values.dtype.kind == "f" and (values != np.round(values)).any()):
+    is_whole = values.dtype.kind != "f" or bool((values % 1 == 0).all())
+    if values.ndim == 3 or not is_whole or (values.itemsize > 2 and values.max() >= 2**32):
         raise InputError("It does not hold ids.", "Remove `shift`, `ids` and `ignore` from it.")
-    found = np.unique(values).astype(np.int64)
-    void = found == (ignore if spec.ignore is None else spec.ignore)
+    if not (spec.shift or spec.ids) and spec.ignore == ignore:
+        return reading
+    found = distinct(values).astype(np.int64)
     shifted = found + spec.shift
     mapped = np.array([spec.ids.get(str(each), each) for each in shifted.tolist()], np.int64)
     if ignore is not None:
-        mapped[void] = ignore
+        # The corpus's ignore value stays put, unless the source plainly uses it for a class:
+        # where 0 is ignored, a stage that is one too low has its first class there.
+        is_class = (ignore == 0 and spec.shift > 0) or (not spec.shift and str(ignore) in spec.ids)
+        mapped[(found == spec.ignore) | ((found == ignore) & (not is_class))] = ignore
     if (mapped < 0).any():
         raise InputError(
             f"Its id {found[mapped < 0][0]} becomes negative.",
@@ -112,7 +132,17 @@ def ids_of(reading: Reading, spec: SourceSpec, ignore: int | None) -> Reading:
         )
     steps = {"shift": spec.shift, "ids": bool(spec.ids), "ignore": spec.ignore is not None}
     step = "with " + " and ".join(name for name, used in steps.items() if used)
-    return reading.then(mapped[np.searchsorted(found, values)], step)
+    return reading.then(_looked_up(values, found, mapped), step)
+
+
+def _looked_up(values: Array, found: Array, mapped: Array) -> Array:
+    """`values` with each of the sorted `found` replaced by its entry in `mapped`."""
+    mapped = mapped.astype(np.min_scalar_type(int(mapped.max())))
+    if values.dtype not in (np.uint8, np.uint16):
+        return mapped[np.searchsorted(found, values)]
+    table = np.zeros(found[-1] + 1, mapped.dtype)
+    table[found] = mapped
+    return table[values]
 
 
 def _ids_from_colors(reading: Reading, table: dict[str, int]) -> Reading:
@@ -121,7 +151,7 @@ def _ids_from_colors(reading: Reading, table: dict[str, int]) -> Reading:
         raise InputError("A colour table needs 8-bit colours.", "Remove `colors` from its source.")
     packed = packed_colors(values if values.ndim == 3 else np.dstack([values] * 3))
     by_color = {parse_color(color): label for color, label in table.items()}
-    found = np.unique(packed)
+    found = distinct(packed)
     unknown = [f"#{color:06x}" for color in found.tolist() if color not in by_color]
     if unknown:
         raise InputError(
@@ -129,7 +159,7 @@ def _ids_from_colors(reading: Reading, table: dict[str, int]) -> Reading:
             "Add them to `colors`, or save the mask without smoothing or lossy compression.",
         )
     labels = np.array([by_color[color] for color in found.tolist()], np.int64)
-    return reading.then(labels[np.searchsorted(found, packed)], "by colour table")
+    return reading.then(_looked_up(packed, found, labels), "by colour table")
 
 
 def levels_of(reading: Reading) -> Array:
@@ -186,7 +216,19 @@ def class_scores(raster: Raster, spec: SourceSpec) -> Array:
             'Set `class_axis = "first"` or "last" on its source.',
         )
     axis = spec.class_axis or ("first" if first < last else "last")
-    return values if axis == "first" else np.moveaxis(values, 2, 0)
+    scores = values if axis == "first" else np.moveaxis(values, 2, 0)
+    if spec.class_axis is None and scores.dtype.kind != "f" and not _share_out_pixels(scores):
+        raise InputError(
+            f"It is a stack of shape {values.shape}; volumes are not supported.",
+            "Save each plane on its own, or set `class_axis` on its source if they are scores.",
+        )
+    return scores
+
+
+def _share_out_pixels(scores: Array) -> bool:
+    """Whole-number scores are one-hot, or probabilities that sum to their full scale."""
+    sums = scores.sum(axis=0, dtype=np.int64)
+    return bool(sums.min() > 0 and sums.max() - sums.min() <= min(len(scores), sums.min() // 8))
 
 
 def most_likely_class(raster: Raster, spec: SourceSpec) -> Reading:

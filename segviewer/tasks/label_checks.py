@@ -26,7 +26,10 @@ def _shifted(results: Results, stage: str) -> Problem | None:
             return Problem("", stage, "", cause, f"Set `shift = {shift}` on it.", "warning")
     if total and right < total / 50:
         cause = f"Only {right / total:.1%} of the pixels of stage {stage} are right."
-        remedy = "If it uses other ids than the reference, map them with `ids` on it."
+        remedy = (
+            "If it uses other ids than the reference, map them with `ids` on it; for Cityscapes, "
+            'set `format` to "cityscapes" (label ids) or "cityscapes-train".'
+        )
         return Problem("", stage, "", cause, remedy, "warning")
     return None
 

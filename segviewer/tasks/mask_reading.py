@@ -40,7 +40,15 @@ def read_mask(raster: Raster, spec: SourceSpec, ignore: int | None, is_reference
         )
         reading = reading.then(reading.pixels, "black is background", warning)
     void = None
+    if (spec.threshold is not None or raster.lossy) and (spec.select or spec.ids or spec.shift):
+        raise InputError(
+            "It is read as levels, being lossy or given a `threshold`, so it has no ids.",
+            "Save ids as PNG, and set either `threshold` or `select`, `ids` and `shift`.",
+        )
     if spec.threshold is not None:
+        if spec.ignore is not None and reading.pixels.ndim == 2:
+            void = reading.pixels == spec.ignore
+            reading = reading.then(reading.pixels * ~void, "with ignore pixels")
         reading = _thresholded(reading, spec.threshold)
     elif raster.lossy:
         reading = _cut_at_mid_range(reading)
@@ -106,7 +114,8 @@ def _thresholded(reading: Reading, threshold: float) -> Reading:
 
 def _cut_at_mid_range(reading: Reading) -> Reading:
     values = reading.pixels if reading.pixels.ndim == 2 else reading.pixels.max(axis=2)
-    if 0 < values.max() < 128:
+    top = int(values.max())
+    if 0 < top < (128 if reading.pixels.ndim == 2 else 64):
         raise InputError(
             f"It is a lossy image whose brightest value is only {values.max()}.",
             "Save the mask as PNG, or set `threshold` on its source.",
@@ -115,7 +124,9 @@ def _cut_at_mid_range(reading: Reading) -> Reading:
         "It is a lossy image, so it was cut at mid-range and its edges may have moved.",
         "Save masks as PNG, or set `threshold = 0.5` on its source to accept this.",
     )
-    return reading.then(values >= 128, "cut at mid-range", warning)
+    # A dim object, such as dark red on black, has its own mid-range.
+    level = float(np.median(values[values > top // 2])) if top else 255
+    return reading.then(values >= (128 if level > 200 else level / 2), "cut at mid-range", warning)
 
 
 def _selected(reading: Reading, select: tuple[int | str, ...]) -> Reading:

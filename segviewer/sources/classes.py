@@ -1,0 +1,162 @@
+"""One numbering of the classes for all of a corpus's sources."""
+
+import re
+from itertools import count
+
+from msgspec.structs import replace as changed
+
+from segviewer.model.config import ClassSpec, Config, SourceSpec
+from segviewer.model.results import unknown_name
+from segviewer.sources.class_files import IGNORE_LABEL, read_class_file
+from segviewer.sources.drawing import Drawings, Legend
+from segviewer.sources.place import Disk, Place
+from segviewer.sources.standard_classes import STANDARD_CLASSES, VOID_COLORS
+from segviewer.support.errors import InputError
+from segviewer.tasks.channels import listed, parse_color
+
+VOID = 255
+_BACKGROUND = "background"
+
+
+def _plain(name: str) -> str:
+    """`potted plant`, `Potted_Plant` and `pottedplant` are one class."""
+    return re.sub(r"[\s_\-]+", "", name.casefold())
+
+
+def is_background(name: str) -> bool:
+    return _plain(name) == _BACKGROUND
+
+
+def is_object(name: str) -> bool:
+    return name != IGNORE_LABEL and not is_background(name)
+
+
+class Classes:
+    def __init__(self, disk: Disk, config: Config, has_shapes: bool) -> None:
+        self._disk, self._ignore = disk, config.protocol.ignore
+        self._is_label_map = config.task == "labels"
+        self.notes: list[str] = []
+        self.table = self._configured(config.classes, has_shapes)
+
+    def _configured(
+        self, classes: str | dict[str, str | ClassSpec] | None, has_shapes: bool
+    ) -> dict[int, ClassSpec]:
+        if not classes:
+            return {}
+        if isinstance(classes, dict):
+            for key in classes:
+                if not (key.isascii() and key.isdecimal() and len(key) < 11):
+                    remedy = 'Write them as 1 = "name".'
+                    raise InputError(f"{key!r} in [classes] is not an id.", remedy)
+            return {int(k): ClassSpec(v) if isinstance(v, str) else v for k, v in classes.items()}
+        if classes in STANDARD_CLASSES:
+            return dict(STANDARD_CLASSES[classes])
+        file = read_class_file(self._disk.resolve(classes))
+        names = [spec.name for spec in file.classes.values()]
+        if file.is_numbered or not has_shapes or any(map(is_background, names)):
+            return dict(file.classes)
+        self.notes.append("The class list has no background, so its classes are numbered from 1.")
+        return {number + 1: spec for number, spec in file.classes.items()}
+
+    @property
+    def object_names(self) -> list[str]:
+        return [spec.name for _, spec in sorted(self.table.items()) if is_object(spec.name)]
+
+    def _find(self, name: str) -> int | None:
+        for spelled in (str, _plain):
+            for number, spec in self.table.items():
+                if spelled(spec.name) == spelled(name):
+                    return number
+        # ADE20K lists a class's synonyms in its name.
+        synonyms = ((n, re.split("[,;]", spec.name)) for n, spec in self.table.items())
+        return next((n for n, names in synonyms if _plain(name) in map(_plain, names)), None)
+
+    def _enter(self, spec: ClassSpec, wanted: int | None = None) -> int:
+        if wanted is None or wanted in self.table:
+            free = count(max((n for n in self.table if n != VOID), default=0) + 1)
+            wanted = next(n for n in free if n not in (VOID, self._ignore))
+        self.table[wanted] = spec
+        return wanted
+
+    def numbers(self, place: Place, drawings: Drawings) -> dict[str, int]:
+        """The id of each of a source's classes; those not yet known join the table."""
+        had_classes, numbers, added = bool(self.table), {}, []
+        for name, spec in drawings.classes.items():
+            own = drawings.own_ids.get(name)
+            own = None if own is None else own + drawings.id_offset
+            is_nameless = name in (str(own), f"class {drawings.own_ids.get(name)}")
+            if not is_object(name):
+                continue
+            known = own if is_nameless and own in self.table else self._find(name)
+            if known is None or (not had_classes and self.table[known].name != name):
+                known = self._enter(spec, own)
+                added.append(f"{name} ({known})")
+            numbers[name] = known
+        if added and had_classes:
+            self.notes.append(f"{place.label} adds classes to the list: {listed(added)}.")
+        elif added and self._is_label_map and (drawings.id_offset or not drawings.own_ids):
+            self.notes.append(f"The classes are numbered {listed(added)}; 0 is the background.")
+        return numbers
+
+    def legend(self, place: Place, drawings: Drawings, numbers: dict[str, int]) -> Legend:
+        """Call it once every source's `numbers` are in the table."""
+        backgrounds = [name for name in drawings.classes if is_background(name)]
+        if self._is_label_map:
+            is_void = place.format == "coco-panoptic" and self._ignore is not None
+            background = self._ignore or 0 if is_void else self._background()
+            void = {IGNORE_LABEL: background if self._ignore is None else self._ignore}
+            return Legend(numbers | dict.fromkeys(backgrounds, background) | void, background, True)
+        chosen = self.selected_names(place, drawings, numbers)
+        hidden = dict.fromkeys(drawings.classes, 0) if drawings.layered else {}
+        return Legend(hidden | dict.fromkeys(chosen, 1) | {IGNORE_LABEL: VOID})
+
+    def _background(self) -> int:
+        found = self._find(_BACKGROUND)
+        if found is not None or (self._ignore == 0 and 0 not in self.table):
+            return found or 0
+        number = self._enter(ClassSpec(_BACKGROUND), 0)
+        if number:
+            self.notes.append(f"0 is a class, so pixels outside every shape have the id {number}.")
+        return number
+
+    def selected_names(self, place: Place, drawings: Drawings, numbers: dict[str, int]) -> set[str]:
+        """A number in `select` is the format's own, where it has numbers."""
+        if not place.spec.select:
+            return set(numbers)
+        own = drawings.own_ids or numbers
+        ids = {self._id(each) for each in place.spec.select if isinstance(each, str)}
+        return {n for n in numbers if numbers[n] in ids or own.get(n) in place.spec.select}
+
+    def _id(self, name: str) -> int:
+        if (number := self._find(name)) is not None:
+            return number
+        if not self.table:
+            raise InputError(
+                f"`select` names the class {name!r}, but the corpus has no class list.",
+                "Set `classes` in segviewer.toml, or list ids in `select`.",
+            )
+        raise unknown_name("class", name, [spec.name for spec in self.table.values()])
+
+    def with_colors(self, spec: SourceSpec) -> SourceSpec:
+        """A colour table's classes are found by name, or join the table."""
+        if not isinstance(spec.colors, str):
+            for color in spec.colors or ():
+                parse_color(color)
+            return spec
+        path = self._disk.resolve(spec.colors)
+        entries = STANDARD_CLASSES.get(spec.colors) or read_class_file(path).classes
+        had_classes = bool(self.table)
+        void = VOID if self._ignore is None else self._ignore
+        colors = dict.fromkeys(VOID_COLORS.get(spec.colors, ()), void)
+        for number, entry in entries.items():
+            known = self._find(entry.name) if had_classes else None
+            known = self._enter(entry, number) if known is None else known
+            if entry.color:
+                colors.setdefault(entry.color.lower(), known)
+        if not colors:
+            raise InputError(f"{path} gives no colours.", "List them as `R G B name`, one a line.")
+        return changed(spec, colors=colors)
+
+    def with_ids(self, spec: SourceSpec) -> SourceSpec:
+        ids = tuple(each if isinstance(each, int) else self._id(each) for each in spec.select)
+        return changed(spec, select=ids)

@@ -1,0 +1,1 @@
+"""Fills in what `segviewer.toml` leaves out, and says what was decided."""

@@ -1,0 +1,179 @@
+"""COCO records as pixels: one annotation at a time, or all of a picture's together."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from segviewer.model.case import Locator
+from segviewer.model.config import ClassSpec
+from segviewer.pixels import Array
+from segviewer.pixels.decode import Raster, check_size, decode_raster
+from segviewer.sources.drawing import BadShape, Canvas, Drawings, Frame, Legend, Patch, Size
+from segviewer.sources.drawing import frame_size as size_of
+from segviewer.sources.folder import refusal
+from segviewer.sources.formats.coco_file import Annotation, CocoFile
+from segviewer.sources.formats.coco_rle import POLYGON_RULE, to_patch, whole
+from segviewer.sources.json_files import EXPORT_AGAIN, parse_json
+from segviewer.sources.place import Place
+from segviewer.support.errors import InputError
+from segviewer.tasks.channels import distinct, listed
+
+RULE = f"COCO: run lengths as stored; for polygons, {POLYGON_RULE} and rings are united"
+PANOPTIC_RULE = "COCO panoptic: a pixel's segment is R + 256 G + 65536 B, and 0 is unlabelled"
+_ORDER = "; crowds are included, and higher scores, then smaller shapes, lie on top"
+
+
+def in_terms_of(coco: CocoFile, reference: CocoFile | None) -> CocoFile:
+    """A stage's records under the reference's ids; a results file lists no images of its own."""
+    if reference is None:
+        return coco
+    by_key = {key: image_id for image_id, key in reference.keys.items()}
+    moved = {own: by_key.get(key, own) for own, key in coco.keys.items()}
+    # An id that belongs to another photo in the reference must not be taken for that photo.
+    if any(key in by_key for key in coco.keys.values()):
+        moved |= {own: f"{key} ({own})" for own, key in coco.keys.items() if key not in by_key}
+    return replace(
+        coco,
+        pictures={moved[own]: each for own, each in coco.pictures.items()} or reference.pictures,
+        keys={moved[own]: key for own, key in coco.keys.items()} or reference.keys,
+        categories=coco.categories or reference.categories,
+        annotations={moved.get(own, own): each for own, each in coco.annotations.items()},
+        pngs={moved.get(own, own): png for own, png in coco.pngs.items()},
+    )
+
+
+def annotation_locator(
+    coco: CocoFile, image_id: str, annotation: Annotation, label: str, size: Size | None
+) -> Locator:
+    if png := coco.pngs.get(image_id):
+        return Locator(f"{png[0]}#{annotation.id}", png[1], detail=annotation.id, decode=_segment)
+    return Locator(label, content=bytes(annotation.segmentation), detail=size, decode=_annotation)
+
+
+def empty_locator(label: str, size: Size | None) -> Locator:
+    return Locator(label, content=b"", detail=size, decode=_nothing)
+
+
+def _nothing(data: bytes, locator: Locator) -> Raster:
+    width, height = size_of(locator.detail)
+    check_size(width, height)
+    return Raster(np.zeros((height, width), np.bool_), "no matching result, so empty")
+
+
+def _annotation(data: bytes, locator: Locator) -> Raster:
+    segmentation, skipped = parse_json(data), list[str]()
+    try:
+        pixels = whole(*to_patch(segmentation, locator.detail, skipped))
+    except BadShape as error:
+        raise InputError(f"It cannot be drawn: {error}.", EXPORT_AGAIN) from error
+    encoding = "COCO polygons" if isinstance(segmentation, list) else "COCO run lengths"
+    return Raster(pixels, encoding, warnings=tuple((each, EXPORT_AGAIN) for each in skipped[:20]))
+
+
+def segment_ids(data: bytes) -> Array:
+    raster = decode_raster(data)
+    colours = raster.values if raster.palette is None else raster.palette[raster.values]
+    if raster.lossy or colours.dtype.kind == "f":
+        raise InputError("It does not hold exact segment ids.", "Save it as PNG.")
+    wide = colours.astype(np.uint32)
+    return wide if wide.ndim == 2 else wide[..., 0] | wide[..., 1] << 8 | wide[..., 2] << 16
+
+
+def _segment(data: bytes, locator: Locator) -> Raster:
+    pixels = segment_ids(data) == _number(locator.detail)
+    absent = (f"Segment {locator.detail} is in the JSON but not in the PNG.", EXPORT_AGAIN)
+    return Raster(pixels, "COCO panoptic segment", warnings=() if pixels.any() else (absent,))
+
+
+def _number(text: object) -> int:
+    return int(str(text)) if str(text).isdecimal() and len(str(text)) < 10 else -1
+
+
+def coco_drawings(place: Place, coco: CocoFile) -> Drawings:
+    """A case for each picture."""
+    ids = {key: image_id for image_id, key in coco.keys.items()}
+    ids |= {each: each for each in (*coco.annotations, *coco.pngs) if each not in coco.keys}
+    used = {str(a.category_id): coco.category(a) for of in coco.annotations.values() for a in of}
+    classes = {key: ClassSpec(name) for key, name in used.items()} | coco.categories
+    sizes = {coco.keys[i]: picture.size for i, picture in coco.pictures.items() if picture.size}
+    is_panoptic = place.format == "coco-panoptic"
+
+    def locate(key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
+        if key not in ids or (is_panoptic and ids[key] not in coco.pngs):
+            return None
+        records = coco.annotations.get(ids[key], [])
+        legend = legend.only(map(coco.category, records))
+        if is_panoptic:
+            table = [(_number(each.id), coco.category(each)) for each in records]
+            return Locator(*coco.pngs[ids[key]], detail=(table, legend), decode=_panoptic)
+        label = f"{place.label}#{key}"
+        try:
+            size = sizes.get(key) or _stated_size(records) or size_of(frame())
+        except InputError as error:
+            return refusal(label, error.cause, error.remedy)
+        shapes = [(coco.category(each), each.score or 0, each.segmentation) for each in records]
+        content = msgspec.json.encode(shapes)
+        return Locator(label, content=content, detail=(size, legend), decode=_picture)
+
+    return Drawings(
+        PANOPTIC_RULE if is_panoptic else RULE + _ORDER,
+        [key for key in ids if not is_panoptic or ids[key] in coco.pngs],
+        locate,
+        {spec.name: spec for spec in classes.values()},
+        {spec.name: _number(key) for key, spec in classes.items() if _number(key) >= 0},
+        sizes=sizes,
+        tags={
+            coco.keys[image_id]: tags
+            for image_id, tags in coco.tags.items()
+            if image_id in coco.keys
+        },
+        problems=coco.problems,
+    )
+
+
+class _Sized(msgspec.Struct):
+    size: tuple[int, int]
+
+
+def _stated_size(records: list[Annotation]) -> Size | None:
+    for record in records:
+        try:
+            return msgspec.json.decode(record.segmentation, type=_Sized).size[::-1]
+        except (ValueError, RecursionError):
+            continue
+    return None
+
+
+def _picture(data: bytes, locator: Locator) -> Raster:
+    size, legend = locator.detail
+    canvas = Canvas(size[0], size[1], legend)
+
+    def draw(what: str, segmentation: Any) -> Patch:
+        skipped: list[str] = []
+        patch, stated = to_patch(segmentation, size, skipped)
+        if stated != size:
+            raise BadShape(f"it is {stated[0]}×{stated[1]}, on a picture of {size[0]}×{size[1]}")
+        for cause in skipped:
+            canvas.warn(f"{what}: {cause}")
+        return patch
+
+    for number, (name, score, segmentation) in enumerate(parse_json(data), 1):
+        what = f"Record {number} of this picture ({name})"
+        canvas.add(what, name, score or 0, draw, what, segmentation)
+    return canvas.finish("COCO shapes")
+
+
+def _panoptic(data: bytes, locator: Locator) -> Raster:
+    table, legend = locator.detail
+    names, ids = dict(table), segment_ids(data)
+    found = distinct(ids)
+    values = [legend.values.get(names.get(each), legend.background) for each in found.tolist()]
+    warnings = []
+    if strays := [str(each) for each in found.tolist() if each and each not in names]:
+        cause = f"It holds segments that the JSON lacks, taken as unlabelled: {listed(strays)}."
+        warnings.append((cause, EXPORT_AGAIN))
+    pixels = np.array(values, np.min_scalar_type(max(values)))[np.searchsorted(found, ids)]
+    return Raster(pixels, "COCO panoptic PNG", warnings=tuple(warnings))

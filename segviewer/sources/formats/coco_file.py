@@ -1,0 +1,227 @@
+"""Reads the records of a COCO file: instances, stuff, panoptic or results."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Raw
+
+from segviewer.model.config import ClassSpec
+from segviewer.model.problem import Problem
+from segviewer.model.text import counted
+from segviewer.sources.drawing import NO_LABEL, Size, picture_key
+from segviewer.sources.folder import below
+from segviewer.sources.json_files import (
+    EXPORT_AGAIN,
+    mismatch_text,
+    parse_json,
+    read_annotation_bytes,
+)
+from segviewer.sources.place import Place, naming
+from segviewer.support.errors import InputError
+
+Id = int | str
+_NO_SEGMENTATION = (b"", b"null", b"[]", b"[[]]", b"{}")
+
+
+class Picture(msgspec.Struct, gc=False):
+    id: Id
+    file_name: str | None = None
+    width: int | None = None
+    height: int | None = None
+    license: Any = None
+    flickr_url: Any = None
+    coco_url: Any = None
+    url: Any = None
+    author: Any = None
+    title: Any = None
+
+    @property
+    def size(self) -> Size | None:
+        return (self.width, self.height) if self.width and self.height else None
+
+
+class Annotation(msgspec.Struct, gc=False):
+    """An annotation, a result or a panoptic segment."""
+
+    image_id: Id = ""
+    category_id: Id | None = None
+    id: Id | None = None
+    segmentation: Raw = Raw()
+    iscrowd: bool | None = False
+    score: float | None = None
+    annotation_id: Id | None = None
+
+
+class _Panoptic(msgspec.Struct):
+    image_id: Id
+    file_name: str
+    segments_info: list[Raw]
+
+
+class _Category(msgspec.Struct):
+    id: Id
+    name: Id | None = None
+    color: Any = None
+
+
+class _Document(msgspec.Struct):
+    annotations: list[Raw]
+    images: list[Raw] = []
+    categories: list[Raw] | None = None
+    licenses: Any = None
+    info: Any = None
+
+
+@dataclass
+class CocoFile:
+    """Ids are kept as text, since tools disagree on whether to quote them."""
+
+    pictures: dict[str, Picture] = field(default_factory=dict)
+    keys: dict[str, str] = field(default_factory=dict)
+    """Each picture's name without its extension."""
+    categories: dict[str, ClassSpec] = field(default_factory=dict)
+    annotations: dict[str, list[Annotation]] = field(default_factory=dict)
+    """By picture."""
+    pngs: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The label and path of each picture's panoptic PNG."""
+    tags: dict[str, dict[str, str]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    def category(self, annotation: Annotation) -> str:
+        if annotation.category_id is None:
+            return NO_LABEL
+        known = self.categories.get(str(annotation.category_id))
+        return known.name if known else str(annotation.category_id)
+
+
+def read_coco(place: Place) -> CocoFile:
+    with naming(place.path):
+        document = parse_json(read_annotation_bytes(place.path), _Document | list[Raw], "COCO")
+    if isinstance(document, list):
+        document = _Document(document)
+    coco = CocoFile()
+    for category in _records(place, coco, document.categories or [], _Category, "Category"):
+        name = str(category.id if category.name in (None, "") else category.name)
+        coco.categories[str(category.id)] = ClassSpec(name, color_text(category.color))
+    _read_pictures(place, coco, document)
+    if place.format == "coco-panoptic":
+        _read_segments(place, coco, document.annotations)
+    else:
+        _read_annotations(place, coco, document.annotations)
+    return coco
+
+
+def _records(
+    place: Place, coco: CocoFile, raws: list[Raw], schema: Any, noun: str
+) -> Iterator[Any]:
+    decode = msgspec.json.Decoder(schema, strict=False).decode
+    for number, raw in enumerate(raws, 1):
+        try:
+            try:
+                yield decode(raw)
+            except UnicodeDecodeError:
+                yield decode(bytes(raw).decode("cp1252", "replace"))
+        except (msgspec.DecodeError, RecursionError) as error:
+            cause = f"{noun} {number} was skipped: {mismatch_text(error)}."
+            coco.problems.append(place.problem(place.label, cause, EXPORT_AGAIN, "error"))
+
+
+def _read_pictures(place: Place, coco: CocoFile, document: _Document) -> None:
+    listed = document.licenses if isinstance(document.licenses, list) else []
+    licenses = {str(each.get("id")): each for each in listed if isinstance(each, dict)}
+    info = document.info if isinstance(document.info, dict) else {}
+    credit = ", ".join(filter(None, (_text(info.get(k)) for k in ("description", "contributor"))))
+    for picture in _records(place, coco, document.images, Picture, "Image"):
+        image_id = str(picture.id)
+        if coco.pictures.setdefault(image_id, picture) != picture:
+            cause = f"Two images have the id {image_id}; the first was kept."
+            coco.problems.append(place.problem(place.label, cause, EXPORT_AGAIN, "error"))
+            continue
+        coco.keys[image_id] = picture_key(picture.file_name or _text(picture.coco_url)) or image_id
+        terms = licenses.get(str(picture.license), {})
+        coco.tags[image_id] = {
+            "image_id": image_id,
+            "photo_author": _text(picture.author),
+            "photo_title": _text(picture.title),
+            "photo_source_url": _url(picture.flickr_url, picture.coco_url, picture.url),
+            "photo_license": _text(terms.get("name")),
+            "photo_license_url": _url(terms.get("url")),
+            "reference_attribution": credit,
+        }
+    uses = Counter(coco.keys.values())
+    for image_id, key in coco.keys.items():
+        if uses[key] > 1:
+            coco.keys[image_id] = f"{key}#{image_id}"
+
+
+def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
+    bare = []
+    for number, each in enumerate(_records(place, coco, raws, Annotation, "Record"), 1):
+        each.id = number if each.id is None else each.id
+        if len(each.segmentation) < 40 and _squeezed(each.segmentation) in _NO_SEGMENTATION:
+            bare.append(each.id)
+        else:
+            _keep(place, coco, each)
+    if bare:
+        cause = (
+            f"Skipped for having no segmentation: {counted(len(bare), 'record')}, from {bare[0]}."
+        )
+        remedy = "Export masks or polygons; boxes alone cannot be scored."
+        coco.problems.append(place.problem(place.label, cause, remedy))
+
+
+def _keep(place: Place, coco: CocoFile, annotation: Annotation) -> None:
+    image_id = str(annotation.image_id)
+    if not image_id or (coco.pictures and image_id not in coco.pictures):
+        cause = f"Record {annotation.id} was skipped: no image has its `image_id` {image_id!r}."
+        coco.problems.append(place.problem(place.label, cause, EXPORT_AGAIN, "error"))
+    else:
+        coco.annotations.setdefault(image_id, []).append(annotation)
+
+
+def _read_segments(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
+    folder = png_folder(place)
+    for record in _records(place, coco, raws, _Panoptic, "Record"):
+        name = record.file_name.replace("\\", "/")
+        if os.path.isabs(name) or ".." in name.split("/") or "\0" in name:
+            name = name.rpartition("/")[2].replace("\0", "")
+        coco.pngs[str(record.image_id)] = below(place.disk.label(folder), name), str(folder / name)
+        for segment in _records(place, coco, record.segments_info, Annotation, f"{name}: segment"):
+            segment.image_id = record.image_id
+            _keep(place, coco, segment)
+
+
+def png_folder(place: Place) -> Path:
+    folder = place.disk.resolve(place.spec.pngs) if place.spec.pngs else place.path.with_suffix("")
+    if not folder.is_dir():
+        raise InputError(
+            f"{place.path} is a panoptic file, but its PNG folder {folder} does not exist.",
+            "Set `pngs` on its source to that folder.",
+        )
+    return folder
+
+
+def color_text(color: Any) -> str | None:
+    is_rgb = isinstance(color, list) and len(color) == 3
+    if is_rgb and all(type(part) is int and 0 <= part < 256 for part in color):
+        return "#" + bytes(color).hex()
+    is_hex = isinstance(color, str) and len(color) == 7 and color[0] == "#"
+    return color if is_hex and set(color[1:].lower()) <= set("0123456789abcdef") else None
+
+
+def _squeezed(raw: Raw) -> bytes:
+    return b"".join(bytes(raw).split())
+
+
+def _text(value: Any) -> str:
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _url(*values: Any) -> str:
+    """Some tools put a path on their own machine there."""
+    return next((url for url in map(_text, values) if url.startswith(("http:", "https:"))), "")

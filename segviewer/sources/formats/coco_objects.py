@@ -1,0 +1,262 @@
+"""A case for each COCO annotation, and the result that each stage has for it."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+
+from segviewer.model.case import Locator
+from segviewer.model.problem import Problem, Severity
+from segviewer.sources.base import Source
+from segviewer.sources.drawing import BadShape, Size
+from segviewer.sources.files import fetch
+from segviewer.sources.formats import coco_matching
+from segviewer.sources.formats.coco import (
+    PANOPTIC_RULE,
+    RULE,
+    annotation_locator,
+    empty_locator,
+    segment_ids,
+)
+from segviewer.sources.formats.coco_file import Annotation, CocoFile
+from segviewer.sources.formats.coco_matching import MATCH_IOU, detection_facts, match
+from segviewer.sources.formats.coco_rle import Rle, encoded, mask_tools, to_patch, to_rle, whole
+from segviewer.sources.json_files import EXPORT_AGAIN, parse_json
+from segviewer.sources.place import Place
+from segviewer.support.errors import InputError
+
+
+@dataclass
+class _Outcome:
+    """What became of one stage's results."""
+
+    place: Place
+    coco: CocoFile
+    matched: dict[str, Annotation] = field(default_factory=dict)
+    unmatched: dict[str, tuple[str, Annotation]] = field(default_factory=dict)
+    on_crowds: int = 0
+    scored: list[tuple[float, bool]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def leave(
+        self, image_id: str, result: Annotation, why: str, remedy: str, severity: Severity
+    ) -> None:
+        view_id = f"{image_id}-unmatched-{self.place.name}-{len(self.unmatched) + 1}"
+        self.unmatched[view_id] = image_id, result
+        score = "" if result.score is None else f", score {result.score:.3g}"
+        cause = (
+            f"Result {result.id} ({self.coco.category(result)}{score}) on image {image_id} {why}."
+        )
+        place = self.place
+        self.problems.append(Problem(view_id, place.name, place.label, cause, remedy, severity))
+
+
+class CocoObjects:
+    def __init__(self, place: Place, coco: CocoFile, categories: set[str] | None) -> None:
+        """`categories` are the names whose annotations become cases; None takes all."""
+        self._place, self._coco, self._categories = place, coco, categories
+        self._problems = list(coco.problems)
+        self._cases: dict[str, tuple[str, Annotation]] = {}
+        self._groups: dict[tuple[str, str], list[str]] = {}
+        self._crowds: dict[tuple[str, str], list[Annotation]] = {}
+        self._rles: dict[int, Rle] = {}
+        self._segment_ids = lru_cache(2)(lambda path: segment_ids(fetch(Locator("", path))))
+        self.pictures: dict[str, str] = {}
+        """The photo of each case, and of each unmatched result."""
+        self.predicted: set[str] = set()
+        for image_id, annotations in coco.annotations.items():
+            for annotation in annotations:
+                self._add(image_id, annotation)
+
+    def _add(self, image_id: str, annotation: Annotation) -> None:
+        group, case_id = (image_id, self._coco.category(annotation)), f"{image_id}-{annotation.id}"
+        if self._categories is not None and group[1] not in self._categories:
+            return
+        if annotation.iscrowd:
+            self._crowds.setdefault(group, []).append(annotation)
+        elif case_id in self._cases:
+            cause = f"Image {image_id} has two annotations {annotation.id}; the first was kept."
+            remedy = "Give every annotation an id of its own."
+            self._problems.append(self._place.problem(self._place.label, cause, remedy, "error"))
+        else:
+            self._cases[case_id] = image_id, annotation
+            self._groups.setdefault(group, []).append(case_id)
+            self.pictures[case_id] = self._picture(image_id)
+
+    def _picture(self, image_id: str) -> str:
+        return self._coco.keys.get(image_id, image_id).removesuffix(f"#{image_id}")
+
+    def _size(self, image_id: str) -> Size | None:
+        picture = self._coco.pictures.get(image_id)
+        return picture.size if picture else None
+
+    def tags(self, case_id: str) -> dict[str, str]:
+        if case_id not in self._cases:
+            return {}
+        image_id, annotation = self._cases[case_id]
+        credit = self._coco.tags.get(image_id, {"image_id": image_id})
+        return {"category": self._coco.category(annotation), **credit}
+
+    def reference(self) -> Source:
+        place, coco, cases = self._place, self._coco, self._cases
+
+        def locate(case_id: str) -> Locator | None:
+            if case_id not in cases:
+                return None
+            image_id, annotation = cases[case_id]
+            label = f"{place.label}#{annotation.id}"
+            return annotation_locator(coco, image_id, annotation, label, self._size(image_id))
+
+        crowds = sum(map(len, self._crowds.values()))
+        rule = f"{PANOPTIC_RULE if coco.pngs else RULE}; a case for each annotation but crowds"
+        return Source(
+            place.name, place.spec, place.format, cases.keys(), locate, rule, place.label,
+            self._problems, {"crowd_annotations": crowds},
+        )  # fmt: skip
+
+    def stage(self, place: Place, coco: CocoFile) -> Source:
+        outcome = _Outcome(place, coco)
+        for image_id, results in coco.annotations.items():
+            self._match_picture(outcome, image_id, results)
+        matched, unmatched, cases = outcome.matched, outcome.unmatched, self._cases
+        self.predicted.update(matched)
+        for view_id, (image_id, _) in unmatched.items():
+            self.pictures[view_id] = self._picture(image_id)
+
+        def locate(case_id: str) -> Locator | None:
+            if not (found := cases.get(case_id) or unmatched.get(case_id)):
+                return None
+            image_id, label = found[0], f"{place.label}#{case_id}"
+            result = matched.get(case_id) if case_id in cases else found[1]
+            if result is None:
+                return empty_locator(label, self._size(image_id) or self._drawn_size(*found))
+            own = coco.pictures.get(image_id)
+            size = (own and own.size) or self._size(image_id)
+            return annotation_locator(coco, image_id, result, label, size)
+
+        facts: dict[str, object] = {
+            "matched_results": len(matched),
+            "unmatched_results": len(unmatched),
+            "results_on_crowds": outcome.on_crowds,
+        }
+        if outcome.scored and cases:
+            facts["detections"] = detection_facts(outcome.scored, len(cases))
+        rule = f"{PANOPTIC_RULE if coco.pngs else RULE}; {coco_matching.RULE}"
+        problems = [*coco.problems, *outcome.problems]
+        source = Source(
+            place.name, place.spec, place.format, cases.keys(), locate, rule, place.label
+        )
+        return replace(source, problems=problems, facts=facts)
+
+    def _match_picture(self, outcome: _Outcome, image_id: str, results: list[Annotation]) -> None:
+        groups: dict[str, list[Annotation]] = {}
+        wanted, claimed = self._categories, set()
+        for result in sorted(results, key=lambda result: -(result.score or 0)):
+            category = outcome.coco.category(result)
+            case_id = f"{image_id}-{result.annotation_id}"
+            if result.annotation_id is not None and case_id in self._cases:
+                category = self._coco.category(self._cases[case_id][1])
+                if outcome.matched.setdefault(case_id, result) is result:
+                    claimed.add(id(result))
+            if not result.iscrowd and (wanted is None or category in wanted):
+                groups.setdefault(category, []).append(result)
+        for category, members in groups.items():
+            self._match_group(outcome, (image_id, category), members, claimed)
+
+    def _match_group(
+        self,
+        outcome: _Outcome,
+        group: tuple[str, str],
+        members: list[Annotation],
+        claimed: set[int],
+    ) -> None:
+        image_id, case_ids = group[0], self._groups.get(group, [])
+        results, rles = [], []
+        for result in members:
+            try:
+                rles.append(self._result_rle(outcome, image_id, result))
+                results.append(result)
+            except BadShape as error:
+                # A claimed case reports the fault itself, when it is read.
+                if id(result) not in claimed:
+                    outcome.leave(image_id, result, f"was skipped: {error}", EXPORT_AGAIN, "error")
+        targets = [self._cases[case_id][1] for case_id in case_ids] + self._crowds.get(group, [])
+        overlaps = self._overlaps(image_id, rles, targets)
+        on_crowd = [max(row[len(case_ids) :], default=0) >= MATCH_IOU for row in overlaps]
+        hits = match(overlaps, range(len(results)), set(range(len(case_ids))), MATCH_IOU)
+        for at, result in enumerate(results):
+            is_scored = result.score is not None and math.isfinite(result.score)
+            if is_scored and (at in hits or not on_crowd[at]):
+                outcome.scored.append((result.score or 0.0, at in hits))
+        free = {at for at, case_id in enumerate(case_ids) if case_id not in outcome.matched}
+        waiting = [at for at, result in enumerate(results) if result.annotation_id is None]
+        pairs = match(overlaps, waiting, free, MATCH_IOU)
+        pairs |= match(overlaps, [at for at in waiting if at not in pairs], free, 0)
+        for at, result in enumerate(results):
+            if at in pairs:
+                outcome.matched[case_ids[pairs[at]]] = result
+            elif id(result) in claimed:
+                continue
+            elif on_crowd[at] and result.annotation_id is None:
+                outcome.on_crowds += 1
+            else:
+                outcome.leave(image_id, result, *self._why_unmatched(image_id, result), "warning")
+
+    def _why_unmatched(self, image_id: str, result: Annotation) -> tuple[str, str]:
+        if self._coco.pictures and image_id not in self._coco.pictures:
+            return "is for an image that the reference lacks", "Check its `image_id`."
+        if result.annotation_id is not None:
+            why = f"names annotation {result.annotation_id}, which is no case or is already taken"
+            return why, "Check its `annotation_id`."
+        return (
+            "matches no annotation",
+            "Look at it: it is false, or the reference lacks the object.",
+        )
+
+    def _overlaps(
+        self, image_id: str, rles: list[Rle], targets: list[Annotation]
+    ) -> list[list[float]]:
+        """IoU; against a crowd, the share of the result that lies on it."""
+        if not (rles and targets):
+            return [[] for _ in rles]
+        drawn = [self._reference_rle(image_id, each) for each in targets]
+        return mask_tools().iou(rles, drawn, [bool(each.iscrowd) for each in targets]).tolist()
+
+    def _reference_rle(self, image_id: str, annotation: Annotation) -> Rle:
+        if id(annotation) not in self._rles:
+            try:
+                rle = self._rle(self._coco, image_id, annotation, self._size(image_id))
+            except BadShape:
+                # Its case reports the fault; nothing can overlap it.
+                rle = to_rle([], (1, 1))
+            self._rles[id(annotation)] = rle
+        return self._rles[id(annotation)]
+
+    def _drawn_size(self, image_id: str, annotation: Annotation) -> Size:
+        height, width = self._reference_rle(image_id, annotation)["size"]
+        return width, height
+
+    def _result_rle(self, outcome: _Outcome, image_id: str, result: Annotation) -> Rle:
+        size, own = self._size(image_id), outcome.coco.pictures.get(image_id)
+        rle = self._rle(outcome.coco, image_id, result, (own and own.size) or size)
+        height, width = rle["size"]
+        if size is None or size == (width, height):
+            return rle
+        if not outcome.place.spec.resize:
+            raise BadShape(
+                f"it is {width}×{height} but the image is {size[0]}×{size[1]} (`size` is height "
+                "first; `resize = true` on its stage would scale it)"
+            )
+        to_rle([], size)  # Refuses a size over the limit before anything is allocated.
+        rows = (np.arange(size[1]) * 2 + 1) * height // (2 * size[1])
+        columns = (np.arange(size[0]) * 2 + 1) * width // (2 * size[0])
+        return encoded(whole(*to_patch(rle, None, []))[rows[:, None], columns])
+
+    def _rle(self, coco: CocoFile, image_id: str, record: Annotation, size: Size | None) -> Rle:
+        try:
+            if png := coco.pngs.get(image_id):
+                return encoded(self._segment_ids(png[1]) == record.id)
+            return to_rle(parse_json(bytes(record.segmentation)), size)
+        except InputError as error:
+            raise BadShape(error.cause[0].lower() + error.cause[1:].rstrip(".")) from error

@@ -1,0 +1,140 @@
+"""COCO's polygons and run lengths. pycocotools trusts its input, so all of it is checked here."""
+
+from typing import Any
+
+import numpy as np
+
+from segviewer.pixels import Array
+from segviewer.pixels.decode import MAX_PIXELS
+from segviewer.sources.drawing import BadShape, Patch, Size, vertices
+
+Rle = dict[str, Any]
+"""pycocotools' form: `size` is height then width, and `counts` is compressed."""
+
+POLYGON_RULE = "a pixel is inside when its centre is (pycocotools)"
+_FIRST_CHARACTER, _MORE, _NEGATIVE, _BITS = 48, 0x20, 0x10, 5
+_LONGEST_COUNT = 6
+
+
+def mask_tools() -> Any:
+    from pycocotools import mask
+
+    return mask
+
+
+def to_rle(segmentation: Any, size: Size | None, skipped: list[str] | None = None) -> Rle:
+    """Polygons are drawn at `size`. The reasons for any rings left out go to `skipped`."""
+    if isinstance(segmentation, list):
+        if size is None:
+            raise BadShape("it has polygons, but the size of its picture is not known")
+        return _polygons_rle(segmentation, *size, [] if skipped is None else skipped)
+    runs, (width, height) = checked_runs(segmentation, size)
+    if isinstance(segmentation["counts"], str):
+        return {"size": [height, width], "counts": segmentation["counts"].encode()}
+    plain = {"size": [height, width], "counts": runs.tolist()}
+    return mask_tools().frPyObjects(plain, height, width)
+
+
+def to_patch(segmentation: Any, size: Size | None, skipped: list[str]) -> tuple[Patch, Size]:
+    """The pixels, and the size of the picture that they belong to."""
+    if isinstance(segmentation, list):
+        segmentation = to_rle(segmentation, size, skipped)
+    runs, size = checked_runs(segmentation, size)
+    return _columns(runs, size[1]), size
+
+
+def polygon_patch(points: Any, width: int, height: int) -> Patch:
+    ring = vertices(points, 3).ravel().tolist()
+    (rle,) = mask_tools().frPyObjects([ring], height, width)
+    return _columns(_decompressed(rle["counts"]), height)
+
+
+def encoded(pixels: Array) -> Rle:
+    return mask_tools().encode(np.asfortranarray(pixels, np.uint8))
+
+
+def whole(patch: Patch, size: Size) -> Array:
+    pixels = np.zeros(size[::-1], np.bool_)
+    pixels[:, patch.left : patch.left + patch.pixels.shape[1]] = patch.pixels
+    return pixels
+
+
+def _polygons_rle(rings: list[Any], width: int, height: int, skipped: list[str]) -> Rle:
+    _check_size(width, height)
+    if rings and not isinstance(rings[0], list):
+        rings = [rings]
+    good, faults = [], []
+    for number, ring in enumerate(rings, 1):
+        try:
+            good.append(vertices(ring, 3).ravel().tolist())
+        except BadShape as error:
+            faults.append(f"Ring {number} was skipped: {error}.")
+    skipped += faults
+    tools = mask_tools()
+    if not good:
+        empty = {"size": [height, width], "counts": [width * height]}
+        return tools.frPyObjects(empty, height, width)
+    parts = tools.frPyObjects(good, height, width)
+    return parts[0] if len(parts) == 1 else tools.merge(parts)
+
+
+def checked_runs(segmentation: Any, size: Size | None) -> tuple[Array, Size]:
+    """Run lengths down the columns, background first, and the size that they state."""
+    if not isinstance(segmentation, dict) or "counts" not in segmentation:
+        raise BadShape("its segmentation is neither polygons nor run lengths")
+    stated = segmentation.get("size", size and list(size[::-1]))
+    if not (isinstance(stated, list) and len(stated) == 2 and all(map(_is_whole, stated))):
+        raise BadShape("its `size` is not a height and a width")
+    height, width = map(int, stated)
+    _check_size(width, height)
+    counts = segmentation["counts"]
+    if isinstance(counts, str | bytes):
+        runs = _decompressed(counts.encode() if isinstance(counts, str) else counts)
+    elif isinstance(counts, list) and all(map(_is_whole, counts)):
+        runs = np.array(counts, np.int64)
+    else:
+        raise BadShape("its `counts` are not run lengths")
+    if len(runs) and runs.min() < 0:
+        raise BadShape("it has a run of negative length")
+    if (total := int(runs.sum())) != width * height:
+        raise BadShape(f"its runs sum to {total:,} pixels, not {width}×{height}")
+    return runs, (width, height)
+
+
+def _is_whole(number: Any) -> bool:
+    return type(number) in (int, float) and abs(number) < 2**40 and number == int(number)
+
+
+def _check_size(width: int, height: int) -> None:
+    if width < 1 or height < 1 or width * height > MAX_PIXELS:
+        limit = MAX_PIXELS // 10**6
+        raise BadShape(f"its size {width}×{height} is not within the limit of {limit} megapixels")
+
+
+def _decompressed(text: bytes) -> Array:
+    """Each count is a signed number in groups of five bits; from the fourth on, a difference."""
+    codes = np.frombuffer(text, np.uint8) - np.uint8(_FIRST_CHARACTER)
+    if not len(codes) or codes.max() > 63 or codes[-1] & _MORE:
+        raise BadShape("its `counts` text is damaged")
+    ends = np.flatnonzero(codes < _MORE)
+    starts = np.concatenate(([0], ends[:-1] + 1))
+    lengths = ends - starts + 1
+    if lengths.max() > _LONGEST_COUNT:
+        raise BadShape("its `counts` text is damaged")
+    shifts = (np.arange(len(codes)) - np.repeat(starts, lengths)) * _BITS
+    runs = np.add.reduceat((codes & 31).astype(np.int64) << shifts, starts)
+    runs -= (codes[ends] >= _NEGATIVE).astype(np.int64) << (lengths * _BITS)
+    runs[1::2] = runs[1::2].cumsum()
+    runs[2::2] = runs[2::2].cumsum()
+    return runs
+
+
+def _columns(runs: Array, height: int) -> Patch:
+    """Only the columns that hold foreground are expanded."""
+    runs = runs.copy()
+    left = int(runs[0]) // height
+    runs[0] -= left * height
+    if len(runs) % 2:
+        runs[-1] %= height
+    flat = np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+    return Patch(left, 0, flat.reshape(-1, height).T)

@@ -1,0 +1,185 @@
+"""CVAT's XML, for images or for video."""
+
+from collections.abc import Callable
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import cv2
+import msgspec
+import numpy as np
+
+from segviewer.model.case import Locator
+from segviewer.model.config import ClassSpec
+from segviewer.pixels.decode import MAX_PIXELS, Raster
+from segviewer.sources.drawing import (
+    NO_LABEL,
+    BadShape,
+    Canvas,
+    Drawings,
+    Frame,
+    Legend,
+    Patch,
+    Size,
+    frame_size,
+    picture_key,
+    rotated,
+    vertices,
+)
+from segviewer.sources.folder import refusal
+from segviewer.sources.formats.coco_file import color_text
+from segviewer.sources.formats.coco_rle import POLYGON_RULE, polygon_patch
+from segviewer.sources.json_files import EXPORT_AGAIN, read_annotation_bytes
+from segviewer.sources.place import Place, naming
+from segviewer.sources.text_files import decode_text
+from segviewer.support.errors import InputError
+
+RULE = (
+    f"CVAT: for polygons and boxes, at two decimals, {POLYGON_RULE}; ellipses by OpenCV; masks by "
+    "rows inside their box; the highest z_order, then the smaller shape, lies on top"
+)
+MAX_DEPTH = 64
+_WITH_AREA = ("polygon", "box", "ellipse", "mask")
+
+_Shape = tuple[str, dict[str, str]]
+
+
+class _GuardedBuilder(ElementTree.TreeBuilder):
+    depth = 0
+
+    def doctype(self, name: str, public: str | None, system: str | None) -> None:
+        raise InputError(
+            "It has a DOCTYPE, where XML entities are declared; those are never expanded.",
+            "Remove the DOCTYPE: CVAT writes none.",
+        )
+
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise InputError(f"It is nested more than {MAX_DEPTH} deep.", EXPORT_AGAIN)
+        return super().start(tag, attrs)
+
+    def end(self, tag: str, /) -> Element:
+        self.depth -= 1
+        return super().end(tag)
+
+
+def _parse(data: bytes) -> Element:
+    parser, text = ElementTree.XMLParser(target=_GuardedBuilder()), decode_text(data).lstrip()
+    try:
+        # The parser finishes a piece even after a refusal, so the pieces are small.
+        for start in range(0, len(text), step := 1 << 16):
+            if start == 0 and "<!ENTITY" in text[:step]:
+                _GuardedBuilder().doctype("", None, None)
+            parser.feed(text[start : start + step])
+        root = parser.close()
+    except (ElementTree.ParseError, ValueError) as error:
+        raise InputError(f"It is not valid XML: {error}.", EXPORT_AGAIN) from error
+    if root.tag != "annotations":
+        raise InputError("It is not CVAT's XML.", 'Export it as "CVAT for images 1.1".')
+    return root
+
+
+def _whole(text: str | None) -> int:
+    try:
+        return int(float(text or 0))
+    except (ValueError, OverflowError):
+        return 0
+
+
+def cvat_drawings(place: Place) -> Drawings:
+    with naming(place.path):
+        root = _parse(read_annotation_bytes(place.path))
+    classes = {
+        name: ClassSpec(name, color_text(label.findtext("color")))
+        for label in root.iterfind("meta//labels/label")
+        if (name := (label.findtext("name") or "").strip())
+    }
+    pictures: dict[str, list[_Shape]] = {}
+    sizes: dict[str, Size] = {}
+    repeated = set()
+    for number, image in enumerate(root.iterfind("image")):
+        key = picture_key(image.get("name", "")) or f"frame_{number:06d}"
+        if key in pictures:
+            repeated.add(key)
+        pictures[key] = [(shape.tag, shape.attrib) for shape in image if shape.tag != "tag"]
+        sizes[key] = _whole(image.get("width")), _whole(image.get("height"))
+    video = [root.findtext(f"meta//original_size/{side}") for side in ("width", "height")]
+    for track in root.iterfind("track"):
+        for shape in track:
+            if shape.get("outside") != "1":
+                key = f"frame_{_whole(shape.get('frame')):06d}"
+                attributes = {**shape.attrib, "label": track.get("label", "")}
+                pictures.setdefault(key, []).append((shape.tag, attributes))
+                sizes.setdefault(key, (_whole(video[0]), _whole(video[1])))
+    sizes = {key: size for key, size in sizes.items() if 0 < min(size) <= max(size) < 2**31}
+    for name in sorted({_label(shape) for shapes in pictures.values() for shape in shapes}):
+        classes.setdefault(name, ClassSpec(name))
+
+    def locate(key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
+        if key not in pictures:
+            return None
+        label, kinds = f"{place.label}#{key}", place.spec.shapes
+        if key in repeated:
+            return refusal(label, "Several images have this name.", "Export each task on its own.")
+        try:
+            size = sizes.get(key) or frame_size(frame())
+        except InputError as error:
+            return refusal(label, error.cause, error.remedy)
+        shapes = [shape for shape in pictures[key] if not kinds or shape[0] in kinds]
+        detail = size, legend.only(map(_label, shapes))
+        return Locator(label, content=msgspec.json.encode(shapes), detail=detail, decode=_decode)
+
+    return Drawings(RULE, pictures.keys(), locate, classes, layered=True, sizes=sizes)
+
+
+def _label(shape: _Shape) -> str:
+    return shape[1].get("label", "").strip() or NO_LABEL
+
+
+def _decode(data: bytes, locator: Locator) -> Raster:
+    size, legend = locator.detail
+    canvas = Canvas(size[0], size[1], legend)
+    for number, shape in enumerate(msgspec.json.decode(data, type=list[_Shape]), 1):
+        (kind, attributes), name = shape, _label(shape)
+        what = f"Shape {number} ({kind}, {name})"
+        if kind in _WITH_AREA:
+            canvas.add(what, name, _whole(attributes.get("z_order")), _draw, *shape, size)
+        else:
+            remedy = f"Set `shapes = {list(_WITH_AREA)}` on its source to accept this."
+            canvas.warn(f"{what} has no area, so it is left out, as in CVAT's masks.", remedy)
+    return canvas.finish("CVAT shapes")
+
+
+def _draw(kind: str, attributes: dict[str, str], size: Size) -> Patch:
+    def pairs(*names: str) -> np.ndarray:
+        return vertices([attributes.get(name, "") for name in names], 1)
+
+    if kind == "polygon":
+        numbers = attributes.get("points", "").strip("; ").replace(";", ",").split(",")
+        return polygon_patch(vertices(numbers, 3).round(2), *size)
+    if kind == "mask":
+        left, top, width, height = map(int, pairs("left", "top", "width", "height").ravel())
+        return Patch(left, top, _rows(attributes.get("rle", ""), width, height))
+    degrees = float(vertices([attributes.get("rotation") or 0, 0], 1)[0, 0])
+    if kind == "box":
+        (x0, y0), (x1, y1) = pairs("xtl", "ytl", "xbr", "ybr")
+        corners = np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)])
+        return polygon_patch(rotated(corners, corners.mean(axis=0), degrees).round(2), *size)
+    centre, radii = np.rint(pairs("cx", "cy", "rx", "ry")).astype(int).tolist()
+    if not 0 <= min(radii) <= max(radii) <= 4 * sum(size):
+        raise BadShape("its radii do not fit the picture")
+    pixels = np.zeros(size[::-1], np.uint8)
+    cv2.ellipse(pixels, centre, radii, degrees, 0, 360, (1,), -1)
+    return Patch(0, 0, pixels.view(np.bool_))
+
+
+def _rows(text: str, width: int, height: int) -> np.ndarray:
+    if min(width, height) < 1 or width * height > MAX_PIXELS:
+        raise BadShape(f"its box of {width}×{height} is empty or over the limit")
+    try:
+        runs = [int(run) for run in text.split(",")]
+    except ValueError as error:
+        raise BadShape("its `rle` is not a list of run lengths") from error
+    if min(runs) < 0 or sum(runs) != width * height:
+        raise BadShape(f"its runs do not sum to its box of {width}×{height}")
+    return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(height, width)

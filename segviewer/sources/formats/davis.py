@@ -1,0 +1,128 @@
+"""DAVIS: a folder of frames for each sequence, whose palette indices number the objects."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from msgspec.structs import replace as changed
+
+from segviewer.model.case import Locator
+from segviewer.model.config import REFERENCE
+from segviewer.model.text import natural_key
+from segviewer.pixels.decode import Raster, decode_raster
+from segviewer.sources.base import Source
+from segviewer.sources.files import fetch
+from segviewer.sources.formats.arrays import decode_array
+from segviewer.support.errors import InputError
+from segviewer.tasks.channels import distinct, listed
+
+RULE = (
+    "DAVIS: a case for each frame and each object of its sequence's first frame, by palette index; "
+    "where the reference is black and white, all objects count as one"
+)
+VOID = 255
+_ALL = 0
+
+
+class DavisObjects:
+    def __init__(self, frames: Source, keeps_void: bool) -> None:
+        self._keeps_void = keeps_void
+        self._cases: dict[str, tuple[int, list[int]]] = {}
+        self.pictures: dict[str, str] = {}
+        sequences: dict[str, list[str]] = {}
+        for frame in frames.case_ids:
+            sequences.setdefault(frame.rpartition("/")[0], []).append(frame)
+        for members in sequences.values():
+            objects = _objects(frames.locate, sorted(members, key=natural_key))
+            for frame in members:
+                for number in objects:
+                    case_id = frame if number == _ALL else f"{frame}-{number}"
+                    self._cases[case_id], self.pictures[case_id] = (number, objects), frame
+
+    def tags(self, case_id: str) -> dict[str, str]:
+        if case_id not in self._cases:
+            return {}
+        frame, (number, _) = self.pictures[case_id], self._cases[case_id]
+        sequence = frame.rpartition("/")[0]
+        track = f"{sequence}-{number}" if number else sequence
+        return {"sequence": sequence, "object": track, "image_id": frame}
+
+    def split(self, source: Source) -> Source:
+        """A source of frames as one of objects. A file named after a case is that case's mask."""
+        is_reference, spec = source.name == REFERENCE, source.spec
+        as_stored = spec.threshold is not None or spec.channel or spec.colors
+
+        def locate(case_id: str) -> Locator | None:
+            frame = self.pictures.get(case_id, case_id)
+            if frame != case_id and (own := source.locate(case_id)):
+                return own
+            locator = source.locate(frame)
+            if not locator or case_id not in self._cases or not locator.path or as_stored:
+                return locator
+            if locator.decode not in (None, decode_array):
+                return locator
+            number, objects = self._cases[case_id]
+            options = locator.decode is not None, spec.key, spec.shift, spec.ids
+            detail = number, objects, is_reference, is_reference and self._keeps_void, options
+            return changed(locator, detail=detail, decode=_one_object)
+
+        held, frames = set(source.case_ids), set(self.pictures.values())
+        case_ids = {case for case, frame in self.pictures.items() if frame in held} | (
+            held - frames
+        )
+        plain = spec if as_stored else changed(spec, shift=0, ids={})
+        rule = source.rule or RULE
+        return replace(source, spec=plain, case_ids=case_ids, locate=locate, rule=rule)
+
+
+def _objects(locate: Callable[[str], Locator | None], frames: list[str]) -> list[int]:
+    """From the first frame that can be read and holds any."""
+    for locator in filter(None, map(locate, frames[:10])):
+        try:
+            data = fetch(locator)
+            raster = locator.decode(data, locator) if locator.decode else decode_raster(data)
+        except InputError:
+            continue
+        if raster.values.ndim != 2 or raster.lossy or raster.values.dtype.kind not in "iu":
+            break
+        found = [each for each in distinct(raster.values).tolist() if each > 0]
+        if found == [VOID] and raster.palette is None:
+            break
+        if objects := [each for each in found if each != VOID]:
+            return objects
+    return [_ALL]
+
+
+def _one_object(data: bytes, locator: Locator) -> Raster:
+    number, objects, is_reference, keeps_void, (is_array, key, shift, ids) = locator.detail
+    raster = decode_array(data, Locator("", detail=key)) if is_array else decode_raster(data)
+    values = raster.values
+    if values.ndim != 2 or raster.lossy or values.dtype.kind == "f":
+        return _whole_frame(raster, objects)
+    found = distinct(values).tolist()
+    if raster.palette is None and VOID in found:
+        is_soft = len(found) > len(objects) + 16
+        if is_soft or set(found) <= {0, VOID}:
+            return _whole_frame(raster, objects)
+    meant = {each: ids.get(str(each + shift), each + shift) for each in found if each != VOID}
+    wanted = [each for each, to in meant.items() if (to > 0 if number == _ALL else to == number)]
+    pixels = np.isin(values, wanted).view(np.uint8)
+    if keeps_void and VOID in found:
+        pixels[values == VOID] = VOID
+    warnings = []
+    strays = [str(each) for each in meant.values() if each and each not in objects]
+    if strays and number == objects[0] != _ALL:
+        remedy = "Map them with `ids` on its source, if they stand for objects of the reference."
+        cause = f"It holds objects that are not in the first reference frame: {listed(strays)}."
+        warnings.append((cause, 'Set `per = "image"` to score them.' if is_reference else remedy))
+    encoding = f"{raster.encoding}, {'one object' if number else 'all objects'}"
+    return Raster(pixels, encoding, warnings=tuple(warnings))
+
+
+def _whole_frame(raster: Raster, objects: list[int]) -> Raster:
+    if len(objects) > 1:
+        raise InputError(
+            f"It does not number its objects, and the sequence has {len(objects)}.",
+            "Save it as a palette PNG of object numbers.",
+        )
+    return raster

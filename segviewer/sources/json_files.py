@@ -1,0 +1,61 @@
+"""JSON as editors and scripts save it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from segviewer.sources.text_files import decode_text
+from segviewer.support.errors import InputError, os_reason
+
+MAX_ANNOTATION_BYTES = 4 << 30
+EXPORT_AGAIN = "Correct it, or export it again."
+
+
+def read_annotation_bytes(path: Path) -> bytes:
+    """Errors do not name the file: callers know it by a better name."""
+    try:
+        if path.stat().st_size > MAX_ANNOTATION_BYTES:
+            raise InputError(
+                f"It is over the limit of {MAX_ANNOTATION_BYTES >> 30} GiB a file.", "Split it."
+            )
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(
+            f"It cannot be read: {os_reason(error)}.", "Check its name and permissions."
+        ) from error
+
+
+def parse_json(data: bytes, schema: Any = Any, what: str = "JSON") -> Any:
+    try:
+        try:
+            return msgspec.json.decode(data, type=schema, strict=False)
+        except msgspec.ValidationError:
+            raise
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return msgspec.json.decode(_standard(data), type=schema, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(f"It is not {what}: {mismatch_text(error)}.", EXPORT_AGAIN) from error
+    except RecursionError as error:
+        raise InputError("It is nested too deeply.", EXPORT_AGAIN) from error
+    except ValueError as error:
+        raise InputError(f"It is not valid JSON: {error}.", EXPORT_AGAIN) from error
+
+
+def _standard(data: bytes) -> bytes:
+    """UTF-8 without a byte-order mark, and null for the NaN that Python writes."""
+    text = decode_text(data).rstrip("\x1a\0")
+    try:
+        value = json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        lines = [line for line in text.splitlines() if line.strip()]
+        if error.msg != "Extra data" or not all(line.lstrip().startswith("{") for line in lines):
+            raise
+        value = [json.loads(line) for line in lines]
+    return msgspec.json.encode(value)
+
+
+def mismatch_text(error: Exception) -> str:
+    text = str(error).replace("`$.", "`").replace(" - at `", " at `")
+    return text[:1].lower() + text[1:200]
