@@ -12,7 +12,6 @@ Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 LabelId = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
 
-# Defaults are left out of the digest, so that a setting added later changes no recorded digest.
 class ScoringProtocol(msgspec.Struct, frozen=True, omit_defaults=True):
     tolerance: Tolerance = 2
     ignore: LabelId | None = None
@@ -29,7 +28,10 @@ class ScoringProtocol(msgspec.Struct, frozen=True, omit_defaults=True):
         msgspec.structs.force_setattr(self, "tolerance", parse_tolerance(self.tolerance))
 
     def digest(self, task: str) -> str:
-        return sha256(msgspec.json.encode([task, self], order="sorted"))
+        """Defaults are left out, so that a setting added later changes no recorded digest."""
+        defaults = ScoringProtocol().spelled_out()
+        chosen = {key: value for key, value in self.spelled_out().items() if value != defaults[key]}
+        return sha256(msgspec.json.encode([task, chosen], order="sorted"))
 
     def spelled_out(self) -> dict[str, Any]:
         """Every setting, defaults included, as JSON values."""

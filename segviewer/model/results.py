@@ -204,6 +204,18 @@ class Results:
     def column(self, stage: str, metric_id: str) -> Array:
         return self.stage(stage).whole.scores[self.metric(metric_id).id]
 
+    def class_metric(self, metric_id: str) -> Metric | None:
+        """What a metric is for one class alone, if anything."""
+        wanted = {"miou": "iou", "decision_iou": "iou"}.get(metric_id, metric_id)
+        return next((metric for metric in self.class_metrics if metric.id == wanted), None)
+
+    def class_column(self, stage: str, metric_id: str, class_id: int) -> Array:
+        """One class's score in each case; NaN where the case does not hold it."""
+        scores, column = self.stage(stage), np.full(len(self), np.nan)
+        rows = scores.class_id == class_id
+        column[scores.class_case[rows]] = scores.per_class.scores[metric_id][rows]
+        return column
+
     def score(self, index: int, stage: str, metric_id: str) -> float | None:
         value = float(self.stages[stage].whole.scores[metric_id][index])
         return None if math.isnan(value) else value
@@ -226,6 +238,9 @@ class Results:
         for index in np.flatnonzero(column.present).tolist():
             digest.update(f"{column.pixels_hash(index)} {self.case_ids[index]}\n".encode())
         return digest.hexdigest()
+
+    def identities(self) -> dict[str, str]:
+        return {stage: self.identity(stage) for stage in self.stages}
 
     def only(self, chosen: Array, description: str) -> "Results":
         """The chosen cases, marked as a subset."""

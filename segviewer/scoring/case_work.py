@@ -15,6 +15,7 @@ from segviewer.sources.fitting import scorable_stages
 from segviewer.sources.reading import Layer, LayerReader, Size, cache_key
 from segviewer.support.version import __version__
 from segviewer.tasks.base import Task
+from segviewer.tasks.verbatim import VERBATIM, Verbatim
 
 encode = msgspec.msgpack.encode
 decode_record = msgspec.msgpack.Decoder(LayerRecord).decode
@@ -52,7 +53,11 @@ class CaseWorker:
     @classmethod
     def for_corpus(cls, corpus: Corpus, *, caches: bool = True) -> "CaseWorker":
         names = sorted(corpus.sources, key=lambda name: name != REFERENCE)
-        readers = {n: LayerReader(n, corpus.sources[n].spec, corpus.task) for n in names}
+        readers = {}
+        for name in names:
+            source = corpus.sources[name]
+            task = Verbatim(corpus.task.protocol) if source.format == VERBATIM else corpus.task
+            readers[name] = LayerReader(name, source.spec, task)
         return cls(corpus.task, readers, caches)
 
     @cached_property
@@ -125,7 +130,7 @@ class CaseWorker:
                 job.measurements[stage] = measured[key]
 
     def _stored_difference(self, case: Case, stage: str) -> Counts:
-        if stage not in case.locators:
+        if stage not in case.locators or isinstance(self.readers[stage].task, Verbatim):
             return {}
         first, second = (self.readers[n].stored(case.locators[n]) for n in (REFERENCE, stage))
         return self.task.stored_difference(first, second)

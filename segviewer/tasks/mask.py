@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -92,7 +93,12 @@ class MaskTask(Task):
     noun = "mask"
     appearance = Appearance.REGION
     lead_metric = "boundary_f1"
-    standard_metrics = (IOU, replace(BOUNDARY_F1, pools=True), LEAKAGE, MISSED)
+    standard_metrics: ClassVar[tuple[Metric, ...]] = (
+        IOU,
+        replace(BOUNDARY_F1, pools=True),
+        LEAKAGE,
+        MISSED,
+    )
     optional_metrics = (DICE, BOUNDARY_IOU, HD95, ASSD, DAVIS_F)
 
     @property

@@ -1,5 +1,7 @@
 """A model against its converted copy, in decision space. The first stage plays the reference."""
 
+from typing import ClassVar
+
 import numpy as np
 from msgspec.structs import replace
 
@@ -61,7 +63,7 @@ _NOT_SOFT: Counts = {"soft": 0, "max_abs": 0.0}
 
 class _Parity(Task):
     lead_metric = "flipped_pixels"
-    standard_metrics = PARITY_METRICS
+    standard_metrics: ClassVar[tuple[Metric, ...]] = PARITY_METRICS
     compares_stored_values = True
     uses_tolerance = False
 

@@ -1,0 +1,198 @@
+"""Chooses the cases that illustrate a comparison, and says how each was chosen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from segviewer.analysis.changes import gains
+from segviewer.analysis.gates import cases_missing_limit
+from segviewer.analysis.sampling import shuffled
+from segviewer.model.case import CREDIT_TAGS
+from segviewer.model.gate import Gate
+from segviewer.model.metric import TIE
+from segviewer.model.results import Results
+from segviewer.model.review import ExampleEdits, Pair
+from segviewer.model.text import counted
+from segviewer.pixels import Array
+
+Visuals = Literal["none", "picks", "failures", "all"]
+
+IMPROVEMENT, TYPICAL, REGRESSION = "clear_improvement", "typical_small_change", "regression"
+ROLES = (IMPROVEMENT, TYPICAL, REGRESSION)
+HEADINGS = {
+    IMPROVEMENT: "A clear improvement",
+    TYPICAL: "A typical change",
+    REGRESSION: "A regression",
+    "pinned": "A chosen case",
+    "declined": "A case that declined",
+    "misses_gate": "A case that misses a gate's limit",
+    "sample": "A case from the random sample",
+    "all": "A case",
+}
+_REQUIRED_CREDITS = {
+    "photo_author": "author",
+    "photo_source_url": "source URL",
+    "photo_license": "licence",
+}
+SAMPLE_SEED = 0
+
+
+@dataclass(frozen=True)
+class Example:
+    index: int
+    role: str
+    chosen_by: Literal["rule", "user"] = "rule"
+
+
+@dataclass(frozen=True)
+class Selection:
+    metric: str
+    examples: list[Example] = field(default_factory=list)
+    empty_roles: dict[str, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The cases that would be shown but may not be, each with the reason."""
+
+
+def credits_of(results: Results, index: int, edits: ExampleEdits) -> dict[str, str]:
+    stored = {tag: results.tags[tag][index] if tag in results.tags else "" for tag in CREDIT_TAGS}
+    edited = edits.credits.get(results.case_ids[index], {})
+    return {tag: edited.get(tag, value).strip() for tag, value in stored.items()}
+
+
+def credit_line(credits: dict[str, str]) -> str:
+    title = f"“{credits['photo_title']}”" if credits["photo_title"] else "Photo"
+    parts = [f"{title} by {credits['photo_author']}" if credits["photo_author"] else title]
+    licence, link = credits["photo_license"], credits["photo_license_url"]
+    parts += [credits["photo_source_url"], f"{licence} ({link})" if licence and link else licence]
+    line = ", ".join(filter(None, parts))
+    line = "No photo credit is recorded" if line == "Photo" else line
+    reference = credits["reference_attribution"].rstrip(".")
+    return f"{line}. Reference: {reference}." if reference else f"{line}."
+
+
+def missing_credits(credits: dict[str, str]) -> str:
+    """Why a photo may not be published; empty if it may."""
+    missing = [name for tag, name in _REQUIRED_CREDITS.items() if not credits[tag]]
+    return f"no photo {', '.join(missing)}" if missing else ""
+
+
+def eligible_cases(results: Results, edits: ExampleEdits, public: bool) -> Array:
+    if not public:
+        return np.ones(len(results), np.bool_)
+    credited = (not missing_credits(credits_of(results, i, edits)) for i in range(len(results)))
+    return np.fromiter(credited, np.bool_, len(results))
+
+
+def candidates(
+    results: Results, pair: Pair, metric_id: str, eligible: Array, most: int = 25
+) -> dict[str, list[int]]:
+    """For each role the rule's choice, then the runners-up."""
+    gain = np.where(results.headline, gains(results, pair, metric_id), np.nan)
+    defined = ~np.isnan(gain)
+    allowed = eligible & defined
+    ranked = {
+        IMPROVEMENT: _lowest_first(-gain, allowed & (gain > TIE), most),
+        REGRESSION: _lowest_first(gain, allowed & (gain < -TIE), most),
+    }
+    allowed[ranked[IMPROVEMENT][:1] + ranked[REGRESSION][:1]] = False
+    median = np.median(gain[defined]) if defined.any() else 0
+    ranked[TYPICAL] = _lowest_first(np.abs(gain - median), allowed, most)
+    return {role: ranked[role] for role in ROLES}
+
+
+def _lowest_first(values: Array, allowed: Array, most: int) -> list[int]:
+    """Ties within 1e-12 go to the first case."""
+    left, order = np.where(allowed, values, np.inf), []
+    for _ in range(min(most, int(np.count_nonzero(allowed)))):
+        order.append(int(np.argmax(left <= left.min() + TIE)))
+        left[order[-1]] = np.inf
+    return order
+
+
+def select(
+    results: Results,
+    pair: Pair,
+    metric_id: str,
+    visuals: Visuals,
+    *,
+    edits: ExampleEdits,
+    gates: Sequence[Gate] = (),
+    public: bool = False,
+) -> Selection:
+    selection = Selection(metric_id)
+    if visuals == "none":
+        return selection
+    eligible = eligible_cases(results, edits, public)
+    scored = results.stage(pair[0]).scored & results.stage(pair[1]).scored
+    taken: set[int] = set()
+
+    def admits(index: int) -> bool:
+        why = missing_credits(credits_of(results, index, edits)) if not eligible[index] else ""
+        if why or not scored[index]:
+            selection.left_out[results.case_ids[index]] = why or "not scored in both stages"
+            return False
+        return index not in taken
+
+    def take(example: Example) -> bool:
+        if admitted := admits(example.index):
+            taken.add(example.index)
+            selection.examples.append(example)
+        return admitted
+
+    everyone = candidates(results, pair, metric_id, np.ones_like(eligible), 1)
+    by_rule = candidates(results, pair, metric_id, eligible, 1)
+    for role in ROLES:
+        for index in everyone[role]:
+            admits(index)
+        own = results.index_of.get(edits.choices.get(role, ""))
+        if own is not None and [own] != by_rule[role] and take(Example(own, role, "user")):
+            continue
+        if not (by_rule[role] and take(Example(by_rule[role][0], role))):
+            selection.empty_roles[role] = _why_empty(results, pair, metric_id, role, by_rule[role])
+    for case_id in edits.pins:
+        if case_id in results.index_of:
+            take(Example(results.index_of[case_id], "pinned", "user"))
+    for example in _beyond_picks(results, pair, metric_id, visuals, gates, scored, eligible, taken):
+        take(example)
+    return selection
+
+
+def _why_empty(results: Results, pair: Pair, metric_id: str, role: str, best: list[int]) -> str:
+    if best:
+        return "The rule's choice is already shown in another role."
+    if role == TYPICAL:
+        return "No other eligible case has a score in both stages."
+    verb, sign = ("improved", 1) if role == IMPROVEMENT else ("declined", -1)
+    number = np.count_nonzero(gains(results, pair, metric_id)[results.headline] * sign > TIE)
+    if not number:
+        return f"No case {verb} in {metric_id}."
+    return f"{counted(int(number), 'case')} {verb} in {metric_id}, but none is fully attributed."
+
+
+def _beyond_picks(
+    results: Results,
+    pair: Pair,
+    metric_id: str,
+    visuals: Visuals,
+    gates: Sequence[Gate],
+    scored: Array,
+    eligible: Array,
+    taken: set[int],
+) -> list[Example]:
+    if visuals == "picks":
+        return []
+    if visuals == "all":
+        return [Example(index, "all") for index in range(len(results))]
+    declined = gains(results, pair, metric_id) < -TIE
+    missing = np.zeros(len(results), np.bool_)
+    for gate in gates:
+        missing |= cases_missing_limit(results, gate)
+    rest = set(np.flatnonzero(scored & eligible & ~declined & ~missing).tolist()) - taken
+    sample = shuffled(results.case_ids, rest, SAMPLE_SEED)[: min(max(3, len(rest) // 10), 50)]
+    return [
+        *(Example(index, "declined") for index in np.flatnonzero(declined).tolist()),
+        *(Example(index, "misses_gate") for index in np.flatnonzero(missing).tolist()),
+        *(Example(index, "sample") for index in sorted(sample)),
+    ]

@@ -1,0 +1,175 @@
+"""Filters and orders cases, fast enough to do on every key press."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Literal
+
+import msgspec
+import numpy as np
+
+from segviewer.model.metric import TIE
+from segviewer.model.results import Results
+from segviewer.model.review import Pair
+from segviewer.model.text import NO_TAG
+from segviewer.pixels import Array
+
+Column = Literal["raw", "test", "change"]
+Outcome = Literal["improved", "declined", "tied", "changed", "unchanged", "unscored"]
+SortKey = Literal["case", "raw", "test", "change", "verdict"]
+
+
+class Range(msgspec.Struct, frozen=True):
+    metric: str
+    column: Column
+    low: float | None = None
+    high: float | None = None
+
+
+class Query(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Every part must hold."""
+
+    search: str = ""
+    tags: dict[str, tuple[str, ...]] = {}
+    outcome: tuple[str, Outcome] | None = None
+    """A metric, and what happened to it."""
+    ranges: tuple[Range, ...] = ()
+    review: str | None = None
+    """A verdict, or one of unreviewed, reviewed, stale and pinned."""
+    problems: bool = False
+    headline_only: bool = False
+    class_id: int | None = None
+    confusion: tuple[str, int, int] | None = None
+    """A stage, a reference class, and the class predicted for it."""
+    case_ids: tuple[str, ...] | None = None
+
+    def conditions(self) -> list[tuple[str, "Query"]]:
+        """Each condition in words, with the query that is left without it."""
+
+        def without(**cleared: object) -> "Query":
+            return msgspec.structs.replace(self, **cleared)
+
+        found = [(f"search “{self.search}”", without(search=""))] if self.search else []
+        for tag, values in self.tags.items():
+            others = {name: kept for name, kept in self.tags.items() if name != tag}
+            shown = " or ".join(value or NO_TAG for value in values)
+            found.append((f"{tag} = {shown}", without(tags=others)))
+        if self.outcome:
+            metric, outcome = self.outcome
+            by_metric = outcome in ("improved", "declined", "tied")
+            found.append((f"{metric} {outcome}" if by_metric else outcome, without(outcome=None)))
+        for each in self.ranges:
+            low = "" if each.low is None else f"{each.low:.4g} ≤ "
+            high = "" if each.high is None else f" ≤ {each.high:.4g}"
+            rest = tuple(other for other in self.ranges if other != each)
+            found.append((f"{low}{each.metric} {each.column}{high}", without(ranges=rest)))
+        if self.review:
+            found.append((f"review: {self.review.replace('_', ' ')}", without(review=None)))
+        if self.problems:
+            found.append(("has problems", without(problems=False)))
+        if self.headline_only:
+            found.append(("not held out", without(headline_only=False)))
+        if self.class_id is not None:
+            found.append((f"holds class {self.class_id}", without(class_id=None)))
+        if self.confusion:
+            stage, expected, predicted = self.confusion
+            found.append((f"{stage} calls {expected} {predicted}", without(confusion=None)))
+        if self.case_ids is not None:
+            found.append((f"{len(self.case_ids)} chosen", without(case_ids=None)))
+        return found
+
+    def describe(self) -> str:
+        return "; ".join(words for words, _ in self.conditions())
+
+
+class CaseIndex:
+    """What filtering needs, prepared once for a corpus. It works before scores arrive."""
+
+    def __init__(
+        self, case_ids: Sequence[str], tags: Mapping[str, Sequence[str]], results: Results | None
+    ) -> None:
+        self.case_ids = case_ids
+        self.results = results
+        self.index_of = {case_id: index for index, case_id in enumerate(case_ids)}
+        self._tags = tags
+        self._texts: list[str] | None = None
+        self._with_problems = self._marked({p.case_id for p in results.problems} if results else ())
+
+    def prepare_search(self) -> list[str]:
+        if self._texts is None:
+            rows = zip(self.case_ids, *self._tags.values(), strict=True)
+            self._texts = ["\n".join(row).casefold() for row in rows]
+        return self._texts
+
+    def values(self, pair: Pair, metric_id: str, column: Column, class_id: int | None) -> Array:
+        """With a class, the figures of that class where the metric has them."""
+        results = self.results
+        if results is None or not all(stage in results.stages for stage in pair):
+            return np.full(len(self.case_ids), np.nan)
+        of_class = results.class_metric(metric_id) if class_id is not None else None
+        before, after = (
+            results.class_column(stage, of_class.id, class_id)
+            if of_class and class_id is not None
+            else results.column(stage, metric_id)
+            for stage in pair
+        )
+        return before if column == "raw" else after if column == "test" else after - before
+
+    def matching(self, query: Query, pair: Pair, review_states: Mapping[str, set[str]]) -> Array:
+        """`review_states` lists the cases with each verdict, and the stale and pinned ones."""
+        chosen = np.ones(len(self.case_ids), np.bool_)
+        for word in query.search.casefold().split():
+            chosen &= np.array([word in text for text in self.prepare_search()], np.bool_)
+        for tag, wanted in query.tags.items():
+            chosen &= np.array([v in wanted for v in self._tags.get(tag, self.case_ids)], np.bool_)
+        if query.review == "unreviewed":
+            chosen &= ~self._marked(review_states.get("reviewed", ()))
+        elif query.review:
+            chosen &= self._marked(review_states.get(query.review, ()))
+        if query.case_ids is not None:
+            chosen &= self._marked(query.case_ids)
+        return chosen & self._by_scores(query, pair, self.results) if self.results else chosen
+
+    def _by_scores(self, query: Query, pair: Pair, results: Results) -> Array:
+        chosen = self._with_problems.copy() if query.problems else np.ones(len(results), np.bool_)
+        if query.headline_only:
+            chosen &= results.headline
+        if not all(stage in results.stages for stage in pair):
+            return chosen
+        known = [metric.id for metric in results.metrics]
+        for each in (each for each in query.ranges if each.metric in known):
+            values = self.values(pair, each.metric, each.column, query.class_id)
+            chosen &= values >= (-np.inf if each.low is None else each.low)
+            chosen &= values <= (np.inf if each.high is None else each.high)
+        if query.outcome and query.outcome[0] in known:
+            chosen &= self._with_outcome(results, pair, *query.outcome, query.class_id)
+        if query.class_id is not None:
+            stages = [results.stages[stage] for stage in pair]
+            holders = [each.class_case[each.class_id == query.class_id] for each in stages]
+            chosen &= np.isin(np.arange(len(results)), np.concatenate(holders))
+        if query.confusion and query.confusion[0] in results.stages:
+            cells = results.stages[query.confusion[0]].confusion
+            holders = [cells[(cells[:, 1:3] == query.confusion[1:]).all(axis=1), 0]]
+            chosen &= np.isin(np.arange(len(results)), holders[0])
+        return chosen
+
+    def _with_outcome(
+        self, results: Results, pair: Pair, metric_id: str, outcome: Outcome, class_id: int | None
+    ) -> Array:
+        gain = self.values(pair, metric_id, "change", class_id) * results.metric(metric_id).sign
+        if outcome in ("improved", "declined", "tied"):
+            tied = abs(gain) <= TIE
+            return {"improved": gain > TIE, "declined": gain < -TIE, "tied": tied}[outcome]
+        scored = results.stages[pair[0]].scored & results.stages[pair[1]].scored
+        if outcome == "unscored":
+            return ~scored
+        return scored & (results.changed(*pair) == (outcome == "changed"))
+
+    def _marked(self, case_ids: Collection[str]) -> Array:
+        marked = np.zeros(len(self.case_ids), np.bool_)
+        marked[[self.index_of[each] for each in case_ids if each in self.index_of]] = True
+        return marked
+
+
+def ordered(chosen: Array, values: Array, *, reverse: bool = False) -> Array:
+    """The chosen cases by rising value; those with none come last either way."""
+    indices = np.flatnonzero(chosen)
+    return indices[np.argsort(-values[indices] if reverse else values[indices], kind="stable")]

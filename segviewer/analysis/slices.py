@@ -1,0 +1,71 @@
+"""Breakdowns by tag, with held-out splits kept apart."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from segviewer.analysis.changes import compare
+from segviewer.analysis.means import stage_means
+from segviewer.model.case import CREDIT_TAGS
+from segviewer.model.comparison import Slice
+from segviewer.model.results import SPLIT_TAG, Results, unknown_name
+from segviewer.model.review import Pair
+from segviewer.model.text import natural_key
+from segviewer.pixels import Array
+
+MOST_VALUES = 200
+
+
+def resolve_tag(tag: str, known: Sequence[str]) -> str:
+    """Column names are stored in lower case, however the header spelt them."""
+    for spelling in (tag, tag.lower()):
+        if spelling in known:
+            return spelling
+    raise unknown_name("tag", tag, known)
+
+
+def groups(results: Results, tag: str, within: Array) -> Iterator[tuple[str, Array]]:
+    """Each value of a tag, with the cases among `within` that have it."""
+    values = results.tags[resolve_tag(tag, list(results.tags))]
+    numbers: dict[str, int] = {}
+    codes = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)
+    for value in sorted(numbers, key=natural_key):
+        chosen = (codes == numbers[value]) & within
+        if chosen.any():
+            yield value, chosen
+
+
+def grouping_tags(results: Results) -> list[str]:
+    """The tags that sort cases into groups, as credits and one-per-case ids do not."""
+    return [
+        tag
+        for tag, values in sorted(results.tags.items())
+        if tag not in (*CREDIT_TAGS, "image_id")
+        and any(values)
+        and (len(set(values)) <= MOST_VALUES or tag == SPLIT_TAG)
+    ]
+
+
+def slices(
+    results: Results, tag: str, pairs: Sequence[Pair], *, with_intervals: bool = False
+) -> list[Slice]:
+    """Held-out cases appear only under `split`, in rows of their own."""
+    tag = resolve_tag(tag, list(results.tags))
+    by_split = tag == SPLIT_TAG
+    within = np.ones(len(results), np.bool_) if by_split else results.headline
+    return [
+        Slice(
+            tag,
+            value,
+            results.protocol.held_out.get(value) if by_split else None,
+            tuple(stage_means(results, stage, chosen) for stage in results.stages),
+            tuple(compare(results, pair, chosen, with_intervals=with_intervals) for pair in pairs),
+        )
+        for value, chosen in groups(results, tag, within)
+    ]
+
+
+def held_out_slices(results: Results, pairs: Sequence[Pair]) -> list[Slice]:
+    if results.headline.all():
+        return []
+    return [each for each in slices(results, SPLIT_TAG, pairs) if each.held_out is not None]

@@ -1,0 +1,263 @@
+"""Figures laid out as tables of text, for the terminal, the window, README and report alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from msgspec.structs import replace
+
+from segviewer.analysis import wording
+from segviewer.analysis.agreement import Agreement
+from segviewer.analysis.means import paired_class_figures
+from segviewer.analysis.query import Outcome, Query
+from segviewer.model.comparison import Change, ClassFigures, Comparison, Slice, StageMeans
+from segviewer.model.gate import BY_CLASS, GateCheck, GateResult
+from segviewer.model.metric import POOLED, SHARE, TIE, Metric
+from segviewer.model.results import Results
+from segviewer.model.review import Pair
+from segviewer.model.text import NO_TAG, NO_VALUE, change_text, score_text
+
+Tone = Literal["", "good", "bad", "unsure"]
+VERDICT_TONES: dict[str, Tone] = {"PASS": "good", "FAIL": "bad", "INCOMPLETE": "unsure"}
+_MOST_CHECKS = 6
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    tone: Tone = ""
+    query: Query | None = None
+    """Finds the cases that the cell counts, under `pair` if that is given."""
+    pair: Pair | None = None
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: list[str]
+    rows: list[list[Cell]]
+    lead: str = ""
+    note: str = ""
+    text_columns: int = 1
+    """How many columns, from the left, hold words rather than numbers."""
+
+
+def metric_heading(metric: Metric) -> str:
+    unit = "" if metric.unit == SHARE else f" ({metric.unit})"
+    return f"{metric.label}{unit} {'↑' if metric.higher_is_better else '↓'}"
+
+
+def _headline(results: Results) -> Query:
+    return Query(headline_only=not results.headline.all())
+
+
+def _coverage(means: StageMeans, scope: Query) -> Cell:
+    text = f"{means.cases:,} of {means.cases_total:,}"
+    if means.cases == means.cases_total:
+        return Cell(text)
+    return Cell(text, "unsure", replace(scope, outcome=("", "unscored")), (means.stage,) * 2)
+
+
+def _mean_cell(means: StageMeans, metric: Metric) -> Cell:
+    text, covered = score_text(means[metric.id], metric.unit), means.coverage[metric.id]
+    return Cell(text if covered in (0, means.cases) else f"{text} (of {covered})")
+
+
+def means_tables(results: Results, stages: Sequence[StageMeans]) -> list[Table]:
+    scope, pooled = _headline(results), [metric for metric in results.metrics if metric.pools]
+    held_out = " Held-out splits are not included." if scope.headline_only else ""
+    means = Table(
+        "Means over cases",
+        ["Stage", "Cases", *map(metric_heading, results.metrics)],
+        [
+            [
+                Cell(each.stage),
+                _coverage(each, scope),
+                *(_mean_cell(each, m) for m in results.metrics),
+            ]
+            for each in stages
+        ],
+        note=f"Every case weighs the same. ↑ higher is better, ↓ lower is better.{held_out}",
+    )
+    totals = Table(
+        "Pooled over pixels",
+        ["Stage", "Cases", *map(metric_heading, pooled)],
+        [
+            [Cell(each.stage), _coverage(each, scope)]
+            + [Cell(score_text(each[POOLED + metric.id], metric.unit)) for metric in pooled]
+            for each in stages
+        ],
+        note=f"From counts summed over the cases, so large cases weigh more.{held_out}",
+    )
+    return [means, totals] if pooled else [means]
+
+
+def change_tone(change: Change) -> Tone:
+    return "bad" if change.worse else "good" if abs(change.delta or 0) > TIE else ""
+
+
+def _outcome_cells(change: Change, scope: Query, pair: Pair) -> list[Cell]:
+    counts: dict[Outcome, int] = {
+        "improved": change.improved,
+        "declined": change.declined,
+        "tied": change.tied,
+    }
+    return [
+        Cell(f"{n:,}", "", replace(scope, outcome=(change.metric, name)) if n else None, pair)
+        for name, n in counts.items()
+    ]
+
+
+def comparison_table(results: Results, comparison: Comparison) -> Table:
+    pair = comparison.from_stage, comparison.to_stage
+    metrics = {metric.id: metric for metric in results.metrics}
+    rows = []
+    for change in comparison.changes:
+        metric = metrics[change.metric]
+        rows.append(
+            [
+                Cell(metric_heading(metric)),
+                Cell(score_text(change.before, metric.unit)),
+                Cell(score_text(change.after, metric.unit)),
+                Cell(wording.change_words(change, metric.unit), change_tone(change)),
+                Cell(wording.interval_words(change, metric.unit)),
+                *_outcome_cells(change, _headline(results), pair),
+            ]
+        )
+    return Table(
+        " → ".join(pair),
+        ["Mean", *pair, "Change", "95% interval", "Improved", "Declined", "Tied"],
+        rows,
+        lead=f"{wording.changed_words(comparison)}. {wording.worse_words(comparison, metrics)}",
+    )
+
+
+def slice_tables(results: Results, slices: Sequence[Slice]) -> list[Table]:
+    """Of one tag. Held-out values get tables of their own."""
+    tables = []
+    for held_out in (False, True):
+        chosen = [each for each in slices if (each.held_out is not None) == held_out]
+        if chosen:
+            title = "Held out" if held_out else f"By {chosen[0].tag}"
+            lead = " ".join(f"{each.value}: {each.held_out}" for each in chosen) if held_out else ""
+            tables.append(_slice_means(results, chosen, title, lead))
+            for at in range(len(chosen[0].comparisons)):
+                tables.append(_slice_changes(results, chosen, at, title))
+    return tables
+
+
+def _slice_scope(results: Results, each: Slice) -> Query:
+    scope = _headline(results) if each.held_out is None else Query()
+    return replace(scope, tags={each.tag: (each.value,)})
+
+
+def _slice_means(results: Results, slices: list[Slice], title: str, lead: str) -> Table:
+    rows = [
+        [
+            Cell(each.value or NO_TAG, query=_slice_scope(results, each)),
+            Cell(means.stage),
+            _coverage(means, _slice_scope(results, each)),
+            *(_mean_cell(means, metric) for metric in results.metrics),
+        ]
+        for each in slices
+        for means in each.stages
+    ]
+    header = [slices[0].tag, "Stage", "Cases", *map(metric_heading, results.metrics)]
+    return Table(f"{title}: means", header, rows, lead, text_columns=2)
+
+
+def _slice_changes(results: Results, slices: list[Slice], at: int, title: str) -> Table:
+    rows = []
+    pair = slices[0].comparisons[at].from_stage, slices[0].comparisons[at].to_stage
+    for each in slices:
+        comparison, scope = each.comparisons[at], _slice_scope(results, each)
+        row = [Cell(each.value or NO_TAG, "", scope, pair)]
+        changed = replace(scope, outcome=("", "changed")) if comparison.changed else None
+        row.append(Cell(f"{comparison.changed:,} of {comparison.cases:,}", "", changed, pair))
+        for change in comparison.changes:
+            text = wording.change_words(change, results.metric(change.metric).unit)
+            declined = replace(scope, outcome=(change.metric, "declined"))
+            text += f" · {change.declined} declined" if change.declined else ""
+            row.append(Cell(text, change_tone(change), declined if change.declined else None, pair))
+        rows.append(row)
+    header = [slices[0].tag, "Changed", *(metric.label for metric in results.metrics)]
+    return Table(f"{title}: {' → '.join(pair)}", header, rows)
+
+
+def class_table(results: Results, figures: Sequence[ClassFigures]) -> Table:
+    rows = [
+        [
+            Cell(each.name, query=replace(_headline(results), class_id=each.class_id)),
+            Cell(each.stage),
+            Cell(f"{each.cases:,}"),
+            *(Cell(score_text(each.values[metric.id])) for metric in results.class_metrics),
+        ]
+        for each in sorted(figures, key=lambda each: each.class_id)
+    ]
+    header = ["Class", "Stage", "Cases", *map(metric_heading, results.class_metrics)]
+    note = "IoU is pooled over the corpus; boundary F1 is the mean over the cases with the class."
+    return Table("By class", header, rows, note=note, text_columns=2)
+
+
+def class_change_table(results: Results, pair: Pair) -> Table:
+    """Worst first, so that a collapsed class cannot hide."""
+    rows = []
+    for class_id, *sides in paired_class_figures(results, *pair):
+        scope = replace(_headline(results), class_id=class_id)
+        row, gains = [Cell(results.class_name(class_id), "", scope, pair)], []
+        for metric in results.class_metrics:
+            before, after = (each.values[metric.id] if each else None for each in sides)
+            gain = None if before is None or after is None else after - before
+            tone: Tone = "" if abs(gain or 0) <= TIE else "good" if (gain or 0) > 0 else "bad"
+            words = change_text(gain) + (" (worse)" if tone == "bad" else "")
+            row += [Cell(score_text(before)), Cell(score_text(after)), Cell(words, tone)]
+            gains.append(gain or 0)
+        rows.append((gains[0], class_id, row))
+    header = ["Class"]
+    for metric in results.class_metrics:
+        header += [f"{metric.short} {pair[0]}", f"{metric.short} {pair[1]}", "Change"]
+    note = f"Worst first. {NO_VALUE}: the class is in neither that stage nor the reference."
+    ordered = [row for *_, row in sorted(rows, key=lambda entry: entry[:2])]
+    return Table(f"By class: {' → '.join(pair)}", header, ordered, note=note)
+
+
+def gate_table(results: Results, outcomes: Sequence[GateResult], note: str = "") -> Table:
+    rows = []
+    for outcome in outcomes:
+        checks = wording.deciding_checks(outcome)
+        verdict = Cell(outcome.verdict, VERDICT_TONES[outcome.verdict])
+        evidence = [_check_cell(results, outcome, check) for check in checks[:_MOST_CHECKS]]
+        if len(checks) > _MOST_CHECKS:
+            evidence.append(Cell(f"and {len(checks) - _MOST_CHECKS} more that do not pass"))
+        rows.append([verdict, Cell(outcome.gate.describe()), *(evidence[:1] or [Cell("no value")])])
+        rows += [[Cell(""), Cell(""), cell] for cell in evidence[1:]]
+    lead = f"{wording.gates_words(outcomes)}."
+    return Table("Gates", ["Verdict", "Gate", "Measured"], rows, lead, note, text_columns=3)
+
+
+def _check_cell(results: Results, outcome: GateResult, check: GateCheck) -> Cell:
+    gate, scope = outcome.gate, _headline(results)
+    missing = [stage for stage in gate.stages if stage not in results.stages]
+    if missing and gate.parity not in results.parities:
+        return Cell(f"there is no stage {missing[0]} yet")
+    if gate.by == BY_CLASS and results.class_metrics:
+        ids = results.stages[gate.tested_stage].class_id.tolist()
+        named = (label for label in set(ids) if results.class_name(label) == check.slice)
+        scope = replace(scope, class_id=next(named, None))
+    elif gate.by and check.slice is not None:
+        scope = replace(scope, tags={gate.by.lower(): (check.slice,)})
+    closest = "closest, " if gate.by and outcome.verdict == "PASS" else ""
+    return Cell(closest + wording.check_words(check), "", scope, gate.compare or gate.parity)
+
+
+def agreement_table(overlaps: Sequence[Agreement]) -> Table:
+    rows = [
+        [
+            *(Cell(f"{who.name} ({who.kind})") for who in (each.first, each.second)),
+            Cell(f"{each.agreed} of {each.cases} ({each.agreed / each.cases:.0%})"),
+            Cell(score_text(each.kappa, digits=2)),
+        ]
+        for each in overlaps
+    ]
+    header = ["Reviewer", "Reviewer", "Same verdict", "Cohen's κ"]
+    return Table("Agreement", header, rows, text_columns=2)

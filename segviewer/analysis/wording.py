@@ -1,0 +1,143 @@
+"""The plain sentences that the terminal, the window and bundles all use."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+from segviewer.analysis.gates import overall
+from segviewer.analysis.registration import RegistrationStatus
+from segviewer.model.comparison import Change, Comparison, StageMeans
+from segviewer.model.gate import GateCheck, GateResult
+from segviewer.model.results import Results
+from segviewer.model.text import NO_TAG, NO_VALUE, change_text, counted
+from segviewer.model.tolerance import describe_tolerance
+from segviewer.tasks.base import Task
+
+INTERVAL_NOTE = (
+    "Intervals are seeded 95% bootstraps over photos. They describe this corpus and are no test."
+)
+_PRECEDENCE = {
+    "preceded": "were registered before stage {} existed",
+    "existed": "were registered after stage {} existed",
+    "replaced": "were registered when stage {} already existed, with other masks",
+    "renamed": "were registered when the masks of stage {} already existed under another name",
+}
+
+
+class Described(Protocol):
+    @property
+    def label(self) -> str: ...
+    @property
+    def unit(self) -> str: ...
+
+
+def change_words(change: Change, unit: str) -> str:
+    return change_text(change.delta, unit) + (" (worse)" if change.worse else "")
+
+
+def interval_words(change: Change, unit: str) -> str:
+    if change.ci_low is None:
+        return NO_VALUE
+    return (
+        f"{change_text(change.ci_low, unit, suffix=False)} to {change_text(change.ci_high, unit)}"
+    )
+
+
+def outcome_words(change: Change) -> str:
+    return f"{change.improved:,} / {change.declined:,} / {change.tied:,}"
+
+
+def changed_words(comparison: Comparison) -> str:
+    text = f"{comparison.to_stage} changed {comparison.changed} of {comparison.cases} cases"
+    gap = comparison.cases_total - comparison.cases
+    return f"{text}; {gap} more could not be paired" if gap else text
+
+
+def worse_words(comparison: Comparison, metrics: Mapping[str, Described]) -> str:
+    """What got worse or did not change: it stands beside every gain."""
+    if not comparison.cases:
+        return "No case is scored in both stages."
+    if not comparison.changed:
+        return "Nothing changed."
+    worse = [
+        f"{metrics[change.metric].label} {change_text(change.delta, metrics[change.metric].unit)}"
+        for change in comparison.changes
+        if change.worse
+    ]
+    declined = [
+        f"{change.declined} in {metrics[change.metric].label}"
+        for change in comparison.changes
+        if change.declined
+    ]
+    means = f"Worse on average: {', '.join(worse)}." if worse else "No mean got worse."
+    cases = f"Cases that declined: {', '.join(declined)}." if declined else "No case declined."
+    return f"{means} {cases}"
+
+
+def gates_words(outcomes: Sequence[GateResult]) -> str:
+    verdict = overall(outcome.verdict for outcome in outcomes)
+    if not outcomes:
+        return f"{verdict}: no gates are set"
+    number = sum(outcome.verdict == verdict for outcome in outcomes)
+    return f"{verdict}: {number} of {counted(len(outcomes), 'gate')}"
+
+
+def check_words(check: GateCheck) -> str:
+    value = "no value" if check.value is None else f"{check.value:.6g}"
+    where = "" if check.slice is None else f"{check.slice or NO_TAG}: "
+    return f"{where}{value} over {check.cases} of {check.cases_total} cases"
+
+
+def deciding_checks(outcome: GateResult) -> list[GateCheck]:
+    """The checks that did not pass; if all did, the one closest to its limit."""
+    short = [check for check in outcome.checks if check.verdict != "PASS"]
+    if short or not outcome.checks:
+        return sorted(short, key=lambda check: check.verdict)
+    closest = max if outcome.gate.max is not None else min
+    return [closest(outcome.checks, key=lambda check: check.value or 0)]
+
+
+def registration_words(status: RegistrationStatus) -> str:
+    if not status.registered:
+        return "The gates were not registered, so they may have been set after seeing the results."
+    if not status.same_gates:
+        return "These are not the registered gates."
+    if not status.same_protocol:
+        return "These are the registered gates, but the protocol has changed since."
+    stages = [_PRECEDENCE[when].format(stage) for stage, when in status.tested_stages.items()]
+    return f"These are the registered gates and protocol. They {', and '.join(stages)}."
+
+
+def subset_words(description: str, cases: int, corpus_cases: int) -> str:
+    return f"SUBSET: only {cases} of the corpus's {corpus_cases} cases, filtered by {description}."
+
+
+def derived_band_words(results: Results) -> str:
+    """Says so where band scores rest on no trimap; empty otherwise."""
+    columns = [stage.whole.counts.get("band_derived") for stage in results.stages.values()]
+    derived = max((int(column.sum()) for column in columns if column is not None), default=0)
+    width = results.protocol.band_width
+    words = (
+        f"unknown band derived from the reference, {width} px wide, in {counted(derived, 'case')}"
+    )
+    return words if derived else ""
+
+
+def corpus_words(results: Results, task: Task) -> str:
+    facts = [counted(len(results), f"{task.noun} case")]
+    if task.uses_tolerance:
+        facts.append(f"boundary tolerance {describe_tolerance(results.protocol.tolerance)}")
+    facts.append(derived_band_words(results))
+    for severity, noun in (("error", "problem"), ("warning", "warning")):
+        number = sum(problem.severity == severity for problem in results.problems)
+        facts.append(counted(number, noun) if number else "")
+    return " · ".join(filter(None, facts))
+
+
+def parity_words(pair: tuple[str, str], figures: StageMeans, cases_with_flips: int) -> str:
+    flipped = counted(int(figures["pooled_flipped_pixels"] or 0), "pixel")
+    text = f"{pair[1]} decides every pixel as {pair[0]} does, in {counted(figures.cases, 'case')}."
+    if cases_with_flips:
+        where = f"in {cases_with_flips} of {figures.cases} cases"
+        text = f"{pair[1]} flips {flipped} against {pair[0]}, {where}."
+    gap = figures.cases_total - figures.cases
+    return f"{text} {counted(gap, 'more case')} could not be compared." if gap else text
