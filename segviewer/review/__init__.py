@@ -1,0 +1,1 @@
+"""The journals: the one part of a corpus that cannot be rebuilt."""
