@@ -1,0 +1,67 @@
+"""The user's choices of what to draw."""
+
+from typing import Literal
+
+import msgspec
+
+from segviewer.render.colors import ROLE_COLORS
+from segviewer.tasks.base import Appearance, Task
+
+Role = Literal["raw", "test", "reference"]
+View = Literal["layers", "change", "error", "boundary", "alpha", "composite", "band"]
+Layout = Literal["single", "wipe", "side"]
+
+ROLES: tuple[Role, ...] = ("raw", "test", "reference")
+VIEW_NAMES: dict[View, str] = {
+    "layers": "Layers",
+    "change": "Change",
+    "error": "Error",
+    "boundary": "Boundary",
+    "alpha": "Alpha",
+    "composite": "Composite",
+    "band": "Band",
+}
+
+
+class Look(msgspec.Struct, frozen=True):
+    view: View = "layers"
+    layout: Layout = "single"
+    fills: frozenset[Role] = frozenset()
+    outlines: frozenset[Role] = frozenset(ROLES)
+    guides: frozenset[Role] = frozenset()
+    """The outlines of the other views, where they would hide the very pixels in question."""
+    opacity: float = 0.4
+    colors: dict[str, str] = msgspec.field(default_factory=ROLE_COLORS.copy)
+    class_id: int | None = None
+    backdrop: str | None = None
+    """Behind a composite; None is a checkerboard."""
+    wipe: float = 0.5
+    flipped: bool = False
+    photo_only: bool = False
+
+    @property
+    def shown_outlines(self) -> frozenset[Role]:
+        return self.outlines if self.view == "layers" else self.guides
+
+    def with_outline_toggled(self, role: Role) -> "Look":
+        which = "outlines" if self.view == "layers" else "guides"
+        return msgspec.structs.replace(self, **{which: self.shown_outlines ^ {role}})
+
+    def with_fill_toggled(self, role: Role) -> "Look":
+        """Fills show only in the layers view, so asking for one elsewhere goes there."""
+        fills = self.fills ^ {role} if self.view == "layers" else self.fills | {role}
+        return msgspec.structs.replace(self, view="layers", fills=fills)
+
+
+def views_of(task: Task) -> tuple[View, ...]:
+    if task.appearance is Appearance.ALPHA:
+        return "composite", "alpha", "change", "error", "band", "layers"
+    if task.uses_tolerance:
+        return "layers", "change", "error", "boundary"
+    return "layers", "change", "error"
+
+
+def first_look(task: Task) -> Look:
+    if task.appearance is Appearance.CLASSES:
+        return Look(fills=frozenset({"test"}), outlines=frozenset({"reference"}), opacity=0.55)
+    return Look(view=views_of(task)[0])

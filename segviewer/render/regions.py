@@ -1,0 +1,48 @@
+"""Finds the places worth zooming to."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from segviewer.pixels import Array
+from segviewer.pixels.geometry import Box, as_bytes, bounding_box
+
+_JOIN = np.ones((3, 3), np.uint8)
+_SMALLEST_VIEW_PX = 40
+
+
+@dataclass(frozen=True)
+class Region:
+    box: Box
+    pixels: int
+    fixed: int = 0
+    broken: int = 0
+
+
+def largest_regions(
+    marked: Array, fixed: Array | None = None, broken: Array | None = None, most: int = 12
+) -> list[Region]:
+    """Groups of marked pixels that touch or nearly do, largest first."""
+    box = bounding_box(marked)
+    if box is None:
+        return []
+    marked = marked[box.slices]
+    _, labels = cv2.connectedComponents(cv2.dilate(as_bytes(marked), _JOIN), ltype=cv2.CV_32S)
+    rows, columns = np.nonzero(marked)
+    owners = labels[rows, columns]
+    sizes = np.bincount(owners)
+    regions = []
+    for label in np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))]:
+        own = owners == label
+        y, x = rows[own] + box.top, columns[own] + box.left
+        counts = (0 if each is None else int(each[y, x].sum()) for each in (fixed, broken))
+        bounds = Box(int(x.min()), int(y.min()), int(x.max()) + 1, int(y.max()) + 1)
+        regions.append(Region(bounds, len(y), *counts))
+    return regions
+
+
+def with_context(box: Box) -> Box:
+    """Large enough that a single changed pixel still shows what it is part of."""
+    across, down = (max(_SMALLEST_VIEW_PX - size, 0) // 2 + 2 for size in (box.width, box.height))
+    return Box(box.left - across, box.top - down, box.right + across, box.bottom + down)

@@ -1,0 +1,181 @@
+"""Samples pictures at screen resolution, so that drawing costs the same for any size of photo."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from segviewer.pixels import Array
+from segviewer.pixels.geometry import Box, bounding_box
+from segviewer.render.viewport import Viewport
+
+
+def _level(scale: float, width: int, height: int) -> int:
+    """How often to halve the picture for a screen pixel to cover one or two cells."""
+    wanted = max(0, math.floor(math.log2(1 / scale) + 1e-9))
+    return min(wanted, max(width, height).bit_length())
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """The screen pixels from `start` on, with the first and last cell that each one covers."""
+
+    start: int
+    first: Array
+    last: Array
+
+    @classmethod
+    def of(cls, origin: float, scale: float, screen: int, low: int, high: int) -> "_Axis":
+        if scale >= 1:
+            first = last = np.floor(origin + (np.arange(screen) + 0.5) / scale).astype(np.intp)
+        else:
+            # Each cell goes to the screen pixel that holds its centre, so none is skipped.
+            bounds = np.ceil(origin + np.arange(screen + 1) / scale - 0.5).astype(np.intp)
+            first, last = bounds[:-1], np.maximum(bounds[1:] - 1, bounds[:-1])
+        start, stop = int(np.searchsorted(last, low)), int(np.searchsorted(first, high))
+        first, last = (np.clip(cells[start:stop], low, high - 1) for cells in (first, last))
+        return cls(start, first, last)
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.start + len(self.first))
+
+
+def _axes(viewport: Viewport, level: int, box: Box) -> tuple[_Axis, _Axis]:
+    cell = 1 << level
+    scale = viewport.scale * cell
+    return (
+        _Axis.of(
+            viewport.top / cell, scale, viewport.height, box.top >> level, -(-box.bottom >> level)
+        ),
+        _Axis.of(
+            viewport.left / cell, scale, viewport.width, box.left >> level, -(-box.right >> level)
+        ),
+    )
+
+
+def _pick(cells: Array, rows: Array, columns: Array) -> Array:
+    window = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    # Picking columns is the slow step, so it is done on whichever array has fewer rows.
+    if len(window) < len(rows):
+        return window.take(columns - columns[0], axis=1).take(rows - rows[0], axis=0)
+    return window.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The least and the most of the values under each screen pixel of `place`."""
+
+    place: tuple[slice, slice]
+    least: Array
+    most: Array
+
+
+class Plane:
+    """Integers that keep their extremes when zoomed out, so a hair or a pinhole never vanishes.
+
+    With `flags`, each bit is a mask of its own.
+    """
+
+    def __init__(self, values: Array, *, flags: bool = False, everywhere: bool = False) -> None:
+        self.values = values
+        self._least = np.bitwise_and if flags else np.minimum
+        self._most = np.bitwise_or if flags else np.maximum
+        self._levels = [(values, values)]
+        self._everywhere = everywhere
+
+    @cached_property
+    def _box(self) -> Box | None:
+        height, width = self.values.shape
+        return Box(0, 0, width, height) if self._everywhere else bounding_box(self.values)
+
+    def prepare(self, scale: float) -> int:
+        """Builds what sampling at this scale needs."""
+        level = _level(scale, *self.values.shape) if self._box else 0
+        # The list is replaced, not grown: a loading thread may be preparing it too.
+        levels = self._levels
+        while len(levels) <= level:
+            least, most = levels[-1]
+            levels = [*levels, (_halved(least, self._least), _halved(most, self._most))]
+        if len(levels) > len(self._levels):
+            self._levels = levels
+        return level
+
+    def sample(self, viewport: Viewport) -> Sample | None:
+        """Of the part that is not all zero; None if none of that is on screen."""
+        if self._box is None:
+            return None
+        level = self.prepare(viewport.scale)
+        # The margin keeps the zeros that share a screen pixel with the box's edge.
+        box = self._box.grown(2 << level, *self.values.shape[::-1])
+        rows, columns = _axes(viewport, level, box)
+        if not len(rows.first) or not len(columns.first):
+            return None
+        place = rows.span, columns.span
+        if viewport.scale >= 1:
+            picked = _pick(self.values, rows.first, columns.first)
+            return Sample(place, picked, picked)
+        least, most = self._levels[level]
+        return Sample(
+            place,
+            _pooled(least, rows, columns, self._least),
+            _pooled(most, rows, columns, self._most),
+        )
+
+
+def _halved(cells: Array, join: np.ufunc) -> Array:
+    if cells.shape[0] % 2 or cells.shape[1] % 2:
+        cells = np.pad(cells, ((0, cells.shape[0] % 2), (0, cells.shape[1] % 2)), "edge")
+    cells = join(cells[0::2], cells[1::2])
+    return join(cells[:, 0::2], cells[:, 1::2])
+
+
+def _pooled(cells: Array, rows: _Axis, columns: _Axis, join: np.ufunc) -> Array:
+    left = columns.first[0]
+    cells = cells[:, left : columns.last[-1] + 1]
+    cells = join(cells[rows.first], cells[rows.last])
+    return join(cells.take(columns.first - left, axis=1), cells.take(columns.last - left, axis=1))
+
+
+class Picture:
+    """Colours: blocks when magnified, smoothed only when reduced."""
+
+    def __init__(self, rgb: Array) -> None:
+        self.height, self.width = rgb.shape[:2]
+        code = cv2.COLOR_GRAY2RGBA if rgb.ndim == 2 else cv2.COLOR_RGB2RGBA
+        self._levels = [cv2.cvtColor(rgb, code)]
+
+    def prepare(self, scale: float) -> int:
+        level, levels = _level(scale, self.width, self.height), self._levels
+        while len(levels) <= level:
+            last = levels[-1]
+            if last.shape[0] % 2 or last.shape[1] % 2:
+                odd = last.shape[0] % 2, last.shape[1] % 2
+                last = cv2.copyMakeBorder(last, 0, odd[0], 0, odd[1], cv2.BORDER_REPLICATE)
+            levels = [*levels, cv2.resize(last, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)]
+        if len(levels) > len(self._levels):
+            self._levels = levels
+        return level
+
+    def sample(self, viewport: Viewport) -> tuple[tuple[slice, slice], Array] | None:
+        level = self.prepare(viewport.scale)
+        rows, columns = _axes(viewport, level, Box(0, 0, self.width, self.height))
+        if not len(rows.first) or not len(columns.first):
+            return None
+        cells, place = self._levels[level], (rows.span, columns.span)
+        if viewport.scale >= 1:
+            picked = _pick(cells.view(np.uint32)[..., 0], rows.first, columns.first)
+            return place, picked[..., None].view(np.uint8)
+        cell = 1 << level
+        x, y = viewport.to_image(columns.start + 0.5, rows.start + 0.5)
+        step = 1 / viewport.scale / cell
+        to_cells = np.array([[step, 0, x / cell - 0.5], [0, step, y / cell - 0.5]])
+        return place, cv2.warpAffine(
+            cells,
+            to_cells,
+            (len(columns.first), len(rows.first)),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
