@@ -1,8 +1,12 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from segviewer.cli.app import exit_code
+from tests.corpora import write_corpus
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -26,3 +30,22 @@ def data():
     if not folder.is_dir():
         pytest.skip("no test data: set SEGVIEWER_TEST_DATA to the folder that holds coco60")
     return folder.resolve()
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    """Six cases of rectangles; see `tests.corpora.write_corpus`."""
+    return write_corpus(tmp_path / "corpus")
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process, and gives its `code`, `out` and `err`."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        code = exit_code([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err)
+
+    return run

@@ -1,0 +1,1 @@
+"""The three levels of verification: files, arithmetic and pixels."""

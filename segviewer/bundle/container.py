@@ -1,0 +1,204 @@
+"""A bundle's files, in a folder or a zip. No name can reach outside it."""
+
+import hashlib
+import os
+import stat
+import zipfile
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Self, TypeVar
+
+import msgspec
+
+from segviewer.bundle.schema import CHECKSUMS, SPECIFICATION, Checksums, Mismatch, to_json
+from segviewer.support.errors import InputError, os_reason
+
+Document = TypeVar("Document")
+
+LARGEST_FILE_BYTES = 2 << 30
+_UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+def is_safe_name(name: str) -> bool:
+    parts = name.split("/")
+    return not any(part in ("", ".", "..") for part in parts) and not set(name) & set("\\:\0")
+
+
+class Reader(ABC):
+    """`names` are the plain files; `unsafe` are links, duplicates and escaping paths."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.names: set[str] = set()
+        self.unsafe: list[str] = []
+
+    @abstractmethod
+    def _open(self, name: str) -> IO[bytes]: ...
+
+    def close(self) -> None:
+        """Folders hold nothing open."""
+        return
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *details: object) -> None:
+        self.close()
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[IO[bytes]]:
+        if name not in self.names:
+            raise Mismatch(name, "it is missing")
+        try:
+            with self._open(name) as file:
+                yield file
+        except _UNREADABLE as error:
+            reason = os_reason(error) if isinstance(error, OSError) else str(error)
+            raise Mismatch(name, f"it cannot be read ({reason})") from error
+
+    def read(self, name: str) -> bytes:
+        with self.open(name) as file:
+            return file.read()
+
+    def sha256(self, name: str) -> str:
+        digest = hashlib.sha256()
+        with self.open(name) as file:
+            while chunk := file.read(1 << 20):
+                digest.update(chunk)
+        return digest.hexdigest()
+
+    def document(self, name: str, schema: type[Document]) -> Document:
+        try:
+            return msgspec.json.decode(self.read(name), type=schema)
+        except (msgspec.DecodeError, ValueError, RecursionError, InputError) as error:
+            raise Mismatch(name, f"it is not valid ({error})") from error
+
+
+class _FolderReader(Reader):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        pending = [""]
+        while pending:
+            prefix = pending.pop()
+            with os.scandir(path / prefix) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        pending.append(f"{prefix}{entry.name}/")
+                    elif entry.is_file(follow_symlinks=False):
+                        self.names.add(prefix + entry.name)
+                    else:
+                        self.unsafe.append(prefix + entry.name)
+
+    def _open(self, name: str) -> IO[bytes]:
+        return open(os.path.join(self.path, name), "rb")
+
+
+class _ZipReader(Reader):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._zip = zipfile.ZipFile(path)
+        # Zipping a folder puts its name in front, and macOS adds a shadow tree beside it.
+        marks = [
+            n for n in self._zip.namelist() if n.rpartition("/")[2] in (CHECKSUMS, SPECIFICATION)
+        ]
+        self._prefix = "".join(min(marks, key=len, default="").rpartition("/")[:2])
+        for entry in self._zip.infolist():
+            name = entry.filename.removeprefix(self._prefix)
+            if (
+                not is_safe_name(entry.filename.removesuffix("/"))
+                or stat.S_ISLNK(entry.external_attr >> 16)
+                or entry.file_size > LARGEST_FILE_BYTES
+                or name in self.names
+            ):
+                self.unsafe.append(entry.filename)
+            elif not entry.is_dir() and not (self._prefix and name.startswith("__MACOSX/")):
+                self.names.add(name)
+
+    def _open(self, name: str) -> IO[bytes]:
+        inside = self._prefix + name
+        return self._zip.open(inside if inside in self._zip.NameToInfo else name)
+
+    def close(self) -> None:
+        self._zip.close()
+
+
+def looks_like_bundle(path: Path) -> bool:
+    if path.is_dir():
+        return (path / SPECIFICATION).is_file() and (path / CHECKSUMS).is_file()
+    return path.suffix.lower() == ".zip"
+
+
+def open_reader(path: Path) -> Reader:
+    remedy = "Give a folder or a .zip that `segviewer export` wrote."
+    try:
+        reader = _FolderReader(path) if path.is_dir() else _ZipReader(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {os_reason(error)}.", remedy) from error
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is not a folder or an intact zip.", remedy) from error
+    if not reader.names & {CHECKSUMS, SPECIFICATION}:
+        reader.close()
+        raise InputError(f"{path} is not a bundle: it has no {CHECKSUMS}.", remedy)
+    return reader
+
+
+class Writer(ABC):
+    """Notes each file's checksum as it is written."""
+
+    def __init__(self) -> None:
+        self.checksums: dict[str, str] = {}
+
+    @abstractmethod
+    def _store(self, name: str, chunks: Iterable[bytes]) -> None: ...
+
+    def close(self) -> None:
+        """Folders hold nothing open."""
+        return
+
+    def write(self, name: str, content: bytes | Iterable[bytes]) -> None:
+        digest = hashlib.sha256()
+
+        def hashed() -> Iterator[bytes]:
+            for chunk in [content] if isinstance(content, bytes) else content:
+                digest.update(chunk)
+                yield chunk
+
+        self._store(name, hashed())
+        self.checksums[name] = digest.hexdigest()
+
+    def seal(self) -> None:
+        self._store(CHECKSUMS, [to_json(Checksums("sha256", self.checksums))])
+
+
+class FolderWriter(Writer):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+
+    def _store(self, name: str, chunks: Iterable[bytes]) -> None:
+        target = self._path / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("wb") as file:
+            file.writelines(chunks)
+
+
+class ZipWriter(Writer):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._zip = zipfile.ZipFile(path, "w")
+
+    def _store(self, name: str, chunks: Iterable[bytes]) -> None:
+        # The default date is 1980, and the system is fixed, so that exports are byte-identical.
+        entry = zipfile.ZipInfo(name)
+        entry.create_system, entry.external_attr = 3, (stat.S_IFREG | 0o644) << 16
+        packed = name.endswith((".png", ".jpg"))
+        entry.compress_type = zipfile.ZIP_STORED if packed else zipfile.ZIP_DEFLATED
+        with self._zip.open(entry, "w") as file:
+            for chunk in chunks:
+                file.write(chunk)
+
+    def close(self) -> None:
+        self._zip.close()

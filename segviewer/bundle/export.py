@@ -1,0 +1,199 @@
+"""Writes a bundle, verifies it, and only then lets it appear."""
+
+from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from segviewer.analysis.aggregate import aggregate, as_json_values
+from segviewer.analysis.registration import Registered
+from segviewer.bundle.container import FolderWriter, Writer, ZipWriter, open_reader
+from segviewer.bundle.csv_files import csv_files
+from segviewer.bundle.per_case import per_case_json, review_entries
+from segviewer.bundle.schema import (
+    AGGREGATE,
+    CHECKSUMS,
+    MANIFEST,
+    PER_CASE,
+    SPECIFICATION,
+    Checksums,
+    Contents,
+    Manifest,
+    Mismatch,
+    SelectionRecord,
+    to_json,
+)
+from segviewer.bundle.specification import runtime_versions, specification
+from segviewer.bundle.stored import mask_name, photo_name, read_specification
+from segviewer.bundle.summaries import summaries
+from segviewer.bundle.verification import Rescorer, Verification, verify_bundle
+from segviewer.bundle.visuals import Illustrator
+from segviewer.model.case import CasePixels
+from segviewer.model.config import PHOTOS
+from segviewer.model.results import Results
+from segviewer.model.review import Review
+from segviewer.pixels.codec import layer_to_png
+from segviewer.pixels.hashes import sha256
+from segviewer.sources.base import Corpus
+from segviewer.sources.files import fetch
+from segviewer.support.atomic import staged
+from segviewer.support.errors import InputError, os_reason
+from segviewer.support.progress import Progress
+
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+_AGAIN = "Reload the corpus and export again."
+
+
+@dataclass(frozen=True)
+class Material:
+    """Everything that a bundle is made from."""
+
+    corpus: Corpus
+    results: Results
+    contents: Contents
+    reviews: Sequence[Review]
+    registered: Registered | None
+    identities: dict[str, str]
+    selection: SelectionRecord | None
+    load: Callable[[str, Collection[str], bool], CasePixels]
+    """Given a case id, stages, and whether to decode the photo."""
+
+
+def check_target(target: Path, force: bool) -> None:
+    """Only a bundle is ever replaced, and only one that holds nothing of the user's."""
+    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+        return
+    try:
+        with open_reader(target) as reader:
+            read_specification(reader)
+            listed = {CHECKSUMS, *reader.document(CHECKSUMS, Checksums).files}
+            added = [n for n in [*reader.names - listed, *reader.unsafe] if not n.endswith(_LITTER)]
+    except (InputError, Mismatch) as error:
+        raise InputError(
+            f"{target} exists and is not a bundle, so it is never replaced.", "Choose another name."
+        ) from error
+    if added:
+        raise InputError(
+            f"{target} holds {min(added)}, which is not part of that bundle and would be lost.",
+            "Move it out, or choose another name.",
+        )
+    if not force:
+        raise InputError(
+            f"{target} already holds a bundle.", "Choose another name, or use --force."
+        )
+
+
+def export_bundle(
+    material: Material,
+    target: Path,
+    force: bool,
+    rescorer: Rescorer,
+    progress: Progress,
+    writer_for: Callable[[Path], Writer] | None = None,
+) -> Verification:
+    check_target(target, force)
+    writer_for = writer_for or (ZipWriter if target.suffix.lower() == ".zip" else FolderWriter)
+    try:
+        with staged(target, replace=force) as draft:
+            with closing(writer_for(draft)) as writer:
+                _write(material, writer, progress)
+            verification, _ = verify_bundle(draft, rescorer, progress)
+            if not verification.ok:
+                raise InputError(
+                    f"The new bundle failed its own check: {verification.failures[0]}.",
+                    f"{_AGAIN} If it recurs, please report it.",
+                )
+            # Writing may have taken minutes, in which anything could have appeared there.
+            check_target(target, force)
+    except OSError as error:
+        raise InputError(
+            f"{target} cannot be written: {os_reason(error)}.",
+            "Free some space, or choose a folder that you can write to.",
+        ) from error
+    return verification
+
+
+def _write(material: Material, writer: Writer, progress: Progress) -> None:
+    corpus, results, contents = material.corpus, material.results, material.contents
+    progress("Writing tables", 0, 3)
+    spec = specification(corpus, results, material.registered, contents, material.identities)
+    figures = aggregate(results, spec.comparisons, spec.gates, spec.slice_tags)
+    reviews = review_entries(material.reviews, results, contents.public)
+    writer.write(SPECIFICATION, to_json(spec))
+    writer.write(AGGREGATE, to_json(as_json_values(figures)))
+    progress("Writing tables", 1, 3)
+    writer.write(PER_CASE, per_case_json(results, reviews))
+    progress("Writing tables", 2, 3)
+    for name, lines in csv_files(results, figures, reviews).items():
+        writer.write(name, lines)
+    manifest = None
+    if material.selection:
+        illustrator = Illustrator(spec, results, material.selection)
+        manifest = _write_visuals(material, illustrator, writer, progress)
+    if contents.masks:
+        _write_layers(material, writer, progress)
+    for name, content in summaries(spec, results, figures, reviews, manifest).items():
+        writer.write(name, content)
+    writer.seal()
+
+
+def _loaded(material: Material, index: int, sources: Collection[str], photo: bool) -> CasePixels:
+    case_id = material.results.case_ids[index]
+    pixels = material.load(case_id, sources, photo)
+    for source in sources:
+        if source not in pixels.layers:
+            cause = next((each.describe() for each in pixels.problems if each.source == source), "")
+            raise InputError(f"The {source} of {case_id} can no longer be read. {cause}", _AGAIN)
+    return pixels
+
+
+def _photo_bytes(material: Material, index: int) -> bytes | None:
+    column = material.results.layers.get(PHOTOS)
+    locator = material.corpus.case(material.results.case_ids[index]).locators.get(PHOTOS)
+    if column is None or column.kind[index] < 0 or locator is None:
+        return None
+    try:
+        photo = fetch(locator)
+    except InputError as error:
+        raise InputError(f"{locator.label}: {error.cause}", error.remedy) from error
+    if sha256(photo) != column.source_hash(index):
+        raise InputError(f"{locator.label} changed after it was scored.", _AGAIN)
+    return photo
+
+
+def _write_visuals(
+    material: Material, illustrator: Illustrator, writer: Writer, progress: Progress
+) -> Manifest:
+    entries, examples = [], illustrator.selection.examples
+    for number, example in enumerate(examples, 1):
+        progress("Writing visuals", number - 1, len(examples))
+        pixels = _loaded(material, example.index, illustrator.sources(example), photo=True)
+        files = illustrator.files(example, pixels, _photo_bytes(material, example.index))
+        try:
+            entries.append(illustrator.entry(number, example, files, pixels.orientation))
+        except Mismatch as error:
+            raise InputError(f"Case {pixels.case_id}, {error}.", _AGAIN) from error
+        for name, content in files.items():
+            writer.write(f"visuals/{illustrator.directory(number, example)}/{name}", content)
+    content = to_json(illustrator.manifest(entries, runtime_versions()))
+    writer.write(MANIFEST, content)
+    return msgspec.json.decode(content, type=Manifest)
+
+
+def _write_layers(material: Material, writer: Writer, progress: Progress) -> None:
+    results = material.results
+    present = {name: column.present for name, column in results.layers.items()}
+    has_photo = present.pop(PHOTOS, np.zeros(len(results), np.bool_))
+    for index in range(len(results)):
+        progress("Writing masks", index, len(results))
+        names = {mask_name(results, n, index): n for n, found in present.items() if found[index]}
+        if new := {name: source for name, source in names.items() if name not in writer.checksums}:
+            pixels = _loaded(material, index, new.values(), photo=False)
+            for name, source in new.items():
+                writer.write(name, layer_to_png(pixels.layers[source]))
+        wanted = material.contents.photos and has_photo[index]
+        if wanted and photo_name(results, index) not in writer.checksums:
+            writer.write(photo_name(results, index), _photo_bytes(material, index) or b"")

@@ -1,0 +1,192 @@
+"""Turns results into `per-case.json`, and back."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import msgspec
+import numpy as np
+
+from segviewer.bundle.schema import (
+    CaseEntry,
+    ClassEntry,
+    LayerEntry,
+    ParityEntry,
+    ReviewEntry,
+    Specification,
+    StageEntry,
+)
+from segviewer.model.case import LayerRecord
+from segviewer.model.columns import StageCollector, empty_layer_column
+from segviewer.model.metric import Measurement
+from segviewer.model.problem import Problem
+from segviewer.model.results import Results, Subset
+from segviewer.model.review import Review, Reviewer
+from segviewer.model.text import natural_key
+from segviewer.review.ledger import is_stale
+from segviewer.tasks import make_task, parity_task
+from segviewer.tasks.base import Task
+
+_encode = msgspec.json.Encoder(order="sorted").encode
+decode_case = msgspec.json.Decoder(CaseEntry).decode
+
+
+def stage_entry(results: Results, stage: str, index: int) -> StageEntry:
+    measured = results.stages[stage].measurement(index)
+    classes = [
+        ClassEntry(
+            label, counts, {m.id: m.formula(Measurement(counts)) for m in results.class_metrics}
+        )
+        for label, counts in measured.classes.items()
+    ]
+    scores = {metric.id: results.score(index, stage, metric.id) for metric in results.metrics}
+    return StageEntry(measured.counts, scores, classes, measured.confusion)
+
+
+def case_entry(results: Results, index: int) -> CaseEntry:
+    width, height = results.sizes[index].tolist()
+    return CaseEntry(
+        results.case_ids[index],
+        width,
+        height,
+        results.tags_of(index),
+        {
+            name: LayerEntry(
+                column.source_hash(index), column.pixels_hash(index), *column.kinds[kind]
+            )
+            for name, column in results.layers.items()
+            if (kind := column.kind[index]) >= 0
+        },
+        {
+            stage: stage_entry(results, stage, index)
+            for stage, scores in results.stages.items()
+            if scores.scored[index]
+        },
+        [
+            ParityEntry(pair, stage_entry(parity, pair[1], index))
+            for pair, parity in sorted(results.parities.items())
+            if parity.stages[pair[1]].scored[index]
+        ],
+    )
+
+
+def per_case_json(results: Results, reviews: Sequence[ReviewEntry]) -> Iterator[bytes]:
+    """One record to a line, so that it streams and diffs well."""
+    cases = (case_entry(results, index) for index in range(len(results)))
+    lists = (b"cases", cases), (b"problems", results.problems), (b"reviews", reviews)
+    for number, (key, records) in enumerate(lists):
+        yield (b",\n" if number else b"{\n") + b'"' + key + b'": ['
+        for at, record in enumerate(records):
+            yield (b",\n" if at else b"\n") + _encode(record)
+        yield b"\n]"
+    yield b"\n}\n"
+
+
+def review_entries(reviews: Sequence[Review], results: Results, public: bool) -> list[ReviewEntry]:
+    entries = [
+        ReviewEntry(
+            review.case_id,
+            *review.stages,
+            review.verdict,
+            is_stale(review, results),
+            review.blind,
+            review.tags,
+            "" if public else review.note,
+            review.pinned,
+            "" if public else review.reviewer.name,
+            review.reviewer.kind,
+            *review.masks,
+        )
+        for review in reviews
+        if review.case_id in results.index_of
+        and (review.verdict or review.tags or review.pinned or not public)
+    ]
+    return sorted(entries, key=lambda entry: (natural_key(entry.case_id), _encode(entry)))
+
+
+def review_of(entry: ReviewEntry) -> Review:
+    return Review(
+        entry.case_id,
+        (entry.from_stage, entry.to_stage),
+        Reviewer(entry.reviewer, entry.reviewer_kind),
+        (entry.raw_sha256, entry.test_sha256, entry.reference_sha256),
+        entry.verdict,
+        entry.blind,
+        entry.tags,
+        entry.note,
+        entry.pinned,
+    )
+
+
+def measurement_of(entry: StageEntry) -> Measurement:
+    classes = {each.class_id: each.counts for each in entry.classes}
+    return Measurement(entry.counts, classes, entry.confusion)
+
+
+class ResultsReader:
+    """Rebuilds results, one case entry at a time, with scores taken from the counts."""
+
+    def __init__(self, spec: Specification, cases: int) -> None:
+        self._spec, self._cases = spec, cases
+        self._task = make_task(spec.task, spec.scoring_protocol)
+        self._ids: list[str] = []
+        self._tags: dict[str, list[str]] = {tag: [] for tag in spec.tags}
+        self._sizes = np.zeros((cases, 2), np.int64)
+        self._layers = {name: empty_layer_column(cases) for name in spec.sources}
+        self._stages = {stage: _collector(self._task) for stage in spec.stages}
+        pairs = {gate.parity for gate in spec.gates if gate.parity}
+        self._parities = {
+            pair: _collector(parity_task(self._task)) for pair in pairs if {*pair} <= {*spec.stages}
+        }
+
+    def add(self, entry: CaseEntry) -> None:
+        index = len(self._ids)
+        self._ids.append(entry.case_id)
+        self._sizes[index] = entry.width, entry.height
+        for tag, values in self._tags.items():
+            values.append(sys.intern(entry.tags[tag]))
+        for name, layer in entry.layers.items():
+            hashes = (
+                bytes.fromhex(each or "") for each in (layer.pixels_sha256, layer.source_sha256)
+            )
+            pixels, source = hashes
+            self._layers[name].put(
+                index, LayerRecord(0, 0, layer.dtype, pixels, source, layer.encoding)
+            )
+        for stage, result in entry.stages.items():
+            self._stages[stage].add(index, measurement_of(result))
+        for parity in entry.parity:
+            self._parities[parity.stages].add(index, measurement_of(parity.result))
+
+    def finish(self, problems: Sequence[Problem]) -> Results:
+        spec, task = self._spec, self._task
+        results = Results(
+            task.name,
+            task.protocol,
+            task.metrics,
+            task.class_metrics,
+            spec.classes_by_id,
+            self._ids,
+            dict(self._tags),
+            self._sizes,
+            self._layers,
+            {stage: collector.finish(self._cases) for stage, collector in self._stages.items()},
+            tuple(problems),
+            Subset(spec.subset.filter, spec.subset.corpus_cases) if spec.subset else None,
+        )
+        parity = parity_task(task)
+        parities = {
+            pair: replace(
+                results,
+                task=parity.name,
+                metrics=parity.metrics,
+                class_metrics=parity.class_metrics,
+                stages={pair[1]: collector.finish(self._cases)},
+            )
+            for pair, collector in self._parities.items()
+        }
+        return replace(results, parities=parities)
+
+
+def _collector(task: Task) -> StageCollector:
+    return StageCollector(task.metrics, task.class_metrics)

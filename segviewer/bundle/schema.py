@@ -1,0 +1,194 @@
+"""The JSON documents of a bundle."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from segviewer.analysis.examples import Visuals
+from segviewer.analysis.registration import Registered, RegistrationStatus
+from segviewer.model.config import ClassSpec
+from segviewer.model.gate import Gate
+from segviewer.model.metric import Counts
+from segviewer.model.problem import Problem
+from segviewer.model.protocol import ScoringProtocol
+from segviewer.model.review import ExampleEdits, Pair, ReviewVerdict
+
+BUNDLE_KIND = "segviewer-bundle"
+BUNDLE_FORMAT = 1
+
+CHECKSUMS = "checksums.json"
+SPECIFICATION = "specification.json"
+PER_CASE = "per-case.json"
+AGGREGATE = "aggregate.json"
+MANIFEST = "visuals/manifest.json"
+README = "README.md"
+REPORT = "report.html"
+
+
+class Mismatch(Exception):
+    """A bundle file that is not what the rest of the bundle says it should be."""
+
+    def __init__(self, file: str, detail: str) -> None:
+        super().__init__(f"{file}: {detail}")
+        self.file, self.detail = file, detail
+
+
+def to_json(value: object) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(value, order="sorted"), indent=1) + b"\n"
+
+
+class Checksums(msgspec.Struct):
+    algorithm: Literal["sha256"]
+    files: dict[str, str]
+
+
+class MetricDefinition(msgspec.Struct):
+    id: str
+    label: str
+    definition: str
+    better: Literal["higher", "lower"]
+    unit: str
+    pools: bool
+
+
+class SourceRecord(msgspec.Struct):
+    """How one source was read. `identity` digests its pixels; photos have none."""
+
+    path: str
+    format: str
+    rule: str
+    about: str
+    options: dict[str, Any]
+    encodings: dict[str, int]
+    cases: int
+    identity: str | None
+    facts: dict[str, Any]
+
+
+class SubsetRecord(msgspec.Struct):
+    filter: str
+    cases: int
+    corpus_cases: int
+
+
+class Contents(msgspec.Struct):
+    masks: bool
+    visuals: Visuals
+    public: bool
+    photos: bool = False
+
+
+class Specification(msgspec.Struct):
+    kind: str
+    format_version: int
+    name: str
+    task: str
+    cases: int
+    stages: list[str]
+    comparisons: list[Pair]
+    metrics: list[MetricDefinition]
+    class_metrics: list[MetricDefinition]
+    protocol: dict[str, Any]
+    protocol_digest: str
+    bootstrap: dict[str, Any]
+    sources: dict[str, SourceRecord]
+    classes: dict[str, ClassSpec]
+    tags: list[str]
+    slice_tags: list[str]
+    gates: list[Gate]
+    registered: Registered | None
+    registration: RegistrationStatus
+    scope: str
+    limitations: list[str]
+    missing_metadata: list[str]
+    detected: list[str]
+    subset: SubsetRecord | None
+    contents: Contents
+    versions: dict[str, str]
+
+    @property
+    def classes_by_id(self) -> dict[int, ClassSpec]:
+        return {int(label): spec for label, spec in self.classes.items()}
+
+    @property
+    def scoring_protocol(self) -> ScoringProtocol:
+        return msgspec.convert(self.protocol, ScoringProtocol)
+
+
+class LayerEntry(msgspec.Struct, omit_defaults=True):
+    source_sha256: str | None = None
+    pixels_sha256: str | None = None
+    dtype: str = ""
+    encoding: str = ""
+
+
+class ClassEntry(msgspec.Struct):
+    class_id: int
+    counts: Counts
+    scores: dict[str, float | None]
+
+
+class StageEntry(msgspec.Struct, omit_defaults=True):
+    counts: Counts
+    scores: dict[str, float | None]
+    classes: list[ClassEntry] = []
+    confusion: tuple[tuple[int, int, int], ...] = ()
+
+
+class ParityEntry(msgspec.Struct):
+    stages: Pair
+    result: StageEntry
+
+
+class CaseEntry(msgspec.Struct, omit_defaults=True):
+    case_id: str
+    width: int
+    height: int
+    tags: dict[str, str]
+    layers: dict[str, LayerEntry]
+    stages: dict[str, StageEntry]
+    parity: list[ParityEntry] = []
+
+
+class ReviewEntry(msgspec.Struct):
+    case_id: str
+    from_stage: str
+    to_stage: str
+    verdict: ReviewVerdict | None
+    stale: bool
+    blind: bool
+    tags: tuple[str, ...]
+    note: str
+    pinned: bool
+    reviewer: str
+    reviewer_kind: Literal["human", "model"]
+    raw_sha256: str | None
+    test_sha256: str | None
+    reference_sha256: str | None
+
+
+class PerCase(msgspec.Struct):
+    """Cases stay unparsed until needed: 100,000 of them would not fit in memory as objects."""
+
+    cases: list[msgspec.Raw]
+    problems: list[Problem]
+    reviews: list[ReviewEntry]
+
+
+class SelectionRecord(msgspec.Struct):
+    """All that is needed to choose the same cases again."""
+
+    stages: Pair
+    metric: str
+    edits: ExampleEdits
+
+
+class Manifest(msgspec.Struct):
+    scope: str
+    selection_method: str
+    selection: SelectionRecord
+    empty_roles: dict[str, str]
+    left_out: dict[str, str]
+    overlay_colors: dict[str, str]
+    runtime: dict[str, str]
+    cases: list[dict[str, Any]]

@@ -1,0 +1,203 @@
+"""Reads a bundle's documents, and offers whatever pixels it has as a corpus."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from segviewer.bundle import assets
+from segviewer.bundle.container import Reader, is_safe_name, open_reader
+from segviewer.bundle.schema import (
+    BUNDLE_FORMAT,
+    BUNDLE_KIND,
+    MANIFEST,
+    SPECIFICATION,
+    Manifest,
+    Mismatch,
+    ReviewEntry,
+    Specification,
+)
+from segviewer.model.case import Locator
+from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, Config, SourceSpec
+from segviewer.model.results import Results
+from segviewer.pixels.codec import layer_from_png
+from segviewer.pixels.decode import Raster, check_size
+from segviewer.sources.base import Corpus, Source
+from segviewer.support.errors import InputError
+from segviewer.tasks import TASKS, make_task
+from segviewer.tasks.verbatim import VERBATIM
+
+_DAMAGED = "Get a fresh copy; `segviewer verify` lists all that is wrong with this one."
+
+
+class _Header(msgspec.Struct):
+    kind: str
+    format_version: int
+
+
+def read_specification(reader: Reader) -> Specification:
+    header = reader.document(SPECIFICATION, _Header)
+    if header.kind != BUNDLE_KIND:
+        raise Mismatch(SPECIFICATION, f"its kind is {header.kind!r}, not {BUNDLE_KIND!r}")
+    if header.format_version > BUNDLE_FORMAT:
+        raise InputError(
+            f"{reader.path} has format {header.format_version}, from a later release.",
+            "Upgrade segviewer.",
+        )
+    spec = reader.document(SPECIFICATION, Specification)
+    try:
+        make_task(spec.task, spec.scoring_protocol)
+    except (KeyError, InputError, msgspec.ValidationError) as error:
+        known = "protocol" if spec.task in TASKS else "task"
+        raise Mismatch(SPECIFICATION, f"its {known} is not valid ({error})") from error
+    return spec
+
+
+def mask_name(results: Results, source: str, index: int) -> str:
+    """By content, so that equal masks are stored once and no case id becomes a file name."""
+    digest, (width, height) = results.layers[source].pixels_hash(index) or "", results.sizes[index]
+    return f"masks/{digest[:2]}/{digest[:32]}-{width}x{height}.png"
+
+
+def photo_name(results: Results, index: int) -> str:
+    return f"photos/{results.layers[PHOTOS].source_hash(index)}"
+
+
+@dataclass(frozen=True)
+class StoredBundle:
+    path: Path
+    names: set[str]
+    spec: Specification
+    results: Results
+    reviews: list[ReviewEntry]
+    manifest: Manifest | None
+
+    def corpus(self, *, from_visuals: bool = True) -> Corpus:
+        spec = self.spec
+        shown = (
+            {c["case_id"]: c for c in self.manifest.cases} if self.manifest and from_visuals else {}
+        )
+        names = [n for n in (REFERENCE, PHOTOS, TRIMAPS) if n in spec.sources] + spec.stages
+        config = Config(
+            name=spec.name,
+            compare=tuple(spec.comparisons),
+            scope=spec.scope,
+            limitations=tuple(spec.limitations),
+            protocol=self.results.protocol,
+            gate=tuple(spec.gates),
+        )
+        return Corpus(
+            spec.name,
+            self.path,
+            config,
+            make_task(spec.task, self.results.protocol),
+            self.results.case_ids,
+            {name: self._source(name, shown) for name in names},
+            self.results.tags,
+            self.results.classes,
+        )
+
+    def _source(self, name: str, shown: dict[str, dict]) -> Source:
+        results, record = self.results, self.spec.sources[name]
+
+        def locate(case_id: str) -> Locator | None:
+            index = results.index_of.get(case_id)
+            if index is None or results.layers[name].kind[index] < 0:
+                return None
+            files = self._files(name, index, shown.get(case_id))
+            if not files:
+                return None
+            column = results.layers[name]
+            detail = files, column.kinds[column.kind[index]][0], *results.sizes[index].tolist()
+            decode = None if name == PHOTOS else _decode_band if name == TRIMAPS else _decode_layer
+            return Locator(files[0], str(self.path), detail=detail, fetch=_fetch, decode=decode)
+
+        orientation = record.options.get("orientation") if name == PHOTOS else None
+        spec = SourceSpec(record.path, record.about, orientation=orientation)
+        return Source(
+            name,
+            spec,
+            VERBATIM,
+            results.case_ids,
+            locate,
+            record.rule,
+            record.path,
+            (),
+            record.facts,
+        )
+
+    def _files(self, source: str, index: int, shown: dict | None) -> list[str]:
+        results = self.results
+        name = photo_name(results, index) if source == PHOTOS else mask_name(results, source, index)
+        if name in self.names:
+            return [name]
+        if not shown or not self.manifest:
+            return []
+        roles = assets.role_sources(self.manifest.selection.stages, results, index)
+        task = make_task(results.task, results.protocol)
+        names = [assets.exact_names(task, role) for role, each in roles.items() if each == source]
+        wanted = [shown.get("photo_file")] if source == PHOTOS else names[0] if names else []
+        paths = [f"visuals/{shown.get('asset_directory')}/{each}" for each in wanted]
+        return [path for path in paths if path in self.names]
+
+
+def read_manifest(reader: Reader) -> Manifest | None:
+    if MANIFEST not in reader.names:
+        return None
+    manifest = reader.document(MANIFEST, Manifest)
+    for case in manifest.cases:
+        folder, files = case.get("asset_directory"), case.get("assets")
+        if not (isinstance(case.get("case_id"), str) and isinstance(files, dict)):
+            raise Mismatch(MANIFEST, "a case lacks its `case_id` or `assets`")
+        for name in (folder, *files):
+            if not isinstance(name, str) or not is_safe_name(name) or "/" in name:
+                raise Mismatch(MANIFEST, f"the path {name!r} leads outside its folder")
+    return manifest
+
+
+_readers = threading.local()
+
+
+def _read(path: str, name: str) -> bytes:
+    # Listing a large zip is slow, so each thread keeps the last one open.
+    status = Path(path).stat()
+    identity = path, status.st_ino, status.st_ctime_ns
+    if getattr(_readers, "identity", None) != identity:
+        release_reader()
+        _readers.reader, _readers.identity = open_reader(Path(path)), identity
+    return _readers.reader.read(name)
+
+
+def release_reader() -> None:
+    """Windows cannot rename or replace a file that is open."""
+    if getattr(_readers, "identity", None):
+        _readers.identity = None
+        _readers.reader.close()
+
+
+def _fetch(locator: Locator) -> bytes:
+    try:
+        contents = [_read(locator.path, name) for name in locator.detail[0]]
+    except Mismatch as error:
+        raise InputError(f"{error}.", _DAMAGED) from error
+    # Only SVGs come in twos, and they hold no NUL.
+    return b"\0".join(contents)
+
+
+def _decode_layer(data: bytes, locator: Locator) -> Raster:
+    paths, dtype, width, height = locator.detail
+    check_size(width, height)
+    try:
+        if paths[0].endswith(".png"):
+            return Raster(layer_from_png(data, dtype, width, height), "stored PNG")
+        names = [path.rpartition("/")[2] for path in paths]
+        files = dict(zip(names, data.split(b"\0"), strict=True))
+        return Raster(assets.layer_from_files(names[0], files, dtype, width, height), "stored SVG")
+    except (Mismatch, ValueError, TypeError) as error:
+        raise InputError(f"It is damaged: {error}.", _DAMAGED) from error
+
+
+def _decode_band(data: bytes, locator: Locator) -> Raster:
+    return Raster(_decode_layer(data, locator).values * np.uint8(128), "stored PNG")

@@ -1,0 +1,157 @@
+"""Writes `README.md` and `report.html` from the same tables."""
+
+import hashlib
+import inspect
+import re
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import groupby
+
+import jinja2
+
+from segviewer.analysis import histogram, tables, wording
+from segviewer.analysis.aggregate import Aggregate
+from segviewer.analysis.agreement import agreements
+from segviewer.analysis.tables import Cell, Table
+from segviewer.bundle import charts
+from segviewer.bundle.per_case import review_of
+from segviewer.bundle.schema import README, REPORT, Manifest, ReviewEntry, Specification
+from segviewer.model import gate, text
+from segviewer.model.results import Results
+from segviewer.model.review import VERDICTS
+from segviewer.support.resources import resource_path
+from segviewer.tasks import make_task
+
+_MOST_LISTED = 200
+_MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=])")
+
+
+@cache
+def layout_version() -> str:
+    """Changes with any wording, so that a verifier knows when it can rewrite the summaries."""
+    digest = hashlib.sha256()
+    for module in (sys.modules[__name__], charts, histogram, tables, wording, gate, text):
+        digest.update(inspect.getsource(module).encode())
+    for name in (README, REPORT):
+        digest.update(resource_path(f"templates/{name}.jinja").read_text("utf-8").encode())
+    return digest.hexdigest()[:16]
+
+
+def markdown_text(value: object) -> str:
+    """Whatever it holds, it shows as typed and on one line."""
+    plain = " ".join(str(value).split())
+    plain = plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _MARKDOWN_SYNTAX.sub(r"\\\1", plain))
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        autoescape=name == REPORT,
+        finalize=markdown_text if name == README else None,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["score"] = text.score_text
+    return environment.from_string(resource_path(f"templates/{name}.jinja").read_text("utf-8"))
+
+
+def summaries(
+    spec: Specification,
+    results: Results,
+    figures: Aggregate,
+    reviews: Sequence[ReviewEntry],
+    manifest: Manifest | None,
+) -> dict[str, bytes]:
+    task = make_task(results.task, results.protocol)
+    lead = results.metric(task.lead_metric)
+    comparisons = []
+    for each in figures.comparisons:
+        drawn = (
+            charts.interval_chart(results, each),
+            charts.histogram(results, (each.from_stage, each.to_stage), lead),
+        )
+        comparisons.append((tables.comparison_table(results, each), [*filter(None, drawn)]))
+    held_out = [each for each in figures.slices if each.held_out is not None]
+    by_tag = groupby((s for s in figures.slices if s.held_out is None), lambda each: each.tag)
+    by_class = []
+    if figures.classes:
+        by_class = [tables.class_change_table(results, pair) for pair in spec.comparisons]
+        by_class.append(tables.class_table(results, figures.classes))
+    subset = spec.subset
+    context = {
+        "spec": spec,
+        "facts": wording.corpus_words(results, task),
+        "subset": subset and wording.subset_words(subset.filter, subset.cases, subset.corpus_cases),
+        "verdict": figures.gate_verdict,
+        "gates": tables.gate_table(
+            results,
+            figures.gates,
+            wording.registration_words(spec.registration) if spec.gates else "",
+        ),
+        "comparisons": comparisons,
+        "interval_note": wording.INTERVAL_NOTE,
+        "means": tables.means_tables(results, figures.stages),
+        "held_out": tables.slice_tables(results, held_out),
+        "by_class": by_class,
+        "breakdowns": [(tag, tables.slice_tables(results, [*group])) for tag, group in by_tag],
+        "reviews": _review_tables(reviews),
+        "notes": _note_table(reviews),
+        "problems": _problem_table(results),
+        "manifest": manifest,
+        "metrics": results.metrics,
+        "chart_size": (charts.WIDTH, charts.HEIGHT),
+    }
+    return {name: _template(name).render(context).encode() for name in (README, REPORT)}
+
+
+def _review_tables(reviews: Sequence[ReviewEntry]) -> list[Table]:
+    tallies: dict[tuple[str, str, str], Counter[str]] = {}
+    for each in reviews:
+        if each.verdict:
+            key = f"{each.from_stage} → {each.to_stage}", each.reviewer_kind, each.reviewer
+            tally = tallies.setdefault(key, Counter())
+            tally.update(["stale"] if each.stale else [each.verdict, *["blind"] * each.blind])
+    columns = [*VERDICTS, "blind", "stale"]
+    rows = [
+        [Cell(pair), Cell(name or "not named"), Cell(kind), *(Cell(str(n[c])) for c in columns)]
+        for (pair, kind, name), n in sorted(tallies.items())
+    ]
+    header = ["Stages", "Reviewer", "Kind", *(c.replace("_", " ").capitalize() for c in columns)]
+    note = (
+        "Verdicts never alter scores. Stale ones were given on other masks and count nowhere else."
+    )
+    found = [Table("Verdicts", header, rows, note=note, text_columns=3)] if rows else []
+    overlaps = agreements(review_of(each) for each in reviews if each.reviewer and not each.stale)
+    return [*found, tables.agreement_table(overlaps)] if overlaps else found
+
+
+def _capped(title: str, header: list[str], rows: list[list[str]], file: str) -> Table | None:
+    note = f"The first {_MOST_LISTED} of {len(rows)}; {file} has all." * (len(rows) > _MOST_LISTED)
+    cells = [[Cell(each) for each in row] for row in rows[:_MOST_LISTED]]
+    return Table(title, header, cells, note=note, text_columns=len(header)) if rows else None
+
+
+def _note_table(reviews: Sequence[ReviewEntry]) -> Table | None:
+    rows = [
+        [
+            r.case_id,
+            f"{r.reviewer} ({r.reviewer_kind})".strip(),
+            r.verdict or "",
+            ", ".join(r.tags),
+            r.note,
+        ]
+        for r in reviews
+        if r.note or r.tags
+    ]
+    return _capped("Notes", ["Case", "Reviewer", "Verdict", "Tags", "Note"], rows, "reviews.csv")
+
+
+def _problem_table(results: Results) -> Table | None:
+    worst_first = sorted(results.problems, key=lambda problem: problem.severity)
+    rows = [[each.severity, each.file or each.source, each.cause] for each in worst_first]
+    return _capped("Problems", ["Severity", "File", "Cause"], rows, "problems.csv")

@@ -1,0 +1,240 @@
+"""The illustrative cases and their manifest.
+
+A manifest entry is worked out from the files alone, by the writer and the verifier alike, so
+every exported picture has been rebuilt and re-scored before the bundle exists.
+"""
+
+import io
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from segviewer.analysis.examples import (
+    HEADINGS,
+    Example,
+    Selection,
+    credit_line,
+    credits_of,
+    select,
+)
+from segviewer.bundle import assets
+from segviewer.bundle.schema import Manifest, Mismatch, SelectionRecord, Specification
+from segviewer.model.case import CasePixels
+from segviewer.model.config import PHOTOS
+from segviewer.model.results import Results
+from segviewer.pixels import Array
+from segviewer.pixels.codec import picture_to_png
+from segviewer.pixels.decode import decode_photo, read_photo_header
+from segviewer.pixels.geometry import bounding_box
+from segviewer.pixels.hashes import pixels_sha256, sha256
+from segviewer.render.colors import ROLE_COLORS
+from segviewer.support.errors import InputError
+from segviewer.tasks import make_task
+from segviewer.tasks.base import Task
+
+_SCOPE = "These cases are illustrations. They do not estimate typical quality; the tables do."
+_METHODS = {
+    "picks": "",
+    "failures": " Then every case that declined or misses a gate's limit, "
+    "and a seeded sample of the rest.",
+    "all": " Then every other case.",
+}
+_AGREEMENT = 1e-8
+
+
+@dataclass(frozen=True)
+class Illustrator:
+    spec: Specification
+    results: Results
+    record: SelectionRecord
+
+    @cached_property
+    def task(self) -> Task:
+        return make_task(self.results.task, self.results.protocol)
+
+    @cached_property
+    def selection(self) -> Selection:
+        return select(
+            self.results,
+            self.record.stages,
+            self.record.metric,
+            self.spec.contents.visuals,
+            edits=self.record.edits,
+            gates=self.spec.gates,
+            public=self.spec.contents.public,
+        )
+
+    def manifest(self, entries: list[dict[str, Any]], runtime: dict[str, str]) -> Manifest:
+        among = "fully attributed cases" if self.spec.contents.public else "scored cases"
+        method = (
+            f"By {self.record.metric} from {' to '.join(self.record.stages)}, among {among}: the "
+            "largest gain, the largest drop, and the case nearest the median change of all cases, "
+            "unless the user chose another; and any that the user pinned."
+        )
+        subset = f" They come from a subset: {self.spec.subset.filter}." if self.spec.subset else ""
+        return Manifest(
+            _SCOPE + subset,
+            method + _METHODS[self.spec.contents.visuals],
+            self.record,
+            self.selection.empty_roles,
+            self.selection.left_out,
+            ROLE_COLORS,
+            runtime,
+            entries,
+        )
+
+    def directory(self, number: int, example: Example) -> str:
+        """Valid on every system, and never a reserved name, whatever the case id holds."""
+        slug = re.sub(r"[^A-Za-z0-9]+", "-", self.results.case_ids[example.index])[:60]
+        return f"{number:03}-{slug}".rstrip("-").replace("--", "-")
+
+    def files(self, example: Example, pixels: CasePixels, photo: bytes | None) -> dict[str, bytes]:
+        files: dict[str, bytes] = {}
+        for role, source in self._roles(example).items():
+            files |= assets.layer_files(self.task, role, pixels.layers[source])
+            view = assets.overlay(self.task, role, pixels.layers[source], self.results)
+            if view is not None:
+                files[f"{role}-view.png"] = picture_to_png(view)
+        if photo is not None and pixels.photo is not None:
+            name, displayable = assets.photo_name(photo)
+            files[name] = photo
+            if not displayable:
+                files[assets.PHOTO_VIEW] = picture_to_png(pixels.photo)
+        return files
+
+    def entry(
+        self, number: int, example: Example, files: Mapping[str, bytes], orientation: int
+    ) -> dict[str, Any]:
+        """Raises Mismatch, with a name from `files`, unless they rebuild what was scored."""
+        results, edits = self.results, self.record.edits
+        case_id, (width, height) = results.case_ids[example.index], results.sizes[example.index]
+        layers, expected = {}, set()
+        for role, source in self._roles(example).items():
+            layers[role], names = self._rebuilt(example.index, role, source, files)
+            expected |= names
+        photo = self._photo(example.index, files, orientation)
+        if stray := sorted(files.keys() - expected - {photo["photo_file"], photo["shown_photo"]}):
+            raise Mismatch(stray[0], "it is not one of this case's files")
+        credits = credits_of(results, example.index, edits)
+        return {
+            "case_id": case_id,
+            "selection_role": example.role,
+            "chosen_by": example.chosen_by,
+            "suggested_heading": edits.headings.get(case_id) or HEADINGS[example.role],
+            "asset_directory": self.directory(number, example),
+            "width": int(width),
+            "height": int(height),
+            **credits,
+            "credit_line": credit_line(credits),
+            "credits_edited": case_id in edits.credits,
+            **photo,
+            **self._rescored(example.index, layers),
+            "changed_mask_pixels_raw_to_test": int(
+                np.count_nonzero(layers["raw"] != layers["test"])
+            ),
+            "masks": {role: self._mask_facts(layer) for role, layer in layers.items()},
+            "assets": {name: _asset_facts(name, content) for name, content in files.items()},
+        }
+
+    def sources(self, example: Example) -> list[str]:
+        return list(self._roles(example).values())
+
+    def _roles(self, example: Example) -> dict[str, str]:
+        return assets.role_sources(self.record.stages, self.results, example.index)
+
+    def _rebuilt(
+        self, index: int, role: str, source: str, files: Mapping[str, bytes]
+    ) -> tuple[Array, set[str]]:
+        column, name = self.results.layers[source], assets.exact_names(self.task, role)[0]
+        dtype = column.kinds[column.kind[index]][0]
+        layer = assets.layer_from_files(name, files, dtype, *self.results.sizes[index].tolist())
+        if pixels_sha256(layer) != column.pixels_hash(index):
+            raise Mismatch(name, "its pixels are not the ones that were scored")
+        names = {name}
+        if name.endswith(".svg"):
+            for other, content in assets.layer_files(self.task, role, layer).items():
+                if files.get(other) != content:
+                    raise Mismatch(other, f"it does not follow from {name}")
+                names.add(other)
+        if (view := assets.overlay(self.task, role, layer, self.results)) is not None:
+            _check_picture(f"{role}-view.png", files, view, name)
+            names.add(f"{role}-view.png")
+        return layer, names
+
+    def _photo(self, index: int, files: Mapping[str, bytes], orientation: int) -> dict[str, Any]:
+        column = self.results.layers.get(PHOTOS)
+        name = next((each for each in files if each.startswith("photo.")), None)
+        if name is None:
+            return dict.fromkeys(("photo_file", "shown_photo", "photo_orientation", "rgb_sha256"))
+        if column is None or sha256(files[name]) != column.source_hash(index):
+            raise Mismatch(name, "it is not the photo that was recorded for this case")
+        try:
+            if orientation not in (1, read_photo_header(files[name]).orientation):
+                raise Mismatch(name, f"it has no EXIF orientation {orientation}")
+            rgb = decode_photo(files[name], orientation)
+        except InputError as error:
+            raise Mismatch(name, error.cause) from error
+        displayable = assets.photo_name(files[name])[1]
+        if not displayable:
+            # Versions of a JPEG decoder may differ by a level or two.
+            _check_picture(assets.PHOTO_VIEW, files, rgb, name, slack=2)
+        return {
+            "photo_file": name,
+            "shown_photo": name if displayable else assets.PHOTO_VIEW,
+            "photo_orientation": orientation,
+            "rgb_sha256": pixels_sha256(rgb),
+        }
+
+    def _rescored(self, index: int, layers: dict[str, Array]) -> dict[str, Any]:
+        scores: dict[str, dict[str, float | None]] = {}
+        largest = 0.0
+        for role, stage in zip(("raw", "test"), self.record.stages, strict=True):
+            measured = self.task.measure(layers[role], layers["reference"], layers.get("band"))
+            scores[role] = {metric.id: metric.formula(measured) for metric in self.task.metrics}
+            for metric_id, score in scores[role].items():
+                recorded = self.results.score(index, stage, metric_id)
+                gap = abs((score or 0) - (recorded or 0))
+                if gap > _AGREEMENT * abs(score or 0) or (score is None) != (recorded is None):
+                    name = assets.exact_names(self.task, role)[0]
+                    raise Mismatch(name, f"its {metric_id} is {score}, but {recorded} is recorded")
+                largest = max(largest, gap)
+        return {"recomputed_metrics": scores, "maximum_metric_difference_from_record": largest}
+
+    def _mask_facts(self, layer: Array) -> dict[str, Any]:
+        region = self.task.region(layer)
+        region = layer != 0 if region is None else region
+        box = bounding_box(region)
+        return {
+            "foreground_pixels": int(np.count_nonzero(region)),
+            "foreground_bbox_xyxy_exclusive": box and list(box),
+            "binary_pixels_sha256": pixels_sha256(region),
+            "pixels_sha256": pixels_sha256(layer),
+        }
+
+
+def _asset_facts(name: str, content: bytes) -> dict[str, Any]:
+    return {
+        "bytes": len(content),
+        "sha256": sha256(content),
+        "one_pixel_high_runs": content.count(b"v1h-") if name.endswith(".svg") else None,
+        # `Illustrator.entry` has raised by now for any file that is not exact.
+        "exact_reconstruction_verified": name != assets.PHOTO_VIEW,
+    }
+
+
+def _check_picture(
+    name: str, files: Mapping[str, bytes], expected: Array, origin: str, slack: int = 0
+) -> None:
+    """By pixels: PNG bytes vary with the compressor's version."""
+    try:
+        with Image.open(io.BytesIO(files.get(name, b"")), formats=["PNG"]) as image:
+            found = np.asarray(image) if image.size == expected.shape[1::-1] else np.empty(0)
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+        found = np.empty(0)
+    if found.shape != expected.shape or abs(found.astype(np.int16) - expected).max() > slack:
+        raise Mismatch(name, f"it does not follow from {origin}")

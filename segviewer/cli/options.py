@@ -1,0 +1,90 @@
+"""The options that all scoring commands share, and the run that they describe."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import click
+
+from segviewer.cli.output import print_problems, progress_bar, say
+from segviewer.model.results import Results
+from segviewer.model.text import counted
+from segviewer.scoring.runner import Runner
+from segviewer.support.errors import InputError
+from segviewer.workspace.evaluation import Evaluation, open_evaluation, require_verified
+from segviewer.workspace.settings import Settings
+
+PATH = click.Path(path_type=Path, readable=False)
+corpus_argument = click.argument("corpus", type=PATH)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON instead of tables.")
+jobs_option = click.option(
+    "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. [default: all cores]"
+)
+
+_SCORING_OPTIONS = (
+    click.option(
+        "--compare",
+        nargs=2,
+        multiple=True,
+        metavar="FROM TO",
+        help="Stages to compare; repeatable.",
+    ),
+    click.option("--tolerance", metavar="PX|N%", help="Boundary tolerance, such as 2 or 0.8%."),
+    click.option(
+        "--metric", "metrics", multiple=True, metavar="ID", help="Add an optional metric."
+    ),
+    click.option(
+        "--threshold",
+        "thresholds",
+        type=(str, click.FloatRange(0, 1)),
+        multiple=True,
+        metavar="STAGE VALUE",
+        help="Where to cut a soft stage.",
+    ),
+    jobs_option,
+    click.option("--strict", is_flag=True, help="Exit 2 if any case has an error."),
+)
+
+
+@dataclass(frozen=True)
+class Run:
+    settings: Settings
+    runner: Runner
+    strict: bool
+
+    def open(self, corpus: Path) -> Evaluation:
+        with progress_bar() as progress:
+            evaluation = open_evaluation(corpus, self.settings, self.runner, progress)
+        for note in evaluation.corpus.notes:
+            say(f"detected: {note}", err=True)
+        return require_verified(evaluation)
+
+    def score(self, evaluation: Evaluation) -> Results:
+        with progress_bar() as progress:
+            results = evaluation.score(progress)
+        print_problems(results.problems)
+        if evaluation.measurer.cache and evaluation.measurer.cache.trouble:
+            say(f"warning: {evaluation.measurer.cache.trouble}", err=True)
+        errors = sum(problem.severity == "error" for problem in results.problems)
+        if self.strict and errors:
+            raise InputError(
+                f"{evaluation.path} has {counted(errors, 'problem')}, and --strict allows none.",
+                "Mend the files named above, or leave out --strict.",
+            )
+        return results
+
+
+def scoring_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the shared options, and passes them on as one `run` argument."""
+
+    @functools.wraps(command)
+    def with_run(**given: Any) -> Any:
+        chosen = {name: given.pop(name) for name in ("compare", "tolerance", "metrics")}
+        settings = Settings(**chosen, thresholds=dict(given.pop("thresholds")))
+        return command(run=Run(settings, Runner(given.pop("jobs")), given.pop("strict")), **given)
+
+    for option in reversed(_SCORING_OPTIONS):
+        with_run = option(with_run)
+    return with_run

@@ -1,0 +1,97 @@
+"""Results on stdout; progress and problems on stderr."""
+
+import re
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+import msgspec
+import rich.box
+import rich.progress
+import rich.table
+from rich.console import Console
+from rich.text import Text
+
+from segviewer.analysis.tables import Table
+from segviewer.model.problem import Problem
+from segviewer.model.text import counted
+from segviewer.support.progress import Progress
+
+_STYLES = {"": "", "good": "bright_blue", "bad": "bold dark_orange", "unsure": "yellow"}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_MOST_WARNINGS = 20
+_LOG_EVERY_S = 5
+
+
+def plain(text: str) -> str:
+    """A case id must not be able to drive the terminal."""
+    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    click.echo(plain(text), err=err)
+
+
+def print_json(value: object) -> None:
+    click.echo(msgspec.json.format(msgspec.json.encode(value, order="sorted"), indent=1))
+
+
+def print_table(table: Table) -> None:
+    # Figures are never cut short to fit, so the terminal's own width is ignored.
+    console = Console(width=1000, highlight=False)
+    console.print(Text(plain(table.title), "bold"))
+    if table.lead:
+        say(table.lead)
+    if table.rows:
+        grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+        for at, name in enumerate(table.header):
+            justify = "left" if at < table.text_columns else "right"
+            grid.add_column(Text(plain(name)), justify=justify, no_wrap=True)  # type: ignore[arg-type]
+        for row in table.rows:
+            grid.add_row(*(Text(plain(cell.text), _STYLES[cell.tone]) for cell in row))
+        console.print(grid)
+    if table.note:
+        say(table.note)
+    say()
+
+
+def print_problems(problems: Sequence[Problem]) -> None:
+    """Every error is named; warnings can run to thousands, and are cut short."""
+    warnings = [problem for problem in problems if problem.severity == "warning"]
+    for problem in warnings[:_MOST_WARNINGS]:
+        say(f"warning: {problem.describe()}", err=True)
+    if len(warnings) > _MOST_WARNINGS:
+        more = counted(len(warnings) - _MOST_WARNINGS, "more warning")
+        say(f"... and {more}; `score --json` and problems.csv list all.", err=True)
+    for problem in problems:
+        if problem.severity == "error":
+            say(f"problem: {problem.describe()}", err=True)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal; in a log, a line every few seconds."""
+    if not sys.stderr.isatty():
+        yield _ProgressLog()
+        return
+    columns = (*rich.progress.Progress.get_default_columns(), rich.progress.MofNCompleteColumn())
+    console = Console(stderr=True)
+    with rich.progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=False
+    ) as bar:
+        task = bar.add_task("Opening", total=None)
+        yield lambda name, done, total: bar.update(
+            task, description=name, completed=done, total=total
+        )
+
+
+class _ProgressLog:
+    def __init__(self) -> None:
+        self._logged_at = time.monotonic()
+
+    def __call__(self, activity: str, done: int, total: int) -> None:
+        if time.monotonic() - self._logged_at > _LOG_EVERY_S:
+            self._logged_at = time.monotonic()
+            say(f"{activity}: {done:,} of {total:,}", err=True)

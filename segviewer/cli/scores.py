@@ -1,0 +1,146 @@
+"""`score`, `gate` and `parity`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import numpy as np
+
+from segviewer.analysis import tables, wording
+from segviewer.analysis.aggregate import aggregate, as_json_values
+from segviewer.analysis.gates import decide, overall
+from segviewer.analysis.means import stage_means
+from segviewer.analysis.slices import held_out_slices, resolve_tag
+from segviewer.cli.app import CHECK_FAILED
+from segviewer.cli.options import Run, corpus_argument, json_option, scoring_options
+from segviewer.cli.output import print_json, print_table, say
+from segviewer.model.results import SPLIT_TAG, Results
+from segviewer.model.text import counted, score_text
+from segviewer.workspace.evaluation import Evaluation, require_reference
+
+_MOST_FLIPPED_CASES = 10
+
+
+@click.command("score")
+@corpus_argument
+@json_option
+@click.option("--by", multiple=True, metavar="COLUMN", help="Break down by a tag; repeatable.")
+@scoring_options
+def score_command(corpus: Path, as_json: bool, by: Sequence[str], run: Run) -> None:
+    """Print means, paired changes, what got worse, and problems."""
+    evaluation = require_reference(run.open(corpus))
+    tags = [resolve_tag(tag, list(evaluation.corpus.tags)) for tag in by]
+    results = run.score(evaluation)
+    if not as_json:
+        print_scores(evaluation, results, tags)
+        return
+    tags = [*dict.fromkeys(tags + [SPLIT_TAG] * (not results.headline.all()))]
+    figures = aggregate(results, evaluation.corpus.comparisons, evaluation.corpus.config.gate, tags)
+    about = {"task": results.task, "protocol": results.protocol.spelled_out()}
+    print_json(about | as_json_values(figures) | {"problems": results.problems})
+
+
+def print_scores(evaluation: Evaluation, results: Results, tags: Sequence[str] = ()) -> None:
+    corpus, pairs = evaluation.corpus, evaluation.corpus.comparisons
+    figures = aggregate(results, pairs, (), tags)
+    _print_heading(evaluation, results)
+    shown = tables.means_tables(results, figures.stages)
+    shown += [tables.comparison_table(results, each) for each in figures.comparisons]
+    if figures.classes:
+        changes = [tables.class_change_table(results, pair) for pair in pairs]
+        shown += changes or [tables.class_table(results, figures.classes)]
+    for tag in tags:
+        shown += tables.slice_tables(results, [each for each in figures.slices if each.tag == tag])
+    if SPLIT_TAG not in tags:
+        shown += tables.slice_tables(results, held_out_slices(results, pairs))
+    for table in shown:
+        print_table(table)
+    if pairs:
+        say(wording.INTERVAL_NOTE)
+    if corpus.config.scope:
+        say(f"Scope: {corpus.config.scope}")
+
+
+def _print_heading(evaluation: Evaluation, results: Results) -> None:
+    say(f"{evaluation.corpus.name}: {wording.corpus_words(results, evaluation.corpus.task)}")
+    if results.subset:
+        say(wording.subset_words(results.subset.filter, len(results), results.subset.corpus_cases))
+    say()
+
+
+@click.command("gate")
+@corpus_argument
+@click.option("--register", is_flag=True, help="Record the gates, protocol and existing stages.")
+@json_option
+@scoring_options
+def gate_command(corpus: Path, register: bool, as_json: bool, run: Run) -> int:
+    """Print PASS, FAIL or INCOMPLETE for each gate; exit 1 unless all pass."""
+    evaluation = run.open(corpus)
+    results = run.score(evaluation)
+    if register:
+        path = evaluation.register_gates(results)
+        gates = counted(len(evaluation.corpus.config.gate), "gate")
+        stages = ", ".join(results.stages) or "none"
+        say(f"Registered {gates} in {path}. Stages that exist now: {stages}.", err=as_json)
+    outcomes = [decide(results, gate) for gate in evaluation.corpus.config.gate]
+    verdict, status = overall(each.verdict for each in outcomes), evaluation.registration(results)
+    if as_json:
+        print_json({"verdict": verdict, "gates": as_json_values(outcomes), "registration": status})
+    else:
+        _print_heading(evaluation, results)
+        note = (
+            wording.registration_words(status) if outcomes else "Add a [[gate]] to segviewer.toml."
+        )
+        print_table(tables.gate_table(results, outcomes, note))
+        for split, reason in results.protocol.held_out.items():
+            say(f"Held out of every gate: {split} ({reason})")
+    # Gates are registered before the tested stage exists, when they cannot pass yet.
+    return 0 if verdict == "PASS" or register else CHECK_FAILED
+
+
+@click.command("parity")
+@corpus_argument
+@click.argument("first", metavar="STAGE")
+@click.argument("second", metavar="STAGE")
+@json_option
+@scoring_options
+def parity_command(corpus: Path, first: str, second: str, as_json: bool, run: Run) -> int:
+    """Compare two stages' decisions, such as a model's and its quantised copy's.
+
+    It needs no reference. It exits 1 if a gate on this pair does not pass.
+    """
+    evaluation, pair = run.open(corpus), (first, second)
+    results = run.score(evaluation.parity(pair))
+    figures = stage_means(results, second, np.ones(len(results), np.bool_))
+    flipped = np.nan_to_num(results.column(second, "flipped_pixels"))
+    worst = np.argsort(-flipped, kind="stable")[: np.count_nonzero(flipped)].tolist()
+    identical = not worst and figures.cases == figures.cases_total
+    holder = replace(results, parities={pair: results})
+    outcomes = [
+        decide(holder, gate) for gate in evaluation.corpus.config.gate if gate.parity == pair
+    ]
+    if as_json:
+        cases = [
+            {"case_id": results.case_ids[at]}
+            | {m.id: results.score(at, second, m.id) for m in results.metrics}
+            for at in worst
+        ]
+        print_json(
+            {"stages": pair, "same_decisions": identical, "cases_with_flips": cases}
+            | {name: figures[f"pooled_{name}"] for name in figures.coverage}
+            | {"cases": figures.cases, "cases_total": figures.cases_total}
+            | {"means": {name: figures[name] for name in figures.coverage}}
+            | {"gates": as_json_values(outcomes), "problems": results.problems}
+        )
+    else:
+        say(wording.parity_words(pair, figures, len(worst)))
+        say()
+        for table in tables.means_tables(results, [figures]):
+            print_table(table)
+        for at in worst[:_MOST_FLIPPED_CASES]:
+            share = score_text(results.score(at, second, "agreement"), digits=6)
+            say(f"{results.case_ids[at]}: {flipped[at]:,.0f} pixels flipped, agreement {share}")
+        if outcomes:
+            print_table(tables.gate_table(results, outcomes))
+    return CHECK_FAILED if any(each.verdict != "PASS" for each in outcomes) else 0

@@ -1,0 +1,182 @@
+"""An open corpus with its cache, journal and scores: all that the front ends work with."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from segviewer.analysis.registration import (
+    Registered,
+    RegistrationStatus,
+    in_force,
+    registration_status,
+)
+from segviewer.bundle.container import looks_like_bundle
+from segviewer.bundle.per_case import review_of
+from segviewer.bundle.stored import StoredBundle
+from segviewer.bundle.verification import Verification, verify_bundle
+from segviewer.cache.location import cache_directory
+from segviewer.cache.store import Cache
+from segviewer.model.case import CasePixels
+from segviewer.model.gate import Registration
+from segviewer.model.results import Results
+from segviewer.model.review import Pair
+from segviewer.review.journal import JOURNAL_NAME, Journal
+from segviewer.review.ledger import Ledger
+from segviewer.review.records import now
+from segviewer.review.registrations import (
+    REGISTRATION_FORMAT,
+    REGISTRATIONS_NAME,
+    append_registration,
+    read_registrations,
+)
+from segviewer.scoring.loading import CaseLoader
+from segviewer.scoring.runner import Runner
+from segviewer.sources.base import Corpus
+from segviewer.support.errors import InputError
+from segviewer.support.progress import Progress, no_progress
+from segviewer.workspace.checking import rescorer
+from segviewer.workspace.measuring import Measurer
+from segviewer.workspace.opening import open_corpus
+from segviewer.workspace.places import corpus_home
+from segviewer.workspace.settings import Settings, parity_corpus, with_settings
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Never changed: other settings give another one, which shares its cache and journal."""
+
+    path: Path
+    original: Corpus
+    settings: Settings
+    measurer: Measurer
+    journal: Journal | None
+    """None where nothing can be reviewed: in a bundle, or a parity check."""
+    stored: StoredBundle | None = None
+    verification: Verification | None = None
+    parity_of: Pair | None = None
+    corpus: Corpus = field(init=False)
+
+    def __post_init__(self) -> None:
+        corpus = with_settings(self.original, self.settings)
+        corpus = parity_corpus(corpus, self.parity_of) if self.parity_of else corpus
+        object.__setattr__(self, "corpus", corpus)
+
+    @property
+    def first_pair(self) -> Pair:
+        """A lone stage plays both roles."""
+        lone = next(iter(self.corpus.stages), "")
+        return next(iter(self.corpus.comparisons), (lone, lone))
+
+    @property
+    def has_all_masks(self) -> bool:
+        return self.stored is None or self.stored.spec.contents.masks
+
+    def adjusted(self, settings: Settings) -> "Evaluation":
+        return replace(self, settings=settings)
+
+    def parity(self, pair: Pair) -> "Evaluation":
+        return replace(self, parity_of=pair, journal=None)
+
+    def score(self, progress: Progress = no_progress) -> Results:
+        if self.stored:
+            if self.corpus.task == self.original.task and not self.settings.thresholds:
+                return self.stored.results
+            if not self.has_all_masks or self.settings.thresholds:
+                raise InputError(
+                    f"{self.path} lacks the pixels to be scored in any other way.",
+                    "Open its corpus instead.",
+                )
+        return self.measurer.score(self.corpus, progress)
+
+    @cached_property
+    def _loader(self) -> CaseLoader:
+        return CaseLoader(self.corpus, self.measurer.cache)
+
+    def load(
+        self, case_id: str, stages: Collection[str], results: Results | None, *, photo: bool = True
+    ) -> CasePixels:
+        return self._loader.load(case_id, stages, results, photo=photo)
+
+    def ledger(self) -> Ledger:
+        if self.journal:
+            return self.journal.refresh()
+        entries = self.stored.reviews if self.stored and not self.parity_of else ()
+        return Ledger.of(map(review_of, entries))
+
+    def registered(self) -> Registered | None:
+        if self.stored:
+            return self.stored.spec.registered
+        return in_force(read_registrations(self.corpus.root / REGISTRATIONS_NAME))
+
+    def registration(self, results: Results) -> RegistrationStatus:
+        if self.stored and results is self.stored.results:
+            return self.stored.spec.registration
+        registered = self.registered()
+        identities = results.identities() if registered else {}
+        digest = results.protocol.digest(results.task)
+        return registration_status(registered, self.corpus.config.gate, digest, identities)
+
+    def register_gates(self, results: Results) -> Path:
+        if self.stored:
+            raise InputError(f"{self.path} is read-only.", "Register gates in its corpus.")
+        if not self.corpus.config.gate:
+            raise InputError("There are no gates to register.", "Add a [[gate]] to segviewer.toml.")
+        registration = Registration(
+            REGISTRATION_FORMAT,
+            now(),
+            results.task,
+            self.corpus.config.gate,
+            results.protocol.spelled_out(),
+            results.protocol.digest(results.task),
+            results.identities(),
+        )
+        path = self.corpus.root / REGISTRATIONS_NAME
+        append_registration(path, registration)
+        return path
+
+    def close(self) -> None:
+        if self.measurer.cache:
+            self.measurer.cache.flush()
+
+
+def open_evaluation(
+    path: Path,
+    settings: Settings | None = None,
+    runner: Runner | None = None,
+    progress: Progress = no_progress,
+) -> Evaluation:
+    """Of a corpus folder, a `segviewer.toml` or a bundle. A bundle is verified as it opens."""
+    path, settings, runner = Path(os.path.abspath(path)), settings or Settings(), runner or Runner()
+    if looks_like_bundle(path):
+        verification, stored = verify_bundle(path, rescorer(runner, progress), progress)
+        if stored is None:
+            raise InputError(
+                f"{path} is damaged: {verification.failures[-1]}.", "Get a fresh copy."
+            )
+        measurer = Measurer(None, runner)
+        return Evaluation(path, stored.corpus(), settings, measurer, None, stored, verification)
+    corpus = open_corpus(path)
+    journal = Journal(corpus.root / JOURNAL_NAME, corpus_home(corpus.root) / JOURNAL_NAME)
+    measurer = Measurer(Cache(cache_directory(corpus.root)), runner)
+    return Evaluation(path, corpus, settings, measurer, journal)
+
+
+def require_verified(evaluation: Evaluation) -> Evaluation:
+    """The window can show a failed bundle under a warning; figures printed alone cannot."""
+    if evaluation.verification and not evaluation.verification.ok:
+        raise InputError(
+            f"{evaluation.path} does not verify: {evaluation.verification.failures[0]}.",
+            "Run `segviewer verify` on it for the full list.",
+        )
+    return evaluation
+
+
+def require_reference(evaluation: Evaluation) -> Evaluation:
+    if not evaluation.corpus.has_reference:
+        raise InputError(
+            f"{evaluation.path} has no reference to score against.",
+            "Add a folder named reference, or compare two stages with `segviewer parity`.",
+        )
+    return evaluation

@@ -1,0 +1,53 @@
+"""Runs the engine for a corpus, and for the further questions that can be asked of it."""
+
+from dataclasses import dataclass, replace
+
+from msgspec.structs import replace as changed
+
+from segviewer.cache.store import Cache
+from segviewer.model.config import PHOTOS, REFERENCE
+from segviewer.model.results import Results
+from segviewer.scoring.engine import score_corpus
+from segviewer.scoring.runner import Runner
+from segviewer.sources.base import Corpus
+from segviewer.support.progress import Progress
+from segviewer.tasks.sweeps import ThresholdSweep, ToleranceSweep
+from segviewer.workspace.settings import parity_corpus
+
+
+@dataclass(frozen=True)
+class Measurer:
+    cache: Cache | None
+    runner: Runner
+
+    def score(self, corpus: Corpus, progress: Progress) -> Results:
+        """With the parity of each pair that a gate names."""
+        results = score_corpus(corpus, self.cache, self.runner, progress)
+        pairs = {
+            g.parity for g in corpus.config.gate if g.parity and {*g.parity} <= {*corpus.stages}
+        }
+        parities = {
+            pair: score_corpus(
+                parity_corpus(corpus, pair), self.cache, self.runner, progress, "Parity"
+            )
+            for pair in sorted(pairs)
+        }
+        return replace(results, parities=parities)
+
+    def tolerance_sweep(self, corpus: Corpus, progress: Progress) -> Results:
+        sources = {name: source for name, source in corpus.sources.items() if name != PHOTOS}
+        swept = replace(
+            corpus, task=ToleranceSweep(corpus.task.protocol, corpus.task), sources=sources
+        )
+        return score_corpus(swept, self.cache, self.runner, progress, "Sweeping the tolerance")
+
+    def threshold_sweep(self, corpus: Corpus, stage: str, progress: Progress) -> Results:
+        source = corpus.sources[stage]
+        # Without its threshold, so that moving that does not sweep again.
+        soft = replace(source, spec=changed(source.spec, threshold=None))
+        swept = replace(
+            corpus,
+            task=ThresholdSweep(corpus.task.protocol, corpus.task, source.spec.invert),
+            sources={REFERENCE: corpus.sources[REFERENCE], stage: soft},
+        )
+        return score_corpus(swept, self.cache, self.runner, progress, "Sweeping the threshold")

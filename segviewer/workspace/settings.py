@@ -1,0 +1,87 @@
+"""Settings given for one run, on top of the corpus's own."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from msgspec.structs import replace as changed
+
+from segviewer.analysis.gates import check_gate
+from segviewer.model.config import CONFIG_NAME, PHOTOS, REFERENCE
+from segviewer.model.protocol import ScoringProtocol
+from segviewer.model.results import SPLIT_TAG, unknown_name
+from segviewer.model.review import Pair
+from segviewer.model.tolerance import Tolerance
+from segviewer.sources.base import Corpus
+from segviewer.support.errors import InputError
+from segviewer.tasks import make_task, parity_task
+
+
+@dataclass(frozen=True)
+class Settings:
+    compare: tuple[Pair, ...] = ()
+    tolerance: Tolerance | None = None
+    metrics: tuple[str, ...] = ()
+    thresholds: Mapping[str, float] = field(default_factory=dict)
+
+
+def with_protocol(corpus: Corpus, protocol: ScoringProtocol) -> Corpus:
+    config = changed(corpus.config, protocol=protocol)
+    return replace(corpus, config=config, task=make_task(corpus.task.name, protocol))
+
+
+def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
+    """Also checks everything in the configuration that names a stage, tag or metric."""
+    protocol = corpus.task.protocol
+    protocol = changed(
+        protocol,
+        tolerance=protocol.tolerance if settings.tolerance is None else settings.tolerance,
+        metrics=tuple(dict.fromkeys(protocol.metrics + settings.metrics)),
+    )
+    config = changed(corpus.config, compare=settings.compare or corpus.config.compare)
+    require_stages(
+        corpus, *settings.thresholds, *(name for pair in config.compare for name in pair)
+    )
+    sources = dict(corpus.sources)
+    for stage, threshold in settings.thresholds.items():
+        sources[stage] = replace(
+            sources[stage], spec=changed(sources[stage].spec, threshold=threshold)
+        )
+    corpus = with_protocol(replace(corpus, config=config, sources=sources), protocol)
+    try:
+        _check_held_out(corpus)
+        for gate in config.gate:
+            check_gate(gate, corpus.task, list(corpus.tags))
+    except InputError as error:
+        raise InputError(
+            f"{corpus.config_path or CONFIG_NAME}: {error.cause}", error.remedy
+        ) from error
+    return corpus
+
+
+def require_stages(corpus: Corpus, *names: str) -> None:
+    for name in names:
+        if name not in corpus.stages:
+            raise unknown_name("stage", name, corpus.stages)
+
+
+def _check_held_out(corpus: Corpus) -> None:
+    """A misspelt split would quietly put held-out cases into the headline."""
+    splits = sorted(set(corpus.tags.get(SPLIT_TAG, ())))
+    for name in corpus.task.protocol.held_out if corpus.config_path else ():
+        if name not in splits:
+            raise unknown_name("split", name, splits)
+
+
+def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:
+    """The second stage, with the first as its reference."""
+    require_stages(corpus, *pair)
+    sources = {REFERENCE: replace(corpus.sources[pair[0]], name=REFERENCE)}
+    sources |= {name: corpus.sources[name] for name in (PHOTOS, pair[1]) if name in corpus.sources}
+    return replace(
+        corpus,
+        name=f"{corpus.name}: parity of {pair[1]} with {pair[0]}",
+        config=changed(corpus.config, compare=(), gate=()),
+        task=parity_task(corpus.task),
+        sources=sources,
+        problems=tuple(each for each in corpus.problems if each.source in pair),
+    )
