@@ -25,6 +25,8 @@ _HEARTBEAT_S = 0.1
 class Runner:
     jobs: int | None = None
     """The number of processes. None takes all cores, once the work proves long enough."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then do all the work."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
