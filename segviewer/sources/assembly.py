@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
+import msgspec
 from msgspec.structs import replace as changed
 
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, Config, SourceSpec
@@ -57,6 +58,13 @@ class Assembly:
         drawings = self._drawings[name]
         legend = self.classes.legend(place, drawings, self._numbers[name])
         spec = changed(spec, threshold=None)
+        if self._catalog.is_coco(name) and self._catalog.coco(name).maps_categories:
+            spec = changed(spec, shift=0, ids={})
+        if not legend.is_label_map and (spec.shift or spec.ids):
+            raise InputError(
+                f"The source {name!r} names its classes, so `shift` and `ids` do not apply.",
+                "Remove them; `select` chooses the classes of a mask.",
+            )
         if not legend.is_label_map:
             void = VOID if IGNORE_LABEL in drawings.classes else None
             spec = changed(spec, select=(), ignore=void)
@@ -74,7 +82,7 @@ class Assembly:
             drawings.rule,
             place.label,
             drawings.problems,
-            {"selected": sorted(map(str, place.spec.select))} if place.spec.select else {},
+            _applied_while_drawing(place.spec, spec),
         )
 
     def _frame(self, asking: str, key: str) -> Frame:
@@ -183,6 +191,13 @@ class Assembly:
             shared = _shared(self.sources[name], objects.pictures, set(drawings.keys))
             left_out = objects.pictures.keys() - case_ids
             self.sources[name] = replace(shared, case_ids=set(shared.case_ids) - left_out)
+
+
+def _applied_while_drawing(given: SourceSpec, left: SourceSpec) -> dict[str, object]:
+    """The options that readers no longer see, which a bundle must still record."""
+    remaining = left.reading_options()
+    applied = {key: value for key, value in given.reading_options().items() if key not in remaining}
+    return {"options": msgspec.json.decode(msgspec.json.encode(applied))} if applied else {}
 
 
 def _shared(source: Source, pictures: Mapping[str, str], known: Collection[str]) -> Source:

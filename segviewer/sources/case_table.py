@@ -61,9 +61,11 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
 
 
 def _header_and_rows(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    text = read_text(path)
+    text = read_text(path).replace("\xa0", " ").replace("\0", "")
     delimiter, header_at = _find_header(path, text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    if text.count('"') % 2 and _swallows_rows(text, delimiter):
+        raise InputError(f"{path} has a quote that is never closed.", "Close it, or remove it.")
     try:
         # Interning stores a repeated tag value once.
         rows = [(reader.line_num, [sys.intern(cell.strip()) for cell in row]) for row in reader]
@@ -77,6 +79,16 @@ def _header_and_rows(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]
         if header.count(name) > 1:
             raise InputError(f"{path} has two columns named {name!r}.", "Rename one of them.")
     return header, [row for row in rows[header_at + 1 :] if any(row[1]) and row[1] != names]
+
+
+def _swallows_rows(text: str, delimiter: str) -> bool:
+    """An unclosed quote would make one cell of the rest of the file; 5" in a cell does not."""
+    try:
+        for _ in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True):
+            pass
+    except csv.Error as error:
+        return "end of data" in str(error)
+    return False
 
 
 def _find_header(path: Path, text: str) -> tuple[str, int]:

@@ -73,7 +73,7 @@ class Catalog:
         if self.is_folder(name):
             return kind, name, place.path, len(place.files), spec.suffix, spec.pattern, spec.key
         if kind == "coco":
-            return kind, name, place.path, place.format, spec.pngs
+            return kind, name, place.path, place.format, spec.pngs, spec.shift, str(spec.ids)
         return kind, name, place.format, len(place.files), msgspec.json.encode(spec)
 
     def folder(self, name: str) -> Source:
@@ -91,7 +91,9 @@ class Catalog:
     def drawings(self, name: str, class_names: Sequence[str] = ()) -> Drawings:
         place = self.places[name]
         if self.is_coco(name):
-            return coco_drawings(place, self.coco(name))
+            follows = self._key("coco", REFERENCE) if self.is_coco(REFERENCE) else None
+            key = *self._key("coco", name), follows
+            return self.disk.once(key, lambda: coco_drawings(place, self.coco(name)))
         if place.format == "yolo":
             photos = self.keys(PHOTOS) if PHOTOS in self.places else ()
             key = *self._key("drawings", name), tuple(class_names), len(photos)

@@ -5,7 +5,7 @@ import math
 import re
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
 import msgspec
 
@@ -38,6 +38,8 @@ def parse_config(text: str) -> Config:
         table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
     except ValueError as error:
         remedy = "Correct it. Write Windows paths with / or in 'single quotes'."
+        if any(character in text for character in "\xa0“”‘’"):
+            remedy = "Replace its curly quotes and no-break spaces with plain ones."
         raise InputError(f"It is not valid TOML: {error}.", remedy) from error
     except RecursionError as error:
         raise InputError("It is nested too deeply.", _SEE_MANUAL) from error
@@ -47,11 +49,25 @@ def parse_config(text: str) -> Config:
     try:
         config = msgspec.convert(table, Config)
     except msgspec.ValidationError as error:
-        raise InputError(f"{str(error).replace('`$.', '`')}.", _SEE_MANUAL) from error
+        cause = f"{str(error).replace('`$.', '`')}."
+        raise InputError(cause, _choices(cause) or _SEE_MANUAL) from error
     check_sources(config)
     for number, gate in enumerate(config.gate, 1):
         check_gate_shape(gate, f"Gate {number}")
     return config
+
+
+def _choices(cause: str) -> str | None:
+    """The remedy for a key that takes one of a few words."""
+    key = re.search(r"Invalid enum value .*?(\w+)`\.$", cause)
+    for schema in (Config, SourceSpec, ScoringProtocol) if key else ():
+        hint = get_type_hints(schema).get(key[1] if key else "")
+        words = [
+            w for each in (hint, *get_args(hint)) for w in get_args(each) if isinstance(w, str)
+        ]
+        if words:
+            return f"Use one of: {', '.join(words)}."
+    return None
 
 
 def _check_all_keys(table: dict[str, Any]) -> None:

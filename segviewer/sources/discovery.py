@@ -86,13 +86,15 @@ def detect_config(root: Path) -> Config:
 
 
 def _complete(draft: Draft, *, choose: bool = False) -> None:
-    detects_stages = draft.config.stages is None
+    detects_stages, detects_reference = draft.config.stages is None, draft.config.reference is None
     layout = Layout(draft.disk, draft.config, draft.notes, choose)
     draft.config = layout.fill()
     naming.pick_cityscapes_files(draft)
     naming.find_affixes(draft)
     if detects_stages:
         naming.sort_out_stages(draft)
+    if detects_reference:
+        naming.narrow_to_split(draft)
     recognise_data_sets(draft)
     content.choose_task(draft)
     naming.choose_coco_cases(draft)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -23,6 +23,7 @@ NO_LABEL = "(no label)"
 _MOST_WARNINGS = 20
 _FIX_SHAPE = "Correct or delete it in the tool that made it."
 
+Side = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 Size = tuple[int, int]
 Frame = Size | tuple[str, bool] | None
 """A picture's size; or a file of that size, and whether its EXIF turn applies."""

@@ -193,9 +193,9 @@ def _find_ignore(draft: Draft, files: dict[str, ClassFile]) -> None:
     listed = {n: each.name for n, each in table.classes.items()} if table else {}
     is_class = VOID in listed or (isinstance(classes, dict) and str(VOID) in classes)
     if place.format == "coco-panoptic":
-        if "0" not in catalog.coco(REFERENCE).categories:
-            draft.set_ignore(0, "no panoptic segment covers them")
-        draft.set_ignore(VOID, "no panoptic segment covers them")
+        taken = catalog.drawings(REFERENCE).own_ids.values()
+        unused = next(each for each in (0, VOID, 65535, 2**32 - 1) if each not in taken)
+        draft.set_ignore(unused, "no panoptic segment covers them")
     elif not catalog.is_folder(REFERENCE):
         if IGNORE_LABEL in catalog.drawings(REFERENCE).classes:
             draft.set_ignore(VOID, f"they are labelled {IGNORE_LABEL}")

@@ -162,8 +162,7 @@ class Layout:
             if self._is_part_of_files(folder):
                 continue
             if names.is_first_stage(folder.name) or self._holds_masks(folder):
-                is_extra = names.rank(folder.name, PHOTOS) or names.rank(folder.name, TRIMAPS)
-                if is_extra or names.holds_no_stage(folder.name):
+                if names.rank(folder.name, TRIMAPS) or names.holds_no_stage(folder.name):
                     self._leave_out(folder)
                 else:
                     found.append(Find(folder, "folder"))

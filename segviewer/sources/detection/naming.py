@@ -116,7 +116,7 @@ def sort_out_stages(draft: Draft) -> None:
         is_first = names.is_first_stage(name)
         if not is_exact and finds.is_corpus(disk, place.path):
             draft.notes.append(f"{place.label} is left out: it is a corpus of its own.")
-        elif not (is_first and pairs) and sample_kinds(catalog, name, 2) == {Kind.PHOTO}:
+        elif not (is_first and pairs) and _holds_photos(draft, name):
             if pairs and photos is None and draft.config.images is None:
                 photos = source
                 draft.notes.append(f"The photos are in {place.label}, by the look of its files.")
@@ -129,7 +129,7 @@ def sort_out_stages(draft: Draft) -> None:
                 stage = f"{name}/{folder}".replace("/", "-") if is_taken else leaf
                 stages[stage] = f"{place.spec.path}/{folder}"
             draft.notes.append(f"Each of {len(folders)} folders in {place.label} is a stage.")
-        elif pairs or names.is_stage_name(name) or not wanted:
+        elif pairs or names.is_stage_name(name) or not wanted or _is_plain(draft):
             stages[name] = source
         else:
             draft.notes.append(
@@ -138,6 +138,36 @@ def sort_out_stages(draft: Draft) -> None:
             )
     ordered = {name: stages[name] for name in sorted(stages, key=names.stage_order)}
     draft.set("", stages=ordered, images=photos or draft.config.images)
+
+
+def _is_plain(draft: Draft) -> bool:
+    """Beside a folder named `reference`, any other folder of masks is a stage."""
+    return draft.catalog.places[REFERENCE].label == REFERENCE
+
+
+def _holds_photos(draft: Draft, name: str) -> bool:
+    kinds = sample_kinds(draft.catalog, name, 2)
+    return kinds != {Kind.IDS} if names.rank(name, PHOTOS) else kinds == {Kind.PHOTO}
+
+
+def narrow_to_split(draft: Draft) -> None:
+    """Data sets keep all their splits in one folder, and a model is run on one of them."""
+    catalog = draft.catalog
+    if REFERENCE not in catalog.places or not catalog.stages or _is_plain(draft):
+        return
+    folder = catalog.places[REFERENCE].path
+    splits = draft.disk.entries(folder)[0] if folder.is_dir() else []
+    if len(splits) < 2 or not all(map(names.is_split, splits)):
+        return
+    wanted, used = catalog.keys(REFERENCE), set()
+    for keys in map(catalog.keys, catalog.stages):
+        used |= {key.partition("/")[0] for key in loose_pairs(keys, wanted).values() or keys}
+    if len(used) != 1 or (split := used.pop()) not in splits:
+        return
+    for name in RESERVED_NAMES:
+        if name in catalog.places and (catalog.places[name].path / split).is_dir():
+            note = f"Only {split} of {draft.label(name)} is used, since the stages hold no more."
+            draft.set_source(name, note, path=f"{catalog.places[name].spec.path}/{split}")
 
 
 def _names_objects(draft: Draft, name: str) -> bool:

@@ -11,7 +11,7 @@ from segviewer.model.case import Locator
 from segviewer.model.config import ClassSpec
 from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster, check_size, decode_raster
-from segviewer.sources.drawing import BadShape, Canvas, Drawings, Frame, Legend, Patch, Size
+from segviewer.sources.drawing import BadShape, Canvas, Drawings, Frame, Legend, Patch, Side, Size
 from segviewer.sources.drawing import frame_size as size_of
 from segviewer.sources.folder import refusal
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
@@ -49,7 +49,9 @@ def annotation_locator(
     coco: CocoFile, image_id: str, annotation: Annotation, label: str, size: Size | None
 ) -> Locator:
     if png := coco.pngs.get(image_id):
-        return Locator(f"{png[0]}#{annotation.id}", png[1], detail=annotation.id, decode=_segment)
+        return Locator(
+            f"{png[0]}#{annotation.id}", png[1], detail=str(annotation.id), decode=_segment
+        )
     return Locator(label, content=bytes(annotation.segmentation), detail=size, decode=_annotation)
 
 
@@ -83,12 +85,12 @@ def segment_ids(data: bytes) -> Array:
 
 
 def _segment(data: bytes, locator: Locator) -> Raster:
-    pixels = segment_ids(data) == _number(locator.detail)
+    pixels = segment_ids(data) == id_number(locator.detail)
     absent = (f"Segment {locator.detail} is in the JSON but not in the PNG.", EXPORT_AGAIN)
     return Raster(pixels, "COCO panoptic segment", warnings=() if pixels.any() else (absent,))
 
 
-def _number(text: object) -> int:
+def id_number(text: object) -> int:
     return int(str(text)) if str(text).isdecimal() and len(str(text)) < 10 else -1
 
 
@@ -96,8 +98,11 @@ def coco_drawings(place: Place, coco: CocoFile) -> Drawings:
     """A case for each picture."""
     ids = {key: image_id for image_id, key in coco.keys.items()}
     ids |= {each: each for each in (*coco.annotations, *coco.pngs) if each not in coco.keys}
-    used = {str(a.category_id): coco.category(a) for of in coco.annotations.values() for a in of}
-    classes = {key: ClassSpec(name) for key, name in used.items()} | coco.categories
+    examples = {str(each.category_id): each for of in coco.annotations.values() for each in of}
+    classes = {key: ClassSpec(coco.category(each)) for key, each in sorted(examples.items())}
+    # Some tools list a parent category as 0, which would take the background's id.
+    named = {key: spec for key, spec in coco.categories.items() if key != "0" or key in examples}
+    classes = named | {key: spec for key, spec in classes.items() if key not in named}
     sizes = {coco.keys[i]: picture.size for i, picture in coco.pictures.items() if picture.size}
     is_panoptic = place.format == "coco-panoptic"
 
@@ -107,7 +112,7 @@ def coco_drawings(place: Place, coco: CocoFile) -> Drawings:
         records = coco.annotations.get(ids[key], [])
         legend = legend.only(map(coco.category, records))
         if is_panoptic:
-            table = [(_number(each.id), coco.category(each)) for each in records]
+            table = [(id_number(each.id), coco.category(each)) for each in records]
             return Locator(*coco.pngs[ids[key]], detail=(table, legend), decode=_panoptic)
         label = f"{place.label}#{key}"
         try:
@@ -123,7 +128,7 @@ def coco_drawings(place: Place, coco: CocoFile) -> Drawings:
         [key for key in ids if not is_panoptic or ids[key] in coco.pngs],
         locate,
         {spec.name: spec for spec in classes.values()},
-        {spec.name: _number(key) for key, spec in classes.items() if _number(key) >= 0},
+        {spec.name: id_number(key) for key, spec in classes.items() if id_number(key) >= 0},
         sizes=sizes,
         tags={
             coco.keys[image_id]: tags
@@ -135,7 +140,7 @@ def coco_drawings(place: Place, coco: CocoFile) -> Drawings:
 
 
 class _Sized(msgspec.Struct):
-    size: tuple[int, int]
+    size: tuple[Side, Side]
 
 
 def _stated_size(records: list[Annotation]) -> Size | None:

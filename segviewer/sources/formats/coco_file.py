@@ -13,7 +13,7 @@ from msgspec import Raw
 from segviewer.model.config import ClassSpec
 from segviewer.model.problem import Problem
 from segviewer.model.text import counted
-from segviewer.sources.drawing import NO_LABEL, Size, picture_key
+from segviewer.sources.drawing import NO_LABEL, Side, Size, picture_key
 from segviewer.sources.folder import below
 from segviewer.sources.json_files import (
     EXPORT_AGAIN,
@@ -31,8 +31,8 @@ _NO_SEGMENTATION = (b"", b"null", b"[]", b"[[]]", b"{}")
 class Picture(msgspec.Struct, gc=False):
     id: Id
     file_name: str | None = None
-    width: int | None = None
-    height: int | None = None
+    width: Side | None = None
+    height: Side | None = None
     license: Any = None
     flickr_url: Any = None
     coco_url: Any = None
@@ -52,7 +52,7 @@ class Annotation(msgspec.Struct, gc=False):
     category_id: Id | None = None
     id: Id | None = None
     segmentation: Raw = Raw()
-    iscrowd: bool | None = False
+    iscrowd: int | bool | None = 0
     score: float | None = None
     annotation_id: Id | None = None
 
@@ -91,6 +91,8 @@ class CocoFile:
     """The label and path of each picture's panoptic PNG."""
     tags: dict[str, dict[str, str]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    maps_categories: bool = False
+    """Whether its source's `shift` and `ids` were applied to its bare category ids."""
 
     def category(self, annotation: Annotation) -> str:
         if annotation.category_id is None:
@@ -106,13 +108,14 @@ def read_coco(place: Place) -> CocoFile:
         document = _Document(document)
     coco = CocoFile()
     for category in _records(place, coco, document.categories or [], _Category, "Category"):
-        name = str(category.id if category.name in (None, "") else category.name)
+        name = ("" if category.name is None else str(category.name).strip()) or str(category.id)
         coco.categories[str(category.id)] = ClassSpec(name, color_text(category.color))
     _read_pictures(place, coco, document)
     if place.format == "coco-panoptic":
         _read_segments(place, coco, document.annotations)
     else:
         _read_annotations(place, coco, document.annotations)
+        coco.maps_categories = not coco.categories
     return coco
 
 
@@ -163,6 +166,9 @@ def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
     bare = []
     for number, each in enumerate(_records(place, coco, raws, Annotation, "Record"), 1):
         each.id = number if each.id is None else each.id
+        if not coco.categories and isinstance(each.category_id, int):
+            shifted = each.category_id + place.spec.shift
+            each.category_id = place.spec.ids.get(str(shifted), shifted)
         if len(each.segmentation) < 40 and _squeezed(each.segmentation) in _NO_SEGMENTATION:
             bare.append(each.id)
         else:

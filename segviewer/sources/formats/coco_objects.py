@@ -17,6 +17,7 @@ from segviewer.sources.formats.coco import (
     RULE,
     annotation_locator,
     empty_locator,
+    id_number,
     segment_ids,
 )
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
@@ -143,11 +144,29 @@ class CocoObjects:
         if outcome.scored and cases:
             facts["detections"] = detection_facts(outcome.scored, len(cases))
         rule = f"{PANOPTIC_RULE if coco.pngs else RULE}; {coco_matching.RULE}"
-        problems = [*coco.problems, *outcome.problems]
+        problems = [*coco.problems, *outcome.problems, *self._shift_hints(outcome)]
         source = Source(
             place.name, place.spec, place.format, cases.keys(), locate, rule, place.label
         )
         return replace(source, problems=problems, facts=facts)
+
+    def _shift_hints(self, outcome: _Outcome) -> list[Problem]:
+        """Models count their classes from 0, and COCO from 1."""
+        if len(outcome.unmatched) <= len(outcome.matched) or not outcome.coco.maps_categories:
+            return []
+        held = {(image_id, each.category_id) for image_id, each in self._cases.values()}
+        left = [(image_id, each.category_id) for image_id, each in outcome.unmatched.values()]
+        fitting = {
+            shift: sum(isinstance(id_, int) and (at, id_ + shift) in held for at, id_ in left)
+            for shift in (0, 1, -1)
+        }
+        shift, place = max(fitting, key=fitting.__getitem__), outcome.place
+        if not shift or fitting[shift] <= max(len(left) / 2, 2 * fitting[0]):
+            return []
+        cause = "Most of its results match nothing, and their category ids look shifted by one."
+        return [
+            place.problem(place.label, cause, f"Set `shift = {place.spec.shift + shift}` on it.")
+        ]
 
     def _match_picture(self, outcome: _Outcome, image_id: str, results: list[Annotation]) -> None:
         groups: dict[str, list[Annotation]] = {}
@@ -221,7 +240,8 @@ class CocoObjects:
         if not (rles and targets):
             return [[] for _ in rles]
         drawn = [self._reference_rle(image_id, each) for each in targets]
-        return mask_tools().iou(rles, drawn, [bool(each.iscrowd) for each in targets]).tolist()
+        crowds = np.array([bool(each.iscrowd) for each in targets], np.uint8)
+        return mask_tools().iou(rles, drawn, crowds).tolist()
 
     def _reference_rle(self, image_id: str, annotation: Annotation) -> Rle:
         if id(annotation) not in self._rles:
@@ -256,7 +276,7 @@ class CocoObjects:
     def _rle(self, coco: CocoFile, image_id: str, record: Annotation, size: Size | None) -> Rle:
         try:
             if png := coco.pngs.get(image_id):
-                return encoded(self._segment_ids(png[1]) == record.id)
+                return encoded(self._segment_ids(png[1]) == id_number(record.id))
             return to_rle(parse_json(bytes(record.segmentation)), size)
         except InputError as error:
             raise BadShape(error.cause[0].lower() + error.cause[1:].rstrip(".")) from error

@@ -12,8 +12,10 @@ Rle = dict[str, Any]
 """pycocotools' form: `size` is height then width, and `counts` is compressed."""
 
 POLYGON_RULE = "a pixel is inside when its centre is (pycocotools)"
-_FIRST_CHARACTER, _MORE, _NEGATIVE, _BITS = 48, 0x20, 0x10, 5
-_LONGEST_COUNT = 6
+_BITS, _LONGEST_COUNT = 5, 6
+# From "0" on, 32 characters end a count, the upper 16 being negative, and 32 continue one.
+_KINDS = (b"?" * ord("0") + b"." * 32 + b"+" * 32).ljust(256, b"?")
+_DIGITS = bytes([0] * ord("0") + [*range(16), *range(240, 256), *range(32)]).ljust(256, b"\0")
 
 
 def mask_tools() -> Any:
@@ -69,6 +71,8 @@ def _polygons_rle(rings: list[Any], width: int, height: int, skipped: list[str])
             good.append(vertices(ring, 3).ravel().tolist())
         except BadShape as error:
             faults.append(f"Ring {number} was skipped: {error}.")
+    if faults and not good:
+        raise BadShape(faults[0].partition(": ")[2].removesuffix("."))
     skipped += faults
     tools = mask_tools()
     if not good:
@@ -89,7 +93,9 @@ def checked_runs(segmentation: Any, size: Size | None) -> tuple[Array, Size]:
     _check_size(width, height)
     counts = segmentation["counts"]
     if isinstance(counts, str | bytes):
-        runs = _decompressed(counts.encode() if isinstance(counts, str) else counts)
+        runs = _decompressed(
+            counts.encode("utf-8", "surrogatepass") if isinstance(counts, str) else counts
+        )
     elif isinstance(counts, list) and all(map(_is_whole, counts)):
         runs = np.array(counts, np.int64)
     else:
@@ -113,17 +119,13 @@ def _check_size(width: int, height: int) -> None:
 
 def _decompressed(text: bytes) -> Array:
     """Each count is a signed number in groups of five bits; from the fourth on, a difference."""
-    codes = np.frombuffer(text, np.uint8) - np.uint8(_FIRST_CHARACTER)
-    if not len(codes) or codes.max() > 63 or codes[-1] & _MORE:
+    kinds = text.translate(_KINDS)
+    if b"?" in kinds or b"+" * _LONGEST_COUNT in kinds or not kinds.endswith(b"."):
         raise BadShape("its `counts` text is damaged")
-    ends = np.flatnonzero(codes < _MORE)
-    starts = np.concatenate(([0], ends[:-1] + 1))
-    lengths = ends - starts + 1
-    if lengths.max() > _LONGEST_COUNT:
-        raise BadShape("its `counts` text is damaged")
-    shifts = (np.arange(len(codes)) - np.repeat(starts, lengths)) * _BITS
-    runs = np.add.reduceat((codes & 31).astype(np.int64) << shifts, starts)
-    runs -= (codes[ends] >= _NEGATIVE).astype(np.int64) << (lengths * _BITS)
+    ends = (np.frombuffer(b"." + kinds, np.uint8) == ord(".")).nonzero()[0]
+    starts = ends[:-1]
+    shifts = (np.arange(len(text)) - starts.repeat(ends[1:] - starts)) * _BITS
+    runs = np.add.reduceat(np.frombuffer(text.translate(_DIGITS), np.int8) << shifts, starts)
     runs[1::2] = runs[1::2].cumsum()
     runs[2::2] = runs[2::2].cumsum()
     return runs
@@ -136,5 +138,11 @@ def _columns(runs: Array, height: int) -> Patch:
     runs[0] -= left * height
     if len(runs) % 2:
         runs[-1] %= height
-    flat = np.repeat(np.arange(len(runs)) % 2 == 1, runs)
+    flat = _alternating(len(runs)).repeat(runs)
     return Patch(left, 0, flat.reshape(-1, height).T)
+
+
+def _alternating(length: int) -> Array:
+    flags = np.zeros(length, np.bool_)
+    flags[1::2] = True
+    return flags

@@ -12,6 +12,7 @@ from segviewer.model.text import natural_key
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.sources.base import Source
 from segviewer.sources.files import fetch
+from segviewer.sources.folder import refusal
 from segviewer.sources.formats.arrays import decode_array
 from segviewer.support.errors import InputError
 from segviewer.tasks.channels import distinct, listed
@@ -22,6 +23,10 @@ RULE = (
 )
 VOID = 255
 _ALL = 0
+_UNNUMBERED = (
+    "It does not number its objects, and the sequence has several.",
+    "Save it as a palette PNG of object numbers, or save a mask for each case.",
+)
 
 
 class DavisObjects:
@@ -57,11 +62,13 @@ class DavisObjects:
             if frame != case_id and (own := source.locate(case_id)):
                 return own
             locator = source.locate(frame)
-            if not locator or case_id not in self._cases or not locator.path or as_stored:
-                return locator
-            if locator.decode not in (None, decode_array):
+            if not locator or case_id not in self._cases:
                 return locator
             number, objects = self._cases[case_id]
+            if as_stored or locator.decode not in (None, decode_array):
+                return refusal(locator.label, *_UNNUMBERED) if len(objects) > 1 else locator
+            if not locator.path:
+                return locator
             options = locator.decode is not None, spec.key, spec.shift, spec.ids
             detail = number, objects, is_reference, is_reference and self._keeps_void, options
             return changed(locator, detail=detail, decode=_one_object)
@@ -100,7 +107,7 @@ def _one_object(data: bytes, locator: Locator) -> Raster:
     if values.ndim != 2 or raster.lossy or values.dtype.kind == "f":
         return _whole_frame(raster, objects)
     found = distinct(values).tolist()
-    if raster.palette is None and VOID in found:
+    if raster.palette is None and VOID in found and not (is_reference and number):
         is_soft = len(found) > len(objects) + 16
         if is_soft or set(found) <= {0, VOID}:
             return _whole_frame(raster, objects)
@@ -121,8 +128,5 @@ def _one_object(data: bytes, locator: Locator) -> Raster:
 
 def _whole_frame(raster: Raster, objects: list[int]) -> Raster:
     if len(objects) > 1:
-        raise InputError(
-            f"It does not number its objects, and the sequence has {len(objects)}.",
-            "Save it as a palette PNG of object numbers.",
-        )
+        raise InputError(*_UNNUMBERED)
     return raster

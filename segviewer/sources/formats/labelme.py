@@ -22,6 +22,7 @@ from segviewer.sources.drawing import (
     Frame,
     Legend,
     Patch,
+    Side,
     Size,
     bounds,
     frame_size,
@@ -47,8 +48,8 @@ class _File(msgspec.Struct, rename="camel"):
     shapes: list[Any] | None = None
     image_path: str | None = None
     image_data: msgspec.Raw = msgspec.Raw(b"null")
-    image_width: int | None = None
-    image_height: int | None = None
+    image_width: Side | None = None
+    image_height: Side | None = None
 
     @property
     def embeds_photo(self) -> bool:
@@ -61,7 +62,7 @@ def _parse(data: bytes) -> _File:
 
 def _label(shape: Any) -> str:
     label = shape.get("label") if isinstance(shape, dict) else None
-    return NO_LABEL if label in (None, "") else str(label)
+    return ("" if label is None else str(label).strip()) or NO_LABEL
 
 
 def labelme_drawings(place: Place) -> Drawings:
@@ -158,7 +159,7 @@ def _decode(data: bytes, locator: Locator) -> Raster:
         if not isinstance(shape, dict):
             canvas.warn(f"Shape {number} was skipped: it is not a record.")
             continue
-        kind = str(shape.get("shape_type") or "polygon")
+        kind = str(shape.get("shape_type") or "polygon").strip().lower()
         if not kinds or kind in kinds:
             size = canvas.width, canvas.height
             canvas.add(f"Shape {number} ({name})", name, number, _draw, shape, kind, size)

@@ -107,7 +107,8 @@ def _name_files(place: Place) -> list[Path]:
         except InputError:
             break
         found += [folder / n for n in names if n.lower().endswith((".yaml", ".yml"))]
-        found += [folder / n for n in names if n.lower() in NAME_LISTS]
+        if folder == place.path or folder.is_relative_to(place.disk.root):
+            found += [folder / n for n in names if n.lower() in NAME_LISTS]
         if folder == place.disk.root and found:
             break
     return found
