@@ -7,10 +7,24 @@ from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.tasks.channels import listed
 
+_USUAL_VOID = 255
+
 
 def label_suspicions(results: Results) -> list[Problem]:
     shifts = [problem for stage in results.stages if (problem := _shifted(results, stage))]
-    return shifts + _strays(results)
+    return shifts + _strays(results) + _unignored_void(results)
+
+
+def _unignored_void(results: Results) -> list[Problem]:
+    """Detection reads only a few references, and void may be rare."""
+    if results.protocol.ignore is not None or _USUAL_VOID in results.classes:
+        return []
+    ids = {each for stage in results.stages.values() for each in np.unique(stage.confusion[:, 1])}
+    if _USUAL_VOID not in ids or not 0 < max(ids - {_USUAL_VOID}, default=0) < _USUAL_VOID // 2:
+        return []
+    cause = f"Some references hold {_USUAL_VOID}, which is scored as a class."
+    remedy = f"If it marks void, set `ignore = {_USUAL_VOID}` under [protocol]."
+    return [Problem("", REFERENCE, "", cause, remedy, "warning")]
 
 
 def _shifted(results: Results, stage: str) -> Problem | None:

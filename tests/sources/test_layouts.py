@@ -67,6 +67,12 @@ def test_a_void_rim_around_a_mask_is_ignored(folder, make):
     assert "255 are ignored" in opened.notes
 
 
+def test_void_that_the_samples_miss_is_reported(folder, make):
+    folder.write({f"{at}/{n:02}.png": make.ids([1, 2]) for at in ("gt", "raw") for n in range(24)})
+    opened = folder.write({"gt/01.png": make.ids([1, 255])}).open()
+    assert "set `ignore = 255`" in opened.problems("warning")
+
+
 def test_evenly_spread_greys_are_all_classes(folder):
     greys = np.kron([[0, 128, 255]], np.ones((8, 8))).astype(np.uint8)
     opened = folder.write({"gt/a.png": greys}).open('task = "labels"')

@@ -243,6 +243,7 @@ def excessive(make):
     }
 
 
+@pytest.mark.filterwarnings("ignore:Image size")
 def test_limits_are_enforced_before_anything_large_is_allocated(new_folder, make):
     for name, (files, expected) in excessive(make).items():
         folder = new_folder().write(files)

@@ -38,7 +38,7 @@ class Find:
 def annotation_files(disk: Disk, folder: Path) -> list[Find]:
     """The files that each hold a whole source."""
     files = [f for f in disk.entries(folder)[1] if f.lower().endswith(_ANNOTATION_EXTENSIONS)]
-    found = []
+    files, found = [name for name in files if not name.startswith("segviewer-")], []
     for path in (folder / name for name in files[:_MOST_LOOKED_AT]):
         format = format_at(disk, path)
         # A damaged or empty file with one of these names must be reported, not passed over.
