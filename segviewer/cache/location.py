@@ -8,6 +8,8 @@ from pathlib import Path
 import platformdirs
 
 CACHE_FORMAT = 1
+CORPUS_NOTE = "cache-of.txt"
+"""The file in each cache that holds the path of its corpus."""
 
 
 def cache_root() -> Path:

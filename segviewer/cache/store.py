@@ -4,6 +4,7 @@ Small *records* are all held in memory. Large *blobs* are read a segment at a ti
 a record that is written after them. Files never change once named, so there is nothing to lock.
 """
 
+import os
 import struct
 import threading
 import time
@@ -13,7 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from segviewer.cache.index import SegmentIndex
+from segviewer.cache.location import CORPUS_NOTE
 from segviewer.cache.segment import Segment, read_segment, write_segment
+from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import os_reason
 
 SEGMENT_BYTES = 2 << 20
@@ -27,6 +30,8 @@ _POINTER = struct.Struct("<16sI")
 class Cache:
     def __init__(self, directory: Path) -> None:
         self.directory = directory
+        self.corpus: Path | None = None
+        """Noted beside the segments, for `segviewer cache` to show."""
         self.trouble: str | None = None
         """Why the last write failed. Work goes on without the cache."""
         self._lock = threading.RLock()
@@ -78,6 +83,8 @@ class Cache:
             indexes = self._loaded()
             try:
                 self.directory.mkdir(parents=True, exist_ok=True)
+                if self.corpus and not (self.directory / CORPUS_NOTE).exists():
+                    write_atomic(self.directory / CORPUS_NOTE, os.fsencode(self.corpus))
                 if blobs:
                     path = write_segment(self.directory, "blobs", Segment.of(blobs))
                     checksum = bytes.fromhex(path.stem.removeprefix("blobs-"))

@@ -22,6 +22,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON i
 jobs_option = click.option(
     "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes. [default: all cores]"
 )
+scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://HOST:8786."
+)
 
 _SCORING_OPTIONS = (
     click.option(
@@ -44,6 +47,7 @@ _SCORING_OPTIONS = (
         help="Where to cut a soft stage.",
     ),
     jobs_option,
+    scheduler_option,
     click.option("--strict", is_flag=True, help="Exit 2 if any case has an error."),
 )
 
@@ -83,7 +87,8 @@ def scoring_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_run(**given: Any) -> Any:
         chosen = {name: given.pop(name) for name in ("compare", "tolerance", "metrics")}
         settings = Settings(**chosen, thresholds=dict(given.pop("thresholds")))
-        return command(run=Run(settings, Runner(given.pop("jobs")), given.pop("strict")), **given)
+        runner = Runner(given.pop("jobs"), given.pop("scheduler"))
+        return command(run=Run(settings, runner, given.pop("strict")), **given)
 
     for option in reversed(_SCORING_OPTIONS):
         with_run = option(with_run)

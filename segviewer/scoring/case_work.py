@@ -1,5 +1,7 @@
 """The part of scoring that touches pixels, and so runs in workers."""
 
+import hashlib
+import os
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,11 +12,14 @@ from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
 from segviewer.model.metric import Counts, Measurement
 from segviewer.pixels import Array
 from segviewer.pixels.codec import pack, unpack
+from segviewer.scoring.processes import stop_if_unwanted
 from segviewer.sources.base import Corpus
+from segviewer.sources.files import fetch
 from segviewer.sources.fitting import scorable_stages
 from segviewer.sources.reading import Layer, LayerReader, Size, cache_key
+from segviewer.support.errors import InputError
 from segviewer.support.version import __version__
-from segviewer.tasks.base import Task
+from segviewer.tasks.base import Stored, Task
 from segviewer.tasks.verbatim import VERBATIM, Verbatim
 
 encode = msgspec.msgpack.encode
@@ -41,6 +46,8 @@ class CaseJob(msgspec.Struct):
     measurements: dict[str, Measurement] = {}
     new_records: dict[bytes, bytes] = {}
     new_blobs: dict[bytes, bytes] = {}
+    out_of_reach: str = ""
+    """A file that the worker was not able to open."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,7 @@ class CaseWorker:
         # Cases on one photo are usually neighbours, and need it read only once.
         photos: dict[bytes | None, Layer] = {}
         for job in batch:
+            stop_if_unwanted()
             self._measure(job, self._read(job, photos))
             job.blobs = {}
         return batch
@@ -102,6 +110,8 @@ class CaseWorker:
             else:
                 continue
             job.records[name] = layer.record
+            if layer.record.error and locator and not os.access(locator.path, os.R_OK):
+                job.out_of_reach = job.out_of_reach or locator.path
             if layer.pixels is not None:
                 pixels[name] = layer.pixels
             if self.caches and layer.key:
@@ -118,19 +128,33 @@ class CaseWorker:
 
         measured: dict[bytes, Measurement] = {}
         for stage in scorable_stages(job.records, self.stages):
+            if stage in job.measurements:
+                continue
             key = self.score_key(job.records, stage)
-            if stage not in job.measurements:
-                if key not in measured:
-                    band = layer(TRIMAPS) if TRIMAPS in job.records else None
-                    measured[key] = self.task.measure(layer(stage), layer(REFERENCE), band)
-                    if self.task.compares_stored_values:
-                        measured[key].counts.update(self._stored_difference(job.case, stage))
-                    if self.caches:
-                        job.new_records[key] = encode(measured[key])
-                job.measurements[stage] = measured[key]
+            if key not in measured:
+                try:
+                    stored = self._stored_difference(job, stage)
+                except InputError as error:
+                    job.records[stage] = LayerRecord(error=(error.cause, error.remedy))
+                    continue
+                band = layer(TRIMAPS) if TRIMAPS in job.records else None
+                measured[key] = self.task.measure(layer(stage), layer(REFERENCE), band)
+                measured[key].counts.update(stored)
+                if self.caches:
+                    job.new_records[key] = encode(measured[key])
+            job.measurements[stage] = measured[key]
 
-    def _stored_difference(self, case: Case, stage: str) -> Counts:
-        if stage not in case.locators or isinstance(self.readers[stage].task, Verbatim):
+    def _stored_difference(self, job: CaseJob, stage: str) -> Counts:
+        if not self.task.compares_stored_values or stage not in job.case.locators:
             return {}
-        first, second = (self.readers[n].stored(case.locators[n]) for n in (REFERENCE, stage))
-        return self.task.stored_difference(first, second)
+        if isinstance(self.readers[stage].task, Verbatim):
+            return {}
+        return self.task.stored_difference(self._stored(job, REFERENCE), self._stored(job, stage))
+
+    def _stored(self, job: CaseJob, name: str) -> Stored:
+        """This reads the file a second time, and must not mix two versions of it."""
+        locator = job.case.locators[name]
+        content = fetch(locator)
+        if hashlib.sha256(content).digest() != job.records[name].source_sha256:
+            raise InputError(f"{locator.label} changed while it was read.", "Run it again.")
+        return self.readers[name].stored(msgspec.structs.replace(locator, content=content))

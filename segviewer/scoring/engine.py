@@ -1,6 +1,7 @@
 """Imports and scores a corpus, doing only what the cache does not already hold."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
@@ -24,6 +25,7 @@ from segviewer.scoring.case_work import (
 from segviewer.scoring.runner import Runner
 from segviewer.sources.base import Corpus
 from segviewer.sources.fitting import fit_case, scorable_stages
+from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 
 _LARGEST_BATCH = 16
@@ -40,6 +42,8 @@ def score_corpus(
 ) -> Results:
     """With no cache, every file is read afresh. Work done before a cancel or crash is kept."""
     worker = CaseWorker.for_corpus(corpus, caches=cache is not None)
+    if cache and cache.corpus is None:
+        cache.corpus = corpus.root
     collector = _Collector(corpus)
     total = len(corpus.case_ids)
     # Small corpora may hold huge pictures, so they get small batches.
@@ -73,6 +77,8 @@ def score_corpus(
         with closing(outcomes):
             for batch in outcomes:
                 for job in batch:
+                    if runner.scheduler:
+                        _require_same_files(job)
                     collector.add(job)
                     if cache:
                         _remember(job, cache)
@@ -82,6 +88,14 @@ def score_corpus(
             cache.flush()
     report()
     return collector.finish()
+
+
+def _require_same_files(job: CaseJob) -> None:
+    if job.out_of_reach and os.access(job.out_of_reach, os.R_OK):
+        raise InputError(
+            f"The cluster's workers cannot read {job.out_of_reach}.",
+            "Put it where every worker sees it under the same path.",
+        )
 
 
 def _plan(index: int, case: Case, worker: CaseWorker, cache: Cache | None) -> tuple[CaseJob, bool]:
@@ -95,6 +109,9 @@ def _plan(index: int, case: Case, worker: CaseWorker, cache: Cache | None) -> tu
         if locator is None:
             if size and worker.stands_in_empty(name, size):
                 job.records[name] = reader.empty_record(size)
+        elif reader.spec.resize and not finished and REFERENCE not in job.records:
+            # Its pixels depend on a size that is not known yet.
+            finished = False
         elif (key := reader.current_key(locator, size)) and (stored := cache.record(key)):
             job.records[name] = decode_record(stored)
         else:

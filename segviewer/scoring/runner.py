@@ -5,12 +5,13 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar
 
-from segviewer.scoring.processes import SPAWN, available_cores, prepare_worker
+from segviewer.scoring.cluster import cluster_pool, require_dask
+from segviewer.scoring.processes import SPAWN, available_cores, prepare_worker, stop_if_unwanted
 from segviewer.support.errors import InputError
 
 Batch = TypeVar("Batch")
@@ -31,6 +32,10 @@ class Runner:
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"{self.jobs} is not a number of jobs.", "Give 1 or more.")
+        if self.scheduler is not None:
+            if not self.scheduler.strip():
+                raise InputError("The scheduler's address is empty.", "Give tcp://HOST:PORT.")
+            require_dask()
 
     def map(
         self,
@@ -50,30 +55,36 @@ class Runner:
         for done, batch in enumerate(batches):
             remaining = spent / done * (expected - done) if done else 0
             asked = self.jobs is not None and expected > 1
-            if workers > 1 and (asked or remaining > _WORTH_WORKERS_S):
-                yield from self._spread(work, chain([batch], batches), workers, heartbeat)
+            if self.scheduler or (workers > 1 and (asked or remaining > _WORTH_WORKERS_S)):
+                pool = cluster_pool(self.scheduler) if self.scheduler else _local_pool(workers)
+                yield from _spread(work, chain([batch], batches), pool, heartbeat)
                 return
             started = time.perf_counter()
             outcome = work(batch)
             spent += time.perf_counter() - started
             yield outcome
 
-    def _spread(
-        self,
-        work: Callable[[Batch], Outcome],
-        batches: Iterator[Batch],
-        workers: int,
-        heartbeat: Callable[[], None],
-    ) -> Iterator[Outcome]:
-        with _local_pool(workers) as executor:
-            running: deque[Future[Outcome]] = deque()
-            for batch in batches:
-                running.append(executor.submit(work, batch))
-                # A bounded queue keeps memory level however large the corpus is.
-                while len(running) > 4 * workers or (running and running[0].done()):
-                    yield _outcome(running.popleft(), heartbeat)
-            while running:
+
+def _spread(
+    work: Callable[[Batch], Outcome],
+    batches: Iterator[Batch],
+    pool: AbstractContextManager[tuple[Executor, int]],
+    heartbeat: Callable[[], None],
+) -> Iterator[Outcome]:
+    with pool as (executor, slots):
+        running: deque[Future[Outcome]] = deque()
+        for batch in batches:
+            running.append(executor.submit(_if_wanted, work, batch))
+            # A bounded queue keeps memory level however large the corpus is.
+            while len(running) > 4 * slots or (running and running[0].done()):
                 yield _outcome(running.popleft(), heartbeat)
+        while running:
+            yield _outcome(running.popleft(), heartbeat)
+
+
+def _if_wanted(work: Callable[[Batch], Outcome], batch: Batch) -> Outcome:
+    stop_if_unwanted()
+    return work(batch)
 
 
 def _outcome(future: Future[Outcome], heartbeat: Callable[[], None]) -> Outcome:
@@ -83,14 +94,17 @@ def _outcome(future: Future[Outcome], heartbeat: Callable[[], None]) -> Outcome:
 
 
 @contextmanager
-def _local_pool(workers: int) -> Iterator[Executor]:
-    pool = ProcessPoolExecutor(workers, SPAWN, initializer=prepare_worker)
+def _local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
+    wanted, wanting = SPAWN.Pipe(duplex=False)
+    pool = ProcessPoolExecutor(workers, SPAWN, initializer=prepare_worker, initargs=(wanted,))
     try:
-        yield pool
+        yield pool, workers
     except BrokenProcessPool as error:
         raise InputError(
             "A worker process died, perhaps for lack of memory.",
             "Run it again, which resumes; if it recurs, use `--jobs 1`.",
         ) from error
     finally:
+        wanting.close()
         pool.shutdown(cancel_futures=True)
+        wanted.close()

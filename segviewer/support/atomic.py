@@ -1,16 +1,20 @@
 """Files and folders that appear whole or not at all."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from segviewer.support.drafts import (
+    claimed_draft,
+    clear_abandoned_drafts,
+    draft_path,
+    previous_path,
+    remove,
+)
 
-def draft_path(target: Path) -> Path:
-    """A hidden, unused name beside `target`, so that renaming never crosses file systems."""
-    return target.with_name(f".{target.name[:80]}.{secrets.token_hex(4)}.draft")
+__all__ = ["draft_path", "remove", "staged", "sync_directory", "write_atomic"]
 
 
 def sync_directory(directory: Path) -> None:
@@ -38,27 +42,18 @@ def write_atomic(target: Path, data: bytes) -> None:
     sync_directory(target.parent)
 
 
-def remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
-
-
 @contextmanager
 def staged(target: Path, *, replace: bool = False) -> Iterator[Path]:
     """Yields a path to build a file or folder at, then renames it to `target`.
 
     On any failure the draft is removed and `target` stays as it was. Without `replace`, only an
-    empty folder gives way.
+    empty folder gives way. What killed processes left in the same folder is cleared first.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = draft_path(target)
-    try:
+    clear_abandoned_drafts(target.parent)
+    with claimed_draft(target) as draft:
         yield draft
         _publish(draft, target, replace)
-    finally:
-        remove(draft)
 
 
 def _publish(draft: Path, target: Path, replace: bool) -> None:
@@ -72,12 +67,6 @@ def _publish(draft: Path, target: Path, replace: bool) -> None:
         os.replace(draft, target)
     else:
         # No portable call swaps folders, so the old one is kept until the new one is in place.
-        previous = draft.with_suffix(".previous")
-        os.rename(target, previous)
-        try:
-            os.rename(draft, target)
-        except BaseException:
-            os.rename(previous, target)
-            raise
-        remove(previous)
+        os.rename(target, previous_path(draft))
+        os.rename(draft, target)
     sync_directory(target.parent)
