@@ -1,0 +1,116 @@
+"""Workers, progress and cancelling."""
+
+import multiprocessing
+import os
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+
+from segviewer.scoring import runner
+from segviewer.scoring.processes import stop_if_unwanted
+from segviewer.scoring.runner import Runner
+from segviewer.support.errors import Cancelled, InputError
+from tests.benchmarks.corpora import write_scaled_corpus
+from tests.engine.probes import everything, scored, uncached, watch_work
+
+CASES = 60
+
+
+@pytest.fixture
+def many(tmp_path):
+    return write_scaled_corpus(tmp_path / "many", CASES)
+
+
+def cancel_at(count):
+    def progress(activity, done, total):
+        if done >= count:
+            raise Cancelled
+
+    return progress
+
+
+def test_results_are_the_same_for_any_number_of_workers(many, private_home):
+    (many / "raw" / "case-000007.png").write_bytes(b"broken")
+    expected = everything(uncached(many))
+    for jobs in (1, 3):
+        shutil.rmtree(private_home / "cache", ignore_errors=True)
+        assert everything(scored(many, jobs)) == expected
+
+
+def test_workers_finish_a_partly_cached_corpus(many):
+    scored(many, tolerance=1)
+    with pytest.raises(Cancelled):
+        scored(many, progress=cancel_at(20))
+    assert everything(scored(many, jobs=2)) == everything(uncached(many))
+
+
+def test_progress_climbs_from_nothing_to_everything(many):
+    for least_steps in (10, 2):
+        steps = []
+        scored(many, progress=lambda *step, steps=steps: steps.append(step))
+        done = [step[1] for step in steps]
+        assert (steps[0], steps[-1]) == (("Scoring", 0, CASES), ("Scoring", CASES, CASES))
+        assert done == sorted(done) and len(set(done)) >= least_steps
+
+
+def test_cancelling_keeps_the_finished_work(many, monkeypatch):
+    with pytest.raises(Cancelled):
+        scored(many, progress=cancel_at(20))
+    work = watch_work(monkeypatch)
+    results = scored(many)
+
+    assert len(work.read) == 4 * (CASES - 20)
+    assert everything(results) == everything(uncached(many))
+
+
+def work_until_unwanted(marker):
+    marker.touch()
+    for _ in range(3000):
+        stop_if_unwanted()
+        time.sleep(0.01)
+    marker.with_suffix(".finished").touch()
+
+
+def test_cancelling_stops_batches_that_are_under_way(tmp_path):
+    markers = [tmp_path / "first", tmp_path / "second"]
+
+    def heartbeat():
+        if markers[0].exists():
+            raise Cancelled
+
+    before = set(multiprocessing.active_children())
+    with pytest.raises(Cancelled):
+        list(Runner(2).map(work_until_unwanted, markers, expected=2, heartbeat=heartbeat))
+    assert not list(tmp_path.glob("*.finished"))
+    assert set(multiprocessing.active_children()) <= before
+
+
+def test_dead_worker_is_an_error_with_a_remedy():
+    with pytest.raises(InputError, match="worker process died"):
+        list(Runner(2).map(os._exit, [1, 1], expected=2, heartbeat=lambda: None))
+
+
+def process_id(batch):
+    return os.getpid()
+
+
+@pytest.mark.parametrize(("worth_s", "is_spread"), [(3600, False), (0, True)])
+def test_only_long_work_starts_workers(monkeypatch, worth_s, is_spread):
+    monkeypatch.setattr(runner, "available_cores", lambda: 2)
+    monkeypatch.setattr(runner, "_WORTH_WORKERS_S", worth_s)
+    ids = list(Runner().map(process_id, range(5), expected=5, heartbeat=lambda: None))
+    assert (ids[0], ids[-1] != os.getpid(), len(ids)) == (os.getpid(), is_spread, 5)
+
+
+def test_script_with_no_main_guard_can_use_workers_and_needs_neither_qt_nor_dask(corpus, tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys, segviewer\n"
+        "print(segviewer.open(sys.argv[1], jobs=2).score().means('raw').cases)\n"
+        "print({'PySide6', 'distributed'} & set(sys.modules))\n"
+    )
+    run = subprocess.run([sys.executable, script, corpus], capture_output=True, text=True)
+    assert (run.stdout.split(), run.stderr) == (["6", "set()"], "")
