@@ -1,0 +1,111 @@
+"""`replay`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from segviewer.analysis.changes import compare
+from segviewer.analysis.tables import comparison_table
+from segviewer.cli.app import CHECK_FAILED
+from segviewer.cli.options import Run, corpus_argument, scoring_options
+from segviewer.cli.output import print_table, progress_bar, say
+from segviewer.model.text import counted
+from segviewer.refiners.naming import spelled
+from segviewer.support.errors import InputError
+from segviewer.workspace.evaluation import Evaluation
+from segviewer.workspace.replay_check import check_replay, record_of
+from segviewer.workspace.replaying import (
+    BUILT_IN_REFINERS,
+    DEFAULT_TIMEOUT_S,
+    ReplayRequest,
+    parse_parameters,
+    replay,
+)
+from segviewer.workspace.settings import require_stages
+
+
+@click.command("replay")
+@corpus_argument
+@click.option("--from", "parent", metavar="STAGE", help="The stage whose masks are refined.")
+@click.option(
+    "--refiner",
+    metavar="NAME",
+    help=f"{', '.join(BUILT_IN_REFINERS)}, FILE.py:FUNCTION or MODULE:FUNCTION.",
+)
+@click.option("--as", "name", required=True, metavar="STAGE", help="The new stage's name.")
+@click.option("--param", "assignments", multiple=True, metavar="KEY=VALUE", help="Repeatable.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    metavar="S",
+    help=f"Seconds allowed for each case. [default: {DEFAULT_TIMEOUT_S:g}]",
+)
+@click.option("--check", is_flag=True, help="Run a stage again; exit 1 if any pixel differs.")
+@scoring_options
+def replay_command(
+    corpus: Path,
+    parent: str | None,
+    refiner: str | None,
+    name: str,
+    assignments: tuple[str, ...],
+    timeout: float | None,
+    check: bool,
+    run: Run,
+) -> int:
+    """Run function(photo_rgb, mask) over a stage, and store the result as a new stage.
+
+    The same command resumes an interrupted replay.
+    """
+    parameters = parse_parameters(assignments)
+    if check:
+        evaluation = run.open(corpus)
+        recorded = record_of(evaluation, name).arguments
+        if parent not in (None, recorded.parent) or (
+            recorded.parameters | parameters != recorded.parameters
+        ):
+            raise InputError(
+                f"{name} was replayed from {recorded.parent}, with "
+                f"{spelled(recorded.parameters) or 'no parameters'}.",
+                "Leave out --from and --param: --check takes them from the record.",
+            )
+        return _check(evaluation, name, refiner, timeout)
+    if parent is None or refiner is None:
+        raise click.UsageError("A replay needs --from and --refiner.", click.get_current_context())
+    limit = DEFAULT_TIMEOUT_S if timeout is None else timeout
+    _replay(corpus, ReplayRequest(parent, refiner, name, parameters, limit), run)
+    return 0
+
+
+def _replay(corpus: Path, request: ReplayRequest, run: Run) -> None:
+    # Comparisons may name the new stage, so they are set aside until it exists.
+    meanwhile = replace(run.settings, compare=((request.parent, request.parent),))
+    evaluation = replace(run, settings=meanwhile).open(corpus)
+    compared = {stage for pair in run.settings.compare for stage in pair}
+    require_stages(evaluation.corpus, *sorted(compared - {request.name}))
+    with progress_bar() as progress:
+        outcome = replay(evaluation, request, progress)
+    refined = outcome.cases - len(outcome.problems)
+    earlier = f"; {outcome.resumed} had been done before" if outcome.resumed else ""
+    say(f"{outcome.folder} holds {refined} of {counted(outcome.cases, 'case')}{earlier}.")
+    results = run.score(outcome.evaluation)
+    if outcome.evaluation.corpus.has_reference:
+        say()
+        for pair in run.settings.compare or [(request.parent, request.name)]:
+            print_table(comparison_table(results, compare(results, pair)))
+
+
+def _check(evaluation: Evaluation, name: str, refiner: str | None, timeout: float | None) -> int:
+    with progress_bar() as progress:
+        found = check_replay(evaluation, name, refiner, timeout, progress)
+    for case_id, words in found.differences.items():
+        say(f"{case_id}: {words}")
+    for note in found.notes:
+        say(note)
+    cases = counted(found.cases, "case")
+    if found.differences:
+        say(f"NOT REPRODUCED: {name} differs in {len(found.differences)} of {cases}.")
+        return CHECK_FAILED
+    failures = f"; {found.failed_again} failed, as on record" if found.failed_again else ""
+    say(f"Reproduced: {name} matches its record in {cases}{failures}.")
+    return 0
