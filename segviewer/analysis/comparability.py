@@ -1,0 +1,175 @@
+"""Joins several results split by split, and refuses those that cannot be ranked together."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from segviewer.analysis.slices import groups
+from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS
+from segviewer.model.results import SPLIT_TAG, Results
+from segviewer.model.text import NO_TAG, natural_key
+from segviewer.pixels import Array
+from segviewer.support.errors import InputError
+
+_APART = "Export them from the same corpus and settings, or give each its own page."
+# Neither changes any score: one adds columns, and the other is settled split by split.
+_FREE_SETTINGS = ("metrics", "held_out")
+
+
+@dataclass(frozen=True)
+class Entry:
+    results: Results
+    name: str
+    """Names its one split, if it has no `split` tag."""
+    origin: str
+    """How an error points to it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Share:
+    """One entry's cases in one split. Those with no reference, which nobody can score, are not."""
+
+    entry: Entry
+    chosen: Array
+
+    def hashes(self, source: str) -> dict[str, tuple[object, ...]]:
+        results = self.entry.results
+        if source not in results.layers:
+            return {}
+        column = results.layers[source]
+        return {
+            results.case_ids[at]: (column.pixels_hash(at), *results.sizes[at].tolist())
+            for at in np.flatnonzero(self.chosen & column.present).tolist()
+        }
+
+    def has_scores(self, stage: str) -> bool:
+        stages = self.entry.results.stages
+        return stage in stages and bool((stages[stage].scored & self.chosen).any())
+
+
+@dataclass(eq=False)
+class Split:
+    name: str
+    held_out: str | None
+    """The reason, if it is."""
+    unreferenced: int
+    shares: list[Share] = field(default_factory=list)
+
+    @property
+    def cases(self) -> int:
+        return int(np.count_nonzero(self.shares[0].chosen))
+
+    def share_of(self, stage: str) -> Share | None:
+        return next((share for share in self.shares if share.has_scores(stage)), None)
+
+
+def join_splits(entries: Sequence[Entry]) -> list[Split]:
+    """In an order that does not depend on that of the entries. Raises InputError on a conflict."""
+    for entry in entries:
+        if REFERENCE not in entry.results.layers:
+            raise InputError(f"{entry.origin} has no reference.", "Rank only scored results.")
+        _require_same_rules(entries[0], entry)
+    splits: dict[str, Split] = {}
+    for entry in sorted(entries, key=lambda each: (not _has_splits(each), natural_key(each.name))):
+        results = entry.results
+        for name, cases in _splits_of(entry):
+            share = Share(entry, cases & results.layers[REFERENCE].present)
+            reason = results.protocol.held_out.get(name) if _has_splits(entry) else None
+            if not _has_splits(entry):
+                # Copies of one corpus under two names are one split, not two.
+                twins = (n for n, s in splits.items() if not _differing(s.shares[0], share))
+                name = next(twins, name)
+            unreferenced = int(np.count_nonzero(cases & ~share.chosen))
+            split = splits.setdefault(name, Split(name, reason, unreferenced))
+            _require_fit(split, share, reason)
+            split.unreferenced = max(split.unreferenced, unreferenced)
+            split.shares.append(share)
+    if len(entries) > 1:
+        _require_disjoint(list(splits.values()))
+    return sorted(splits.values(), key=lambda s: (s.held_out is not None, natural_key(s.name)))
+
+
+def _has_splits(entry: Entry) -> bool:
+    return any(entry.results.tags.get(SPLIT_TAG, ()))
+
+
+def _splits_of(entry: Entry) -> Iterator[tuple[str, Array]]:
+    everything = np.ones(len(entry.results), np.bool_)
+    if not _has_splits(entry):
+        yield entry.name, everything
+        return
+    for value, chosen in groups(entry.results, SPLIT_TAG, everything):
+        yield value or NO_TAG, chosen
+
+
+def _require_same_rules(first: Entry, second: Entry) -> None:
+    ours, theirs = first.results, second.results
+    both = f"{first.origin} and {second.origin}"
+    settings, others = (r.protocol.spelled_out() | {"task": r.task} for r in (ours, theirs))
+    for key, value in settings.items():
+        if key not in _FREE_SETTINGS and value != others[key]:
+            cause = f"{both} have different protocols: {key} is {value} and {others[key]}."
+            raise InputError(cause, _APART)
+    filters = [each.subset.filter if each.subset else None for each in (ours, theirs)]
+    if filters[0] != filters[1]:
+        covered = " and ".join(f"only {each}" if each else "every case" for each in filters)
+        raise InputError(f"{both} cover {covered}; a subset ranks only with its like.", _APART)
+    for label in sorted(ours.classes.keys() & theirs.classes.keys() if ours.class_metrics else ()):
+        if ours.class_name(label) != theirs.class_name(label):
+            names = f"{ours.class_name(label)} and {theirs.class_name(label)}"
+            raise InputError(f"{both} have different classes: {label} is {names}.", _APART)
+
+
+def _differing(first: Share, second: Share, source: str = REFERENCE) -> list[str]:
+    differences = first.hashes(source).items() ^ second.hashes(source).items()
+    return sorted({case_id for case_id, _ in differences}, key=natural_key)
+
+
+def _require_fit(split: Split, share: Share, held_out: str | None) -> None:
+    if not split.shares:
+        return
+    first, where = split.shares[0], f"split {split.name}"
+    both = f"{first.entry.origin} and {share.entry.origin}"
+    for source, noun in ((REFERENCE, "references"), (TRIMAPS, "trimaps")):
+        if cases := _differing(first, share, source):
+            raise InputError(f"{both} have different {noun} for {where}, as in {cases[0]}.", _APART)
+    if _has_splits(share.entry) and (held_out is None) != (split.held_out is None):
+        raise InputError(f"{both} have different protocols: only one holds out {where}.", _APART)
+    for stage in filter(share.has_scores, share.entry.results.stages):
+        rival = split.share_of(stage)
+        if rival and (cases := _differing(rival, share, stage)):
+            raise InputError(
+                f"{rival.entry.origin} and {share.entry.origin} both have a stage {stage} for "
+                f"{where}, with different masks, as in {cases[0]}.",
+                "Leave one of them out, or rename that stage in one and export it again.",
+            )
+
+
+def _require_disjoint(splits: list[Split]) -> None:
+    """One entry's splits cannot overlap, but two entries may file one case under two names."""
+    owners: dict[tuple[object, ...], Split] = {}
+    for split in splits:
+        share = split.shares[0]
+        results, shared = share.entry.results, Counter[Split]()
+        photos = results.layers.get(PHOTOS)
+        for case_id, reference in share.hashes(REFERENCE).items():
+            photo = photos.source_hash(results.index_of[case_id]) if photos else None
+            if photo and (owner := owners.setdefault((case_id, photo), split)) is not split:
+                raise _overlap(owner, split, f"the case {case_id}")
+            if (owner := owners.setdefault((case_id, reference), split)) is not split:
+                shared[owner] += 1
+        # With no photo to go by, a few cases may be alike by chance, such as empty ones.
+        for owner, count in shared.items():
+            have_photos = photos and PHOTOS in owner.shares[0].entry.results.layers
+            if not have_photos and count * 2 > min(owner.cases, split.cases):
+                raise _overlap(owner, split, "most of their cases")
+
+
+def _overlap(first: Split, second: Split, what: str) -> InputError:
+    one, other = (f"{s.name} of {s.shares[0].entry.origin}" for s in (first, second))
+    return InputError(
+        f"The splits {one} and {other} share {what}, but are not one split with one reference.",
+        _APART,
+    )

@@ -1,0 +1,84 @@
+"""Precision-recall curves of soft mask stages, for their bundles to record."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from segviewer.model.metric import Counts
+from segviewer.model.results import Results
+from segviewer.sources.base import Corpus
+from segviewer.support.progress import Progress, no_progress
+from segviewer.tasks.base import Appearance
+from segviewer.tasks.sweeps import THRESHOLDS, swept_id
+from segviewer.workspace.evaluation import Evaluation
+
+
+def with_curves(
+    evaluation: Evaluation, progress: Progress = no_progress, results: Results | None = None
+) -> Corpus:
+    """Adds `pixel_curve` to the facts of each stage that has a threshold.
+
+    It covers the headline cases of `results`, which may be a subset; by default, of the corpus.
+    """
+    corpus = evaluation.corpus
+    if corpus.task.appearance is not Appearance.REGION or not corpus.has_reference:
+        return corpus
+    sources = dict(corpus.sources)
+    for stage in corpus.stages:
+        source = sources[stage]
+        # The sweep would take a stage's own void value for a level.
+        if source.spec.threshold is None or source.spec.ignore is not None:
+            continue
+        results = results or evaluation.score(progress)
+        swept = evaluation.measurer.threshold_sweep(corpus, stage, progress)
+        if curve := _curve(stage, source.spec.threshold, results, swept):
+            sources[stage] = replace(source, facts=source.facts | {"pixel_curve": curve})
+    return replace(corpus, sources=sources)
+
+
+def _curve(stage: str, threshold: float, results: Results, swept: Results) -> dict[str, Any] | None:
+    chosen = results.headline & results.stages[stage].scored
+    positions = [swept.index_of[results.case_ids[at]] for at in np.flatnonzero(chosen).tolist()]
+    in_sweep = np.zeros(len(swept), np.bool_)
+    in_sweep[positions] = True
+    if not positions or not swept.stages[stage].scored[in_sweep].all():
+        return None
+    own = results.stages[stage].pooled(chosen).counts
+    if not own["tp"] + own["fn"]:
+        return None
+    totals = swept.stages[stage].pooled(in_sweep).counts
+    cuts = [
+        (cut, {name: totals[swept_id(name, cut)] for name in ("tp", "fp", "fn")})
+        for cut in THRESHOLDS
+    ]
+    # Strictest first, whichever way round the stage is stored. Where nothing is predicted there
+    # is no precision.
+    cuts.sort(key=lambda each: (each[1]["tp"] + each[1]["fp"], -each[0]))
+    points = {cut: _point(counts) for cut, counts in cuts if counts["tp"] + counts["fp"]}
+    recall = [point["recall"] for point in points.values()]
+    precision = [point["precision"] for point in points.values()]
+    return {
+        "cases": len(positions),
+        "score_floor": THRESHOLDS[0],
+        "ap": average_precision(recall, precision),
+        "thresholds": list(points),
+        "recall": recall,
+        "precision": precision,
+        "operating_point": _point(own) | {"threshold": threshold},
+    }
+
+
+def _point(counts: Counts) -> dict[str, float]:
+    found, predicted = counts["tp"], counts["tp"] + counts["fp"]
+    return {
+        "precision": found / predicted if predicted else 1.0,
+        "recall": found / (found + counts["fn"]),
+    }
+
+
+def average_precision(recall: list[float], precision: list[float]) -> float:
+    """Each step in recall earns the best precision from there on; recall not reached earns none."""
+    steps = zip([0.0, *recall], recall, strict=False)
+    return math.fsum((now - last) * max(precision[at:]) for at, (last, now) in enumerate(steps))
