@@ -1,6 +1,6 @@
 """Filters and orders cases, fast enough to do on every key press."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -41,7 +41,9 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
     """A stage, a reference class, and the class predicted for it."""
     case_ids: tuple[str, ...] | None = None
 
-    def conditions(self) -> list[tuple[str, "Query"]]:
+    def conditions(
+        self, class_name: Callable[[int], str] = "class {}".format
+    ) -> list[tuple[str, "Query"]]:
         """Each condition in words, with the query that is left without it."""
 
         def without(**cleared: object) -> "Query":
@@ -68,10 +70,11 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.headline_only:
             found.append(("not held out", without(headline_only=False)))
         if self.class_id is not None:
-            found.append((f"holds class {self.class_id}", without(class_id=None)))
+            found.append((f"holds {class_name(self.class_id)}", without(class_id=None)))
         if self.confusion:
             stage, expected, predicted = self.confusion
-            found.append((f"{stage} calls {expected} {predicted}", without(confusion=None)))
+            words = f"{class_name(expected)} read as {class_name(predicted)} by {stage}"
+            found.append((words, without(confusion=None)))
         if self.case_ids is not None:
             found.append((f"{len(self.case_ids)} chosen", without(case_ids=None)))
         return found
@@ -91,7 +94,7 @@ class CaseIndex:
         self.index_of = {case_id: index for index, case_id in enumerate(case_ids)}
         self._tags = tags
         self._texts: list[str] | None = None
-        self._with_problems = self._marked({p.case_id for p in results.problems} if results else ())
+        self._with_problems = self.marked({p.case_id for p in results.problems} if results else ())
 
     def prepare_search(self) -> list[str]:
         if self._texts is None:
@@ -113,22 +116,35 @@ class CaseIndex:
         )
         return before if column == "raw" else after if column == "test" else after - before
 
-    def matching(self, query: Query, pair: Pair, review_states: Mapping[str, set[str]]) -> Array:
-        """`review_states` lists the cases with each verdict, and the stale and pinned ones."""
+    def matching(
+        self,
+        query: Query,
+        pair: Pair,
+        review_states: Mapping[str, set[str]],
+        class_id: int | None = None,
+    ) -> Array:
+        """`review_states` lists the cases with each verdict, and the stale and pinned ones.
+
+        With `class_id`, conditions on scores apply to that class's scores.
+        """
         chosen = np.ones(len(self.case_ids), np.bool_)
         for word in query.search.casefold().split():
             chosen &= np.array([word in text for text in self.prepare_search()], np.bool_)
         for tag, wanted in query.tags.items():
             chosen &= np.array([v in wanted for v in self._tags.get(tag, self.case_ids)], np.bool_)
         if query.review == "unreviewed":
-            chosen &= ~self._marked(review_states.get("reviewed", ()))
+            chosen &= ~self.marked(review_states.get("reviewed", ()))
         elif query.review:
-            chosen &= self._marked(review_states.get(query.review, ()))
+            chosen &= self.marked(review_states.get(query.review, ()))
         if query.case_ids is not None:
-            chosen &= self._marked(query.case_ids)
-        return chosen & self._by_scores(query, pair, self.results) if self.results else chosen
+            chosen &= self.marked(query.case_ids)
+        return (
+            chosen & self._by_scores(query, pair, self.results, class_id)
+            if self.results
+            else chosen
+        )
 
-    def _by_scores(self, query: Query, pair: Pair, results: Results) -> Array:
+    def _by_scores(self, query: Query, pair: Pair, results: Results, class_id: int | None) -> Array:
         chosen = self._with_problems.copy() if query.problems else np.ones(len(results), np.bool_)
         if query.headline_only:
             chosen &= results.headline
@@ -136,26 +152,26 @@ class CaseIndex:
             return chosen
         known = [metric.id for metric in results.metrics]
         for each in (each for each in query.ranges if each.metric in known):
-            values = self.values(pair, each.metric, each.column, query.class_id)
+            values = self.values(pair, each.metric, each.column, class_id)
             chosen &= values >= (-np.inf if each.low is None else each.low)
             chosen &= values <= (np.inf if each.high is None else each.high)
-        if query.outcome and query.outcome[0] in known:
-            chosen &= self._with_outcome(results, pair, *query.outcome, query.class_id)
+        if query.outcome and query.outcome[0] in ("", *known):
+            chosen &= self._with_outcome(results, pair, *query.outcome, class_id)
         if query.class_id is not None:
             stages = [results.stages[stage] for stage in pair]
             holders = [each.class_case[each.class_id == query.class_id] for each in stages]
             chosen &= np.isin(np.arange(len(results)), np.concatenate(holders))
         if query.confusion and query.confusion[0] in results.stages:
             cells = results.stages[query.confusion[0]].confusion
-            holders = [cells[(cells[:, 1:3] == query.confusion[1:]).all(axis=1), 0]]
-            chosen &= np.isin(np.arange(len(results)), holders[0])
+            confused = cells[(cells[:, 1:3] == query.confusion[1:]).all(axis=1), 0]
+            chosen &= np.isin(np.arange(len(results)), confused)
         return chosen
 
     def _with_outcome(
         self, results: Results, pair: Pair, metric_id: str, outcome: Outcome, class_id: int | None
     ) -> Array:
-        gain = self.values(pair, metric_id, "change", class_id) * results.metric(metric_id).sign
         if outcome in ("improved", "declined", "tied"):
+            gain = self.values(pair, metric_id, "change", class_id) * results.metric(metric_id).sign
             tied = abs(gain) <= TIE
             return {"improved": gain > TIE, "declined": gain < -TIE, "tied": tied}[outcome]
         scored = results.stages[pair[0]].scored & results.stages[pair[1]].scored
@@ -163,7 +179,7 @@ class CaseIndex:
             return ~scored
         return scored & (results.changed(*pair) == (outcome == "changed"))
 
-    def _marked(self, case_ids: Collection[str]) -> Array:
+    def marked(self, case_ids: Collection[str]) -> Array:
         marked = np.zeros(len(self.case_ids), np.bool_)
         marked[[self.index_of[each] for each in case_ids if each in self.index_of]] = True
         return marked

@@ -70,7 +70,8 @@ def drawing_of(scene: Scene, look: Look, subject: Subject | None = None) -> Draw
         outlined = _roles(frozenset({*outlined, role}), scene, subject)
     for each in outlined:
         drawing.outlines[each] = look.colors[each]
-        drawing.legend.append(LegendEntry(scene.names[each], look.colors[each], is_line=True))
+        if LegendEntry(scene.names[each], look.colors[each]) not in drawing.legend:
+            drawing.legend.append(LegendEntry(scene.names[each], look.colors[each], is_line=True))
     if look.view != "composite" and (ignored := scene.ignored()):
         drawing.fills.append(Tint(ignored.plane, _flag_table([(colors.IGNORED, 0.65)])))
         drawing.legend.append(LegendEntry("ignored", colors.IGNORED, ignored.counts[0]))
@@ -187,10 +188,10 @@ def _mark_errors(drawing: Drawing, scene: Scene, look: Look, role: Role) -> None
         for label, level in (("error 0.1", 26), ("0.25", 64), ("0.5", 128), ("1", 255)):
             drawing.legend.append(LegendEntry(label, colors.hex_of(tuple(heat[level]))))
     elif scene.shows_all_classes(look.class_id):
-        _mark(drawing, scene.errors(role, None), [None, ("wrong class", colors.BAD, 0.9)])
+        _mark(drawing, scene.errors(role, None), [None, ("wrong class", colors.BAD, 0.8)])
     else:
         errors = scene.errors(role, look.class_id)
-        _mark(drawing, errors, [("leaked", colors.LEAKED, 0.9), ("missed", colors.MISSED, 0.9)])
+        _mark(drawing, errors, [("leaked", colors.LEAKED, 0.72), ("missed", colors.MISSED, 0.72)])
 
 
 def _mark_boundary(drawing: Drawing, scene: Scene, look: Look, role: Role) -> None:

@@ -28,6 +28,10 @@ class Frame:
     rgba: Array
     legend: list[LegendEntry]
 
+    def without_counts(self) -> "Frame":
+        """Counts of fixed and broken pixels are scores, which a blind audit hides."""
+        return Frame(self.rgba, [replace(entry, pixels=None) for entry in self.legend])
+
 
 def pane_width(width: int, look: Look) -> int:
     """Side by side, each stage gets half of the screen."""

@@ -9,7 +9,7 @@ from segviewer.pixels import Array
 from segviewer.pixels.geometry import Box, as_bytes, bounding_box
 
 _JOIN = np.ones((3, 3), np.uint8)
-_SMALLEST_VIEW_PX = 40
+_SMALLEST_VIEW_PX = 28
 
 
 @dataclass(frozen=True)

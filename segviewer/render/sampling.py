@@ -87,13 +87,14 @@ class Plane:
         self._everywhere = everywhere
 
     @cached_property
-    def _box(self) -> Box | None:
+    def box(self) -> Box | None:
+        """Around all that is not zero."""
         height, width = self.values.shape
         return Box(0, 0, width, height) if self._everywhere else bounding_box(self.values)
 
     def prepare(self, scale: float) -> int:
         """Builds what sampling at this scale needs."""
-        level = _level(scale, *self.values.shape) if self._box else 0
+        level = _level(scale, *self.values.shape) if self.box else 0
         # The list is replaced, not grown: a loading thread may be preparing it too.
         levels = self._levels
         while len(levels) <= level:
@@ -105,11 +106,11 @@ class Plane:
 
     def sample(self, viewport: Viewport) -> Sample | None:
         """Of the part that is not all zero; None if none of that is on screen."""
-        if self._box is None:
+        if self.box is None:
             return None
         level = self.prepare(viewport.scale)
         # The margin keeps the zeros that share a screen pixel with the box's edge.
-        box = self._box.grown(2 << level, *self.values.shape[::-1])
+        box = self.box.grown(2 << level, *self.values.shape[::-1])
         rows, columns = _axes(viewport, level, box)
         if not len(rows.first) or not len(columns.first):
             return None

@@ -64,7 +64,7 @@ class Scene:
         self.layers = {role: pixels.layers[n] for role, n in sources.items() if n in pixels.layers}
         self._made: dict[object, Any] = {}
 
-    def _once(self, key: object, make: Callable[[], Made]) -> Made:
+    def once(self, key: object, make: Callable[[], Made]) -> Made:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
@@ -83,22 +83,28 @@ class Scene:
     def shows_all_classes(self, class_id: int | None) -> bool:
         return self.task.appearance is Appearance.CLASSES and class_id is None
 
+    def prepare(self, class_id: int | None, scale: float) -> None:
+        """Does the slow part of drawing down to `scale`, so that the window need not."""
+        self.photo().prepare(scale)
+        if not self.shows_all_classes(class_id):
+            self.regions(class_id).plane.prepare(scale)
+
     def _rgb(self) -> Array:
         if self.pixels.photo is not None:
             return self.pixels.photo
         return np.full((self.height, self.width, 3), _BLANK_PHOTO, np.uint8)
 
     def photo(self) -> Picture:
-        return self._once("photo", lambda: Picture(self._rgb()))
+        return self.once("photo", lambda: Picture(self._rgb()))
 
     def opacity(self, role: Role) -> Array:
-        return self._once(("opacity", role), lambda: self.task.opacity(self.layers[role]))
+        return self.once(("opacity", role), lambda: self.task.opacity(self.layers[role]))
 
     def opacity_plane(self, role: Role) -> Plane:
-        return self._once(("opacity plane", role), lambda: Plane(self.opacity(role)))
+        return self.once(("opacity plane", role), lambda: Plane(self.opacity(role)))
 
     def alpha_picture(self, role: Role) -> Picture:
-        return self._once(("alpha", role), lambda: Picture(self.opacity(role)))
+        return self.once(("alpha", role), lambda: Picture(self.opacity(role)))
 
     def composite(self, role: Role, backdrop: str | None) -> Picture:
         def make() -> Picture:
@@ -112,7 +118,7 @@ class Scene:
             share = self.opacity(role).astype(np.float32) / 255
             return Picture(cv2.blendLinear(self._rgb(), behind, share, 1 - share))
 
-        return self._once(("composite", role, backdrop), make)
+        return self.once(("composite", role, backdrop), make)
 
     def _blank(self) -> Array:
         return np.zeros((self.height, self.width), np.bool_)
@@ -123,7 +129,7 @@ class Scene:
 
     def regions(self, class_id: int | None) -> Marks:
         """A bit for each of `ROLES`."""
-        return self._once(
+        return self.once(
             ("regions", class_id), lambda: Marks.of(*(self._region(r, class_id) for r in ROLES))
         )
 
@@ -139,7 +145,7 @@ class Scene:
             positions = (np.cumsum(present) - 1).astype(layer.dtype).take(layer)
             return Plane(positions, everywhere=True), np.flatnonzero(present).tolist()
 
-        return self._once(("classes", role), make)
+        return self.once(("classes", role), make)
 
     def class_ids(self) -> list[int]:
         ids = {label for role in self.layers for label in self.class_map(role)[1]}
@@ -151,7 +157,7 @@ class Scene:
             ignored = None if reference is None else self.task.ignored(reference)
             return None if ignored is None else Marks.of(ignored)
 
-        return self._once("ignored", make)
+        return self.once("ignored", make)
 
     def _counted(self, mask: Array) -> Array:
         ignored = self.ignored()
@@ -165,7 +171,7 @@ class Scene:
             band = self.task.band(reference, self.pixels.layers.get(TRIMAPS))
             return None if band is None else Marks.of(band)
 
-        return self._once("band", make)
+        return self.once("band", make)
 
     def can_judge(self, role: Role) -> bool:
         return role in self.layers and "reference" in self.layers
@@ -174,7 +180,7 @@ class Scene:
         def make() -> Plane:
             return Plane(self.task.error(self.layers[role], self.layers["reference"], class_id))
 
-        return self._once(("error", role, class_id), make)
+        return self.once(("error", role, class_id), make)
 
     def errors(self, role: Role, class_id: int | None) -> Marks:
         """Leaked and missed pixels; among all classes, every wrong pixel counts as missed."""
@@ -184,7 +190,7 @@ class Scene:
             inside = self._region(role, class_id)
             return Marks.of(wrong & inside, wrong & ~inside)
 
-        return self._once(("errors", role, class_id), make)
+        return self.once(("errors", role, class_id), make)
 
     def change(self, class_id: int | None) -> Marks | None:
         """Still wrong, fixed, broken and changed pixels; the first three need a reference."""
@@ -202,7 +208,7 @@ class Scene:
             moved = fixed | broken
             return Marks.of((after > NOTICEABLE) & ~moved, fixed, broken, changed | moved)
 
-        return self._once(("change", class_id), make)
+        return self.once(("change", class_id), make)
 
     def boundary(self, role: Role, class_id: int | None) -> Marks:
         """Scored outline pixels: matched of reference and stage, then unmatched of the same."""
@@ -220,7 +226,7 @@ class Scene:
                         masks[at + 2][box.slices] |= edge & ~matched
             return Marks.of(*masks)
 
-        return self._once(("boundary", role, class_id), make)
+        return self.once(("boundary", role, class_id), make)
 
     def hot_spots(self, class_id: int | None) -> list[Region]:
         """The largest changes; with only one stage, its largest errors."""
@@ -232,7 +238,7 @@ class Scene:
                 return largest_regions(self.errors("test", class_id).plane.values != 0)
             return []
 
-        return self._once(("hot spots", class_id), make)
+        return self.once(("hot spots", class_id), make)
 
     def worst_spot(self, class_id: int | None) -> Region | None:
         """The largest group of the test stage's most wrong pixels."""
@@ -246,4 +252,4 @@ class Scene:
         """Around everything that any layer marks."""
         if self.shows_all_classes(class_id):
             return self.whole
-        return bounding_box(self.regions(class_id).plane.values) or self.whole
+        return self.regions(class_id).plane.box or self.whole

@@ -1,0 +1,189 @@
+"""The photo and its layers, with pan and zoom.
+
+The whole frame comes from `render`, at screen resolution, and is shown as one image. That is
+several times faster than a scene graph of image items, and the same picture as a snapshot.
+"""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QEvent, QPointF, QRect, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from segviewer.gui.faults import guarded
+from segviewer.gui.panels import canvas_marks
+from segviewer.gui.state.session import Session
+from segviewer.gui.theme import theme
+from segviewer.gui.widgets import to_image
+from segviewer.pixels.geometry import Box
+from segviewer.render.paint import SIDE_GAP_PX, Frame, paint, pane_width
+from segviewer.render.scene import Scene
+from segviewer.render.viewport import Viewport
+from segviewer.workspace.snapshot import Zoom, framing
+
+_GRIP_PX = 10
+_PAN_SHARE = 0.15
+
+
+class Canvas(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._framing: Zoom | Box | None = "target"
+        """What to keep in view as the canvas resizes; None once the user pans or zooms."""
+        self._shown: tuple[str, int | None] | None = None
+        self._frame: Frame | None = None
+        self._frame_key: object = None
+        self._dragged_from: QPointF | None = None
+        self._wiping = False
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setMinimumSize(320, 200)
+        self.setAccessibleName("Photo and layers")
+        session.scene_changed.connect(self._refresh)
+        session.look_changed.connect(self._refresh)
+        session.theme_changed.connect(self.update)
+        session.listed.connect(self.update)
+        session.asked.connect(self._on_asked)
+
+    def _refresh(self) -> None:
+        session, scene = self._session, self._session.scene
+        showing = (scene.pixels.case_id, session.look.class_id) if scene else None
+        if session.place.zoom_locked and self._shown:
+            self._framing = None
+        elif showing != self._shown:
+            self._framing = "target"
+        self._shown = showing
+        self._reframe()
+
+    def _reframe(self) -> None:
+        session, scene, density = self._session, self._session.scene, self.devicePixelRatioF()
+        width = pane_width(math.ceil(self.width() * density), session.look)
+        height = math.ceil(self.height() * density)
+        viewport = replace(session.viewport, width=width, height=height)
+        if scene and isinstance(self._framing, Box):
+            viewport = Viewport.fitting(self._framing, width, height, 0.12)
+        elif scene and isinstance(self._framing, str):
+            viewport = framing(scene, session.look, self._framing, width, height)
+        session.density = density
+        self._set(viewport)
+
+    def _set(self, viewport: Viewport) -> None:
+        if scene := self._session.scene:
+            viewport = viewport.kept_on(scene.width, scene.height)
+        self._session.viewport = viewport
+        self._session.zoomed.emit()
+        self.update()
+
+    def _zoom(self, scale: float, at: tuple[float, float] | None = None) -> None:
+        scene, viewport = self._session.scene, self._session.viewport
+        if scene:
+            smallest = min(Viewport.fitting(scene.whole, viewport.width, viewport.height).scale, 1)
+            self._framing = None
+            x, y = at or (viewport.width / 2, viewport.height / 2)
+            self._set(viewport.zoomed(max(scale, smallest), x, y))
+
+    def _on_asked(self, what: str, detail: Any) -> None:
+        viewport = self._session.viewport
+        if what in ("fit", "zoom to"):
+            self._framing = detail or ("target" if self._framing == "photo" else "photo")
+            self._session.spot = self._session.spot if detail else None
+            self._reframe()
+        elif what in ("zoom by", "actual size"):
+            self._zoom(viewport.scale * detail if detail else 1)
+        elif what == "pan":
+            self._framing = None
+            step = -_PAN_SHARE * min(viewport.width, viewport.height)
+            self._set(viewport.panned(detail[0] * step, detail[1] * step))
+
+    def _in_pane(self, position: QPointF) -> tuple[float, float]:
+        """Device pixels from the corner of the pane under the pointer."""
+        x, y = position.x() * self._session.density, position.y() * self._session.density
+        second = self._session.viewport.width + SIDE_GAP_PX
+        return x - second if self._session.look.layout == "side" and x >= second else x, y
+
+    def _on_grip(self, position: QPointF) -> bool:
+        look = self._session.look
+        return look.layout == "wipe" and abs(position.x() - look.wipe * self.width()) <= _GRIP_PX
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._reframe()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        factor = 1.25 ** (event.angleDelta().y() / 120)
+        self._zoom(self._session.viewport.scale * factor, self._in_pane(event.position()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._dragged_from, self._wiping = event.position(), self._on_grip(event.position())
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._dragged_from = None
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._on_asked("fit", None)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        session, position = self._session, event.position()
+        if self._dragged_from is not None and self._wiping:
+            session.set_look(wipe=min(max(position.x() / self.width(), 0), 1))
+        elif self._dragged_from is not None:
+            moved = (position - self._dragged_from) * session.density
+            self._dragged_from, self._framing = position, None
+            self._set(session.viewport.panned(moved.x(), moved.y()))
+        shapes = Qt.CursorShape
+        self.setCursor(shapes.SplitHCursor if self._on_grip(position) else shapes.CrossCursor)
+        # The centre of the screen pixel, which is where the picture was sampled.
+        x, y = (math.floor(each) + 0.5 for each in self._in_pane(position))
+        session.pointed.emit((x, y))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._session.pointed.emit(None)
+
+    def _current_frame(self, scene: Scene) -> Frame:
+        session = self._session
+        key = scene, session.look, session.viewport, theme()
+        if key != self._frame_key or self._frame is None:
+            self._frame = paint(
+                scene, session.look, session.viewport, session.density, theme().canvas
+            )
+            self._frame_key = key
+        return self._frame
+
+    @guarded
+    def paintEvent(self, event: QPaintEvent) -> None:
+        session, scene = self._session, self._session.scene
+        if session.density != self.devicePixelRatioF():
+            self._reframe()
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme().canvas))
+            if message := _why_blank(session):
+                self._frame = self._frame_key = None
+                canvas_marks.draw_message(painter, self.rect().adjusted(40, 0, -40, 0), message)
+            elif scene:
+                frame = self._current_frame(scene)
+                painter.drawImage(0, 0, to_image(frame.rgba, session.density))
+                canvas_marks.draw_marks(painter, QRect(self.rect()), session, scene, frame)
+
+
+def _why_blank(session: Session) -> str:
+    scene = session.scene
+    if not session.is_open or scene is None:
+        return "Loading…"
+    if not len(session.order) and session.index is not None and not session.place.query.review:
+        return "No case matches the filter.\nPress Backspace to clear it."
+    if scene.pixels.photo is not None or scene.layers:
+        return ""
+    if session.evaluation.stored:
+        return (
+            "This bundle holds no pixels for this case, only its scores.\n"
+            "Bundles exported with masks or visuals can be looked at."
+        )
+    return "\n".join(
+        [
+            "Nothing of this case can be read.",
+            *(each.describe() for each in scene.pixels.problems[:3]),
+        ]
+    )

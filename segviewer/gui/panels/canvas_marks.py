@@ -1,0 +1,123 @@
+"""What the canvas writes over the picture: legend, sides, wipe line and the chosen change."""
+
+from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from segviewer.gui.state.session import Session
+from segviewer.gui.theme import theme
+from segviewer.render.captioned import legend_text
+from segviewer.render.overlays import LegendEntry
+from segviewer.render.paint import SIDE_GAP_PX, Frame
+from segviewer.render.scene import Scene
+
+_PLATE = QColor(16, 18, 22, 205)
+_TEXT = QColor("#f2f4f7")
+_EDGE, _PAD, _SWATCH = 8, 7, 11
+
+
+def draw_message(painter: QPainter, area: QRect, text: str) -> None:
+    painter.setPen(QColor(theme().soft))
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+
+
+def draw_marks(
+    painter: QPainter, area: QRect, session: Session, scene: Scene, frame: Frame
+) -> None:
+    look = session.look
+    if look.photo_only:
+        return
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    _draw_spot(painter, session, scene)
+    if look.layout != "single":
+        split = area.width() * (look.wipe if look.layout == "wipe" else 0.5)
+        if look.layout == "wipe":
+            _draw_wipe(painter, split, area.height())
+        for role, x, leftwards in (
+            ("raw", split - _EDGE, True),
+            ("raw" if look.flipped else "test", split + _EDGE, False),
+        ):
+            entry = LegendEntry(scene.names[role], look.colors[role])  # type: ignore[index]
+            _draw_plate(painter, [[entry]], x, _EDGE, leftwards=leftwards)
+    elif look.flipped and "raw" in scene.layers:
+        entry = LegendEntry(f"showing {scene.names['raw']}", look.colors["raw"])
+        _draw_plate(painter, [[entry]], _EDGE, _EDGE)
+    entries = (frame.without_counts() if session.blind else frame).legend
+    if rows := _wrapped(painter, entries, area.width() - 2 * (_EDGE + _PAD)):
+        top = area.height() - _EDGE - len(rows) * _row_height(painter) - 4
+        _draw_plate(painter, rows, _EDGE, top)
+
+
+def _draw_spot(painter: QPainter, session: Session, scene: Scene) -> None:
+    spots, viewport = scene.hot_spots(session.look.class_id), session.viewport
+    if session.spot is None or session.spot >= len(spots):
+        return
+    box = spots[session.spot].box
+    corners = (
+        QPointF(*viewport.to_screen(*point)) / session.density for point in (box[:2], box[2:])
+    )
+    bounds = QRectF(*corners).adjusted(-8, -8, 8, 8)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pane in range(2 if session.look.layout == "side" else 1):
+        offset = pane * (viewport.width + SIDE_GAP_PX) / session.density
+        for pen in (QPen(_PLATE, 2.5), QPen(_TEXT, 1, Qt.PenStyle.DashLine)):
+            painter.setPen(pen)
+            painter.drawRoundedRect(bounds.translated(offset, 0), 5, 5)
+
+
+def _draw_wipe(painter: QPainter, x: float, height: int) -> None:
+    for pen in (QPen(_PLATE, 3.5), QPen(_TEXT, 1.5)):
+        painter.setPen(pen)
+        painter.drawLine(QPointF(x, 0), QPointF(x, height))
+    painter.setBrush(_PLATE)
+    painter.drawRoundedRect(QRectF(x - 5, height / 2 - 16, 10, 32), 5, 5)
+
+
+def _row_height(painter: QPainter) -> int:
+    return painter.fontMetrics().height() + 4
+
+
+def _shown(painter: QPainter, entry: LegendEntry) -> tuple[str, int]:
+    metrics = painter.fontMetrics()
+    text = metrics.elidedText(legend_text(entry), Qt.TextElideMode.ElideMiddle, 300)
+    return text, metrics.horizontalAdvance(text) + (_SWATCH + 5 if entry.color else 0) + 12
+
+
+def _wrapped(painter: QPainter, entries: list[LegendEntry], width: int) -> list[list[LegendEntry]]:
+    rows: list[list[LegendEntry]] = []
+    used = width
+    for entry in entries:
+        extent = _shown(painter, entry)[1]
+        if used + extent > width:
+            rows.append([])
+            used = 0
+        rows[-1].append(entry)
+        used += extent
+    return rows
+
+
+def _draw_plate(
+    painter: QPainter,
+    rows: list[list[LegendEntry]],
+    left: float,
+    top: float,
+    leftwards: bool = False,
+) -> None:
+    height = _row_height(painter)
+    width = max(sum(_shown(painter, each)[1] for each in row) for row in rows) - 12 + 2 * _PAD
+    left -= width if leftwards else 0
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(_PLATE)
+    painter.drawRoundedRect(QRectF(left, top, width, len(rows) * height + 4), 5, 5)
+    painter.setPen(_TEXT)
+    for number, row in enumerate(rows):
+        x, y = left + _PAD, top + 2 + number * height
+        for entry in row:
+            text, extent = _shown(painter, entry)
+            if entry.color:
+                tall = 2.5 if entry.is_line else _SWATCH
+                painter.fillRect(
+                    QRectF(x, y + (height - tall) / 2, _SWATCH, tall), QColor(entry.color)
+                )
+            start = x + (_SWATCH + 5 if entry.color else 0)
+            painter.drawText(QRectF(start, y, extent, height), Qt.AlignmentFlag.AlignVCenter, text)
+            x += extent

@@ -1,0 +1,224 @@
+"""The shown case's scores, classes, credit, hashes and problems."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QLabel, QWidget
+
+from segviewer.analysis.examples import credit_line, credits_of
+from segviewer.analysis.tables import metric_heading
+from segviewer.gui.state.looking import go_to_worst_error
+from segviewer.gui.state.session import Session
+from segviewer.gui.theme import theme
+from segviewer.gui.widgets import colored, column, escaped, label, link, shrinkable, tip
+from segviewer.model.case import CREDIT_TAGS
+from segviewer.model.metric import SHARE, Measurement, Metric
+from segviewer.model.results import Results
+from segviewer.model.review import ExampleEdits
+from segviewer.model.text import change_text, score_text
+from segviewer.render.colors import class_color
+from segviewer.render.scene import Scene
+
+_MOST_CLASSES = 20
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
+def _breakable(text: str) -> str:
+    """Long ids and URLs have no spaces to wrap at."""
+    return " ".join(
+        "\u200b".join(word[at : at + 14] for at in range(0, len(word), 14))
+        if len(word) > 24
+        else word
+        for word in text.split()
+    )
+
+
+def _table(rows: Sequence[Sequence[str]]) -> str:
+    cells = (
+        "".join(
+            f'<td align="{"right" if at else "left"}" style="white-space: pre">{cell}</td>'
+            for at, cell in enumerate(row)
+        )
+        for row in rows
+    )
+    return (
+        '<table width="100%" cellspacing="0" cellpadding="1">'
+        + "".join(f"<tr>{each}</tr>" for each in cells)
+        + "</table>"
+    )
+
+
+def _figures(metric: Metric, values: Sequence[float | None]) -> list[str]:
+    cells = [score_text(value, metric.unit, 3 if metric.unit == SHARE else 2) for value in values]
+    if len(values) == 2:
+        before, after = values
+        delta = None if before is None or after is None else after - before
+        color = theme().of_gain(delta and delta * metric.sign)
+        cells.append(colored(change_text(delta, metric.unit, suffix=False), color))
+    return cells
+
+
+class CaseFacts(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.scores, self.classes, self.warnings, self.about = labels = [
+            label(rich=True, wrap=True) for _ in range(4)
+        ]
+        for each in labels:
+            shrinkable(each)
+        self.scores.linkActivated.connect(lambda metric: session.update(metric=metric))
+        self.classes.linkActivated.connect(self._pick_class)
+        self.warnings.linkActivated.connect(lambda _: go_to_worst_error(session))
+        self.setLayout(column(self.warnings, self.scores, self.classes, self.about, spacing=10))
+        for signal in (session.scene_changed, session.listed, session.theme_changed):
+            signal.connect(self._refresh)
+
+    def _pick_class(self, target: str) -> None:
+        self._session.set_look(
+            class_id=None if self._session.look.class_id == int(target) else int(target)
+        )
+
+    def _refresh(self) -> None:
+        session, scene, results = self._session, self._session.scene, self._session.results
+        texts = dict.fromkeys((self.scores, self.classes, self.warnings, self.about), "")
+        index = results.index_of.get(scene.pixels.case_id) if results and scene else None
+        if session.blind:
+            texts[self.scores] = colored(
+                "Stage names and scores are hidden, and the sides are shuffled. Judge B against A.",
+                theme().soft,
+            )
+        elif scene and session.is_open and set(scene.pair) <= {"", *session.corpus.stages}:
+            texts[self.warnings] = self._warnings(scene, index)
+            texts[self.about] = self._about(scene, index)
+            if results is None or session.store.pending:
+                texts[self.scores] = colored(
+                    "Scoring…" if session.store.busy else "Not scored yet.", theme().soft
+                )
+            elif index is not None and scene.pair[0] and session.corpus.has_reference:
+                stages = list(dict.fromkeys(scene.pair))
+                texts[self.scores] = self._scores(results, index, stages)
+                texts[self.classes] = self._classes(results, index, stages)
+        for widget, text in texts.items():
+            _show(widget, text)
+
+    def _header(self, title: str, stages: list[str], unit: str) -> list[str]:
+        names = [colored(_cut(stage, 6), theme().soft) for stage in stages]
+        change = [colored("Δ pp" if unit == SHARE else "Δ", theme().soft)] * (len(stages) == 2)
+        return [colored(title, theme().soft, bold=True), *names, *change]
+
+    def _scores(self, results: Results, index: int, stages: list[str]) -> str:
+        metrics = [
+            each for each in results.metrics if each.id not in self._session.corpus.task.flags
+        ]
+        rows = [self._header("Scores", stages, metrics[0].unit)]
+        for metric in metrics:
+            name = colored(metric.short, theme().ink, bold=metric.id == self._session.place.metric)
+            values = [results.score(index, stage, metric.id) for stage in stages]
+            rows.append([link(metric.id, name), *_figures(metric, values)])
+        units = (f"{each.short}: {metric_heading(each)}" for each in metrics)
+        self.scores.setToolTip(tip("\n".join([*units, "↑ higher is better, ↓ lower is better."])))
+        return _table(rows)
+
+    def _classes(self, results: Results, index: int, stages: list[str]) -> str:
+        if not results.class_metrics:
+            return ""
+        metric = results.class_metric(self._session.metric.id) or results.class_metrics[0]
+        sides = [results.stages[stage].measurement(index).classes for stage in stages]
+        values = {
+            class_id: [
+                metric.formula(Measurement(side[class_id])) if class_id in side else None
+                for side in sides
+            ]
+            for class_id in sorted({*sides[0], *sides[-1]})
+        }
+        worst_first = sorted(
+            values,
+            key=lambda each: (values[each][-1] or 0) - (values[each][0] or 0) * (len(sides) - 1),
+        )
+        rows = [self._header(metric.short, stages, SHARE)]
+        for class_id in worst_first[:_MOST_CLASSES]:
+            name = colored(
+                _cut(results.class_name(class_id), 7),
+                theme().ink,
+                class_id == self._session.look.class_id,
+            )
+            swatch = colored("■", class_color(class_id, results.classes))
+            rows.append(
+                [
+                    link(class_id, swatch + name),
+                    *(
+                        cell.replace("0.", ".", 1) if cell.startswith("0.") else cell
+                        for cell in _figures(metric, values[class_id])
+                    ),
+                ]
+            )
+        self.classes.setToolTip(
+            tip(
+                "Worst first; click one to see it alone.\n"
+                + ", ".join(map(results.class_name, worst_first[:_MOST_CLASSES]))
+            )
+        )
+        return _table(rows)
+
+    def _warnings(self, scene: Scene, index: int | None) -> str:
+        session, colors, results = self._session, theme(), self._session.results
+        lines = []
+        if results and index is not None and scene.pair[1]:
+            for flag in session.corpus.task.flags:
+                if results.score(index, scene.pair[1], flag):
+                    text = (
+                        f"⚠ {results.metric(flag).label}: close overall, but badly wrong in one "
+                        "spot. Press X to go there."
+                    )
+                    lines.append(link("spot", colored(text, colors.bad)))
+            if not results.headline[index]:
+                lines.append(colored("Held out of all headline figures.", colors.unsure))
+        recorded = (
+            [each for each in results.problems if each.case_id == scene.pixels.case_id]
+            if results and session.evaluation.stored
+            else None
+        )
+        for problem in (scene.pixels.problems if recorded is None else recorded)[:3]:
+            tone = colors.bad if problem.severity == "error" else colors.unsure
+            lines.append(
+                colored(_breakable(f"⚠ {problem.source}: {problem.cause}"), tone)
+                + " "
+                + colored(_breakable(problem.remedy), colors.soft)
+            )
+        return "<br>".join(lines)
+
+    def _about(self, scene: Scene, index: int | None) -> str:
+        session, soft, results = self._session, theme().soft, self._session.results
+        lines = [colored("About", soft, bold=True), f"{scene.width} × {scene.height} px"]
+        if results and index is not None:
+            for tag, value in results.tags_of(index).items():
+                if value and tag not in CREDIT_TAGS:
+                    lines.append(f"{colored(tag, soft)} {escaped(_breakable(_cut(value, 200)))}")
+            edits = session.reviewing.ledger.edits.get(session.pair, ExampleEdits())
+            if scene.pixels.photo is not None:
+                lines.append(
+                    colored(_breakable(credit_line(credits_of(results, index, edits))), soft)
+                )
+        hashes = scene.pixels.hashes
+        lines += [
+            colored(f"{_cut(name, 12)} {digest[:10]}", soft) for name, digest in hashes.items()
+        ]
+        self.about.setToolTip(
+            tip(
+                "\n".join(
+                    [
+                        "SHA-256 of the pixels",
+                        *(f"{name}: {digest}" for name, digest in hashes.items()),
+                    ]
+                )
+            )
+        )
+        return "<br>".join(lines)
+
+
+def _show(widget: QLabel, text: str) -> None:
+    widget.setText(text)
+    widget.setVisible(bool(text))

@@ -1,0 +1,124 @@
+"""The menus that filter and sort the case list."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtWidgets import QMenu
+
+from segviewer.analysis.query import Outcome, Query
+from segviewer.gui.state.deciding import VERDICT_NAMES
+from segviewer.gui.state.session import Session
+from segviewer.gui.widgets import menu_text
+from segviewer.model.text import NO_TAG
+
+_REVIEW_STATES = {
+    "unreviewed": "Not reviewed",
+    "reviewed": "Reviewed",
+    **{str(verdict): name for verdict, name in VERDICT_NAMES.items()},
+    "stale": "Stale",
+    "pinned": "Pinned",
+}
+_OUTCOMES: dict[Outcome, str] = {
+    "declined": "&Declined in {}",
+    "improved": "&Improved in {}",
+    "tied": "&Tied in {}",
+    "changed": "Pixels c&hanged",
+    "unchanged": "Pixels &unchanged",
+    "unscored": "&Not scored",
+}
+
+
+def _add(menu: QMenu, text: str, run: Callable[[], object], checked: bool | None = None) -> None:
+    action = menu.addAction(text)
+    action.setCheckable(checked is not None)
+    action.setChecked(bool(checked))
+    action.triggered.connect(lambda: run())
+
+
+def _emptied(menu: QMenu) -> QMenu:
+    for inner in menu.findChildren(QMenu):
+        inner.deleteLater()
+    menu.clear()
+    return menu
+
+
+def fill_filter_menu(menu: QMenu, session: Session) -> None:
+    query, metric, loaded = session.place.query, session.metric, session.store.loaded
+    _emptied(menu)
+    for outcome, text in _OUTCOMES.items():
+        wanted = (metric.id if "{}" in text else "", outcome)
+        is_on = query.outcome == wanted
+        _add(
+            menu,
+            text.format(metric.label),
+            partial(session.set_query, outcome=None if is_on else wanted),
+            is_on,
+        )
+    _add(menu, "Score &range…", partial(session.asked.emit, "dialog", "range"))
+    _add(
+        menu,
+        "Has &problems",
+        partial(session.set_query, problems=not query.problems),
+        query.problems,
+    )
+    verdicts = menu.addMenu("&Verdict")
+    for state, text in _REVIEW_STATES.items():
+        is_on = query.review == state
+        _add(
+            verdicts, f"&{text}", partial(session.set_query, review=None if is_on else state), is_on
+        )
+    menu.addSeparator()
+    for tag, values in ((loaded and loaded.tag_values) or {}).items():
+        inner = menu.addMenu(menu_text(tag))
+        inner.setStyleSheet("QMenu { menu-scrollable: 1; }")
+        for value in values:
+            is_on = value in query.tags.get(tag, ())
+            _add(
+                inner, menu_text(value) or NO_TAG, partial(_toggle_tag, session, tag, value), is_on
+            )
+    menu.addSeparator()
+    _fill_saved(menu, session)
+
+
+def _toggle_tag(session: Session, tag: str, value: str) -> None:
+    tags = session.place.query.tags
+    values = tuple(sorted(set(tags.get(tag, ())) ^ {value}))
+    session.set_query(tags={name: kept for name, kept in (tags | {tag: values}).items() if kept})
+
+
+def _fill_saved(menu: QMenu, session: Session) -> None:
+    query, saved = session.place.query, session.filters.filters
+    for name, each in saved.items():
+        _add(menu, menu_text(f"★ {name}"), partial(session.update, query=each), each == query)
+    if query != Query():
+        _add(menu, "&Save this filter…", partial(session.asked.emit, "dialog", "save filter"))
+        _add(menu, "&Clear the filter", partial(session.update, query=Query()))
+    if saved:
+        forget = menu.addMenu("&Forget a saved filter")
+        for name in saved:
+            _add(forget, menu_text(name), partial(session.save_filter, name, None))
+
+
+def fill_sort_menu(menu: QMenu, session: Session) -> None:
+    place = session.place
+    _emptied(menu)
+    keys = {
+        "change": "By &change",
+        "test": "By the &test score",
+        "raw": "By the r&aw score",
+        "case": "By &name",
+        "verdict": "By &verdict",
+    }
+    for key, text in keys.items():
+        if session.is_paired or key not in ("change", "raw"):
+            _add(menu, text, partial(session.update, sort=key, reverse=False), place.sort == key)
+    _add(
+        menu,
+        "&Reversed: best first",
+        partial(session.update, reverse=not place.reverse),
+        place.reverse,
+    )
+    menu.addSeparator()
+    for number, metric in enumerate(session.corpus.task.metrics, 1):
+        text = f"&{number}  {metric.label}" if number < 10 else metric.label
+        _add(menu, text, partial(session.update, metric=metric.id), place.metric == metric.id)

@@ -1,0 +1,126 @@
+"""The left panel: search, filters, the case list and progress through it."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QToolButton, QWidget
+
+from segviewer.gui.keys import Actions
+from segviewer.gui.panels.case_list import CaseList
+from segviewer.gui.panels.filter_menu import fill_filter_menu, fill_sort_menu
+from segviewer.gui.panels.spread import Spread
+from segviewer.gui.state.session import Session
+from segviewer.gui.widgets import (
+    Choice,
+    ElidedLabel,
+    clear,
+    column,
+    framed,
+    having,
+    menu_text,
+    row,
+    tip,
+    tool_button,
+)
+
+
+class QueuePanel(QWidget):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session = session
+        self.search = QLineEdit(
+            placeholderText="Search ids and tags  ( / )", clearButtonEnabled=True
+        )
+        self.search.textEdited.connect(lambda text: session.set_query(search=text))
+        self.search.returnPressed.connect(lambda: session.asked.emit("focus canvas", None))
+        self.metric_choice = Choice(
+            lambda metric: session.update(metric=metric), "The score to list and sort by"
+        )
+        self.menu = QMenu(self)
+        self._buttons = {
+            name: tool_button(actions[name], text=False) for name in ("filter", "sort")
+        }
+        self._chips, self._conditions = column(spacing=3), list[str]()
+        self.spread = Spread(session)
+        self._controls = framed(
+            column(
+                row(self.search, self._buttons["filter"], spacing=3),
+                self._chips,
+                row(self.metric_choice, self._buttons["sort"], spacing=3),
+                self.spread,
+                margin=(8, 8, 8, 4),
+            )
+        )
+        self.cases = CaseList(session)
+        self.count = ElidedLabel("soft")
+        self._progress = QProgressBar(textVisible=False)
+        footer = column(self.count, self._progress, spacing=4, margin=(8, 5, 8, 7))
+        self.setLayout(column(self._controls, self.cases, footer, spacing=0))
+        self.setMinimumWidth(200)
+        session.listed.connect(self._refresh)
+        session.reviewing.changed.connect(self._count)
+        session.asked.connect(self._on_asked)
+
+    def _on_asked(self, what: str, _: object) -> None:
+        if what == "search":
+            self.search.setFocus()
+            self.search.selectAll()
+        elif what in ("filter menu", "sort menu"):
+            (fill_filter_menu if what == "filter menu" else fill_sort_menu)(
+                self.menu, self._session
+            )
+            button = self._buttons[what.split()[0]]
+            self.menu.popup(button.mapToGlobal(QPoint(0, button.height())))
+
+    def _refresh(self) -> None:
+        session = self._session
+        if not session.is_open:
+            return
+        self._controls.setVisible(not session.place.audit)
+        self.metric_choice.offer(
+            {each.id: each.label for each in session.corpus.task.metrics}, session.metric.id
+        )
+        if self.search.text() != session.place.query.search:
+            self.search.setText(session.place.query.search)
+        query, results = session.place.query, session.results
+        conditions = query.conditions(results.class_name) if results else query.conditions()
+        conditions = conditions[bool(query.search) :]
+        if [words for words, _ in conditions] != self._conditions:
+            self._conditions = [words for words, _ in conditions]
+            clear(self._chips)
+            for number, (words, _) in enumerate(conditions):
+                self._chips.addWidget(self._chip(words, number), 0, Qt.AlignmentFlag.AlignLeft)
+        self._count()
+
+    def _chip(self, words: str, number: int) -> QToolButton:
+        shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, self.width() - 64)
+        chip = having(
+            QToolButton(), text=f"{menu_text(shown)}  ×", toolTip=tip(f"{words}\nClick to remove")
+        )
+        chip.setProperty("role", "chip")
+        chip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        chip.clicked.connect(partial(self._remove_condition, number))
+        return chip
+
+    def _remove_condition(self, number: int, _: bool = False) -> None:
+        query = self._session.place.query
+        self._session.update(query=query.conditions()[number + bool(query.search)][1])
+
+    def _count(self) -> None:
+        session, loaded = self._session, self._session.store.loaded
+        if loaded is None:
+            return
+        listed, total = len(session.order), len(loaded.index.case_ids)
+        reviewed = loaded.index.marked(session.reviewing.states.get("reviewed", ()))
+        # A list of the unreviewed shrinks as the work goes on, so progress is of the whole.
+        shrinks = session.place.query.review == "unreviewed" and not session.place.audit
+        done = int(
+            reviewed.sum() if shrinks else reviewed[session.order[session.order < total]].sum()
+        )
+        goal = total if shrinks else listed
+        text = f"{done:,} of {goal:,} reviewed"
+        if listed != total:
+            text += f" · {listed:,} listed" if shrinks else f" · {total:,} in all"
+        self.count.setText(text)
+        self._progress.setRange(0, max(goal, 1))
+        self._progress.setValue(done)

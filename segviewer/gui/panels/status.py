@@ -1,0 +1,123 @@
+"""The status bar: pixel readout, messages, zoom, tolerance, saving, problems and progress."""
+
+import math
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from segviewer.gui.keys import Actions
+from segviewer.gui.state.session import Session
+from segviewer.gui.widgets import ElidedLabel, framed, label, row, tip, tool_button
+from segviewer.model.text import counted
+from segviewer.model.tolerance import describe_tolerance
+from segviewer.render.scene import Scene
+
+_MESSAGE_MS = 5000
+
+
+def readout(scene: Scene, x: int, y: int) -> str:
+    parts = [f"x {x}  y {y}"]
+    for role, layer in scene.layers.items():
+        text = scene.task.value_text(layer[y, x])
+        if scene.task.class_metrics and int(layer[y, x]) in scene.classes:
+            text = f"{scene.class_name(int(layer[y, x]))} ({text})"
+        parts.append(f"{scene.names[role]} {text}")
+    if scene.pixels.photo is not None:
+        parts.append("RGB {} {} {}".format(*scene.pixels.photo[y, x]))
+    return "    ".join(parts)
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._session, self._actions = session, actions
+        self._pointer: tuple[float, float] | None = None
+        self.text = ElidedLabel()
+        self.zoom, self.tolerance, self.saving, self.activity = (
+            label(role="soft") for _ in range(4)
+        )
+        self.problems = tool_button(actions["problems"])
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setFixedWidth(130)
+        self.job = framed(row(self.activity, self.bar, tool_button(actions["cancel"], text=False)))
+        self.job.hide()
+        self.problems.hide()
+        self.addWidget(framed(row(self.text, margin=(6, 0, 0, 0))), 1)
+        rest = (
+            self.job,
+            self.problems,
+            self.saving,
+            self.tolerance,
+            self.zoom,
+            tool_button(actions["help"], text=False),
+        )
+        self.addPermanentWidget(framed(row(*rest, spacing=14)))
+        self._expiry = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
+        self._expiry.timeout.connect(self._read_out)
+        session.said.connect(self._say)
+        session.pointed.connect(self._point)
+        session.zoomed.connect(self._on_zoomed)
+        session.corpus_changed.connect(self._describe_corpus)
+        session.scene_changed.connect(self._describe_tolerance)
+        session.reviewing.changed.connect(self._describe_saving)
+        session.background.progressed.connect(self._show_progress)
+
+    def _say(self, text: str) -> None:
+        self.text.setText(text)
+        self._expiry.start()
+
+    def _point(self, pointer: tuple[float, float] | None) -> None:
+        self._pointer = pointer
+        self._expiry.stop()
+        self._read_out()
+
+    def _on_zoomed(self) -> None:
+        self.zoom.setText(f"{self._session.viewport.scale:.0%}" if self._session.scene else "")
+        if not self._expiry.isActive():
+            self._read_out()
+
+    def _read_out(self) -> None:
+        scene, text = self._session.scene, ""
+        if scene and self._pointer:
+            x, y = map(math.floor, self._session.viewport.to_image(*self._pointer))
+            text = readout(scene, x, y) if 0 <= x < scene.width and 0 <= y < scene.height else ""
+        self.text.setText(text)
+
+    def _describe_corpus(self) -> None:
+        session = self._session
+        found = session.results.problems if session.results else ()
+        errors = sum(problem.severity == "error" for problem in found)
+        parts = [
+            counted(n, noun)
+            for n, noun in ((errors, "problem"), (len(found) - errors, "warning"))
+            if n
+        ]
+        self._actions["problems"].setIconText(", ".join(parts))
+        self.problems.setVisible(bool(parts) and not session.blind)
+        self._describe_tolerance()
+
+    def _describe_tolerance(self) -> None:
+        scene, text = self._session.scene, ""
+        if scene and scene.task.uses_tolerance:
+            given = scene.task.protocol.tolerance
+            text = (
+                f"tolerance {describe_tolerance(given)}"
+                + f" = {scene.radius_px:g} px" * isinstance(given, str)
+            )
+        self.tolerance.setText(text)
+
+    def _describe_saving(self) -> None:
+        reviewing = self._session.reviewing
+        self.saving.setText(reviewing.status)
+        self.saving.setToolTip(
+            tip(f"Reviews go to {reviewing.journal.path}") if reviewing.journal else ""
+        )
+
+    def _show_progress(self) -> None:
+        jobs = self._session.background.visible_jobs
+        self.job.setVisible(bool(jobs))
+        if jobs:
+            activity, done, total = jobs[0].status
+            self.activity.setText(f"{activity} {done:,} of {total:,}" if total else f"{activity}…")
+            self.bar.setRange(0, total)
+            self.bar.setValue(done)

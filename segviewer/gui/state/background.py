@@ -1,0 +1,133 @@
+"""Work off the GUI thread, with its outcome delivered back on it."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from segviewer.gui.faults import explained
+from segviewer.support.errors import Cancelled, InputError
+from segviewer.support.progress import Progress
+
+_REPORT_EVERY_S = 0.05
+
+
+class Job:
+    """Once cancelled it delivers nothing, so the newest request always wins."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.status = title, 0, 0
+        self.finished = False
+        self.future: Future | None = None
+        self._cancelled = threading.Event()
+
+    def wait(self) -> None:
+        """For other jobs only: the GUI thread never waits."""
+        if self.future:
+            self.future.result()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    @property
+    def running(self) -> bool:
+        return not self.finished and not self.cancelled
+
+
+class Background(QObject):
+    """Each named lane runs its jobs one at a time, in order."""
+
+    progressed = Signal()
+    failed = Signal(object)
+    _arrived = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._lanes: dict[str, ThreadPoolExecutor] = {}
+        self._jobs: list[Job] = []
+        self._closed = False
+        self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def visible_jobs(self) -> list[Job]:
+        return [job for job in self._jobs if job.title and job.running]
+
+    @property
+    def idle(self) -> bool:
+        return not self._jobs
+
+    def run(
+        self,
+        lane: str,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], object] | None = None,
+        *,
+        title: str = "",
+        failed: Callable[[InputError], object] | None = None,
+        replaces: Job | None = None,
+    ) -> Job:
+        """A job with a title gets a progress bar and can be cancelled by the user."""
+        if replaces:
+            replaces.cancel()
+        job = Job(title)
+        if self._closed:
+            job.cancel()
+            return job
+        self._jobs.append(job)
+        if lane not in self._lanes:
+            self._lanes[lane] = ThreadPoolExecutor(1, f"segviewer-{lane}")
+        job.future = self._lanes[lane].submit(
+            self._work, job, work, done, failed or self.failed.emit
+        )
+        if title:
+            self.progressed.emit()
+        return job
+
+    def _work(self, job: Job, work: Callable, done: Callable | None, failed: Callable) -> None:
+        reported_at = 0.0
+
+        def progress(activity: str, finished: int, total: int) -> None:
+            nonlocal reported_at
+            if job.cancelled:
+                raise Cancelled
+            job.status = activity, finished, total
+            if job.title and time.monotonic() - reported_at > _REPORT_EVERY_S:
+                reported_at = time.monotonic()
+                self._arrived.emit(self.progressed.emit)
+
+        try:
+            listener, outcome = (None, None) if job.cancelled else (done, work(progress))
+        except Cancelled:
+            listener, outcome = None, None
+        except Exception as error:
+            listener, outcome = failed, explained(error)
+        self._arrived.emit(lambda: self._finish(job, listener, outcome))
+
+    def _deliver(self, call: Callable[[], object]) -> None:
+        if not self._closed:
+            call()
+
+    def _finish(self, job: Job, listener: Callable | None, outcome: object) -> None:
+        job.finished = True
+        self._jobs.remove(job)
+        if listener and not job.cancelled:
+            listener(outcome)
+        if job.title:
+            self.progressed.emit()
+
+    def close(self, keeping: list[Job]) -> None:
+        """Stops all but `keeping`, and waits, so that drafts are removed and workers end."""
+        self._closed = True
+        for job in self._jobs:
+            if job not in keeping:
+                job.cancel()
+        for lane in self._lanes.values():
+            lane.shutdown()

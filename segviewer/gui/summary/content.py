@@ -1,0 +1,108 @@
+"""Works out everything that the Summary page shows. It runs off the GUI thread."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from segviewer.analysis import tables, wording
+from segviewer.analysis.agreement import agreements
+from segviewer.analysis.changes import compare
+from segviewer.analysis.leaderboard import leaderboard_tables
+from segviewer.analysis.means import class_figures, confusion_matrix, stage_means
+from segviewer.analysis.query import Query
+from segviewer.analysis.slices import held_out_slices, slices
+from segviewer.analysis.tables import Cell, Table
+from segviewer.gui.state.corpus import Loaded
+from segviewer.gui.state.deciding import VERDICT_NAMES
+from segviewer.model.results import Results
+from segviewer.model.review import Pair, Reviewer
+from segviewer.pixels import Array
+from segviewer.review.ledger import Ledger, is_stale
+from segviewer.support.progress import Progress
+
+MOST_SLICES = 300
+
+
+@dataclass(frozen=True)
+class Content:
+    leading: list[Table]
+    """Gates and the chosen comparison, which stand above the plots."""
+    rest: list[Table]
+    confusion: tuple[list[int], Array] | None
+
+
+def corpus_content(loaded: Loaded, pair: Pair, progress: Progress) -> Content:
+    results, evaluation = loaded.results, loaded.evaluation
+    assert results is not None
+    paired = pair[0] != pair[1]
+    pairs = [*dict.fromkeys([pair] * paired + [*evaluation.corpus.comparisons])]
+    comparisons = []
+    for done, each in enumerate(pairs):
+        progress("Summing up", done, len(pairs))
+        table = tables.comparison_table(results, compare(results, each))
+        comparisons.append(replace(table, note=wording.INTERVAL_NOTE) if not done else table)
+    means = tables.means_tables(results, [stage_means(results, stage) for stage in results.stages])
+    leading, rest = (comparisons[:1], comparisons[1:] + means) if paired else (means, comparisons)
+    if not evaluation.parity_of:
+        note = wording.registration_words(evaluation.registration(results)) if loaded.gates else ""
+        leading.insert(0, tables.gate_table(results, loaded.gates, note))
+    confusion = None
+    if results.class_metrics and pair[1]:
+        confusion = confusion_matrix(results, pair[1], results.headline)
+        alone = tables.class_table(results, class_figures(results, pair[1]))
+        rest.insert(0, tables.class_change_table(results, pair) if paired else alone)
+    rest += tables.slice_tables(results, held_out_slices(results, pairs[:1]))
+    if len(results.stages) > 1 and not results.subset:
+        rest += leaderboard_tables([results])
+    return Content(leading, rest, confusion)
+
+
+def breakdown(results: Results, pair: Pair, tag: str) -> list[Table]:
+    values = len(set(results.tags[tag]))
+    if values > MOST_SLICES:
+        lead = f"It has {values:,} values, too many to show. Use `segviewer score --by`."
+        return [Table(f"By {tag}", [], [], lead)]
+    shown = [
+        each
+        for each in slices(results, tag, [pair] * (pair[0] != pair[1]))
+        if each.held_out is None
+    ]
+    return tables.slice_tables(results, shown)[::-1]
+
+
+def filtered_content(results: Results, pair: Pair, order: Array, words: str) -> list[Table]:
+    chosen = np.zeros(len(results), np.bool_)
+    chosen[order] = True
+    # Held-out cases are never pooled with the rest, but may be looked at alone.
+    chosen = chosen & results.headline if (chosen & results.headline).any() else chosen
+    if pair[0] == pair[1]:
+        table = tables.means_tables(results, [stage_means(results, pair[0], chosen)])[0]
+    else:
+        table = tables.comparison_table(results, compare(results, pair, chosen))
+    rows = [[Cell(cell.text, cell.tone) for cell in row] for row in table.rows]
+    return [replace(table, title=f"Only the filtered cases: {words}", rows=rows, note="")]
+
+
+def review_content(results: Results, pair: Pair, ledger: Ledger) -> list[Table]:
+    given = [review for review in ledger.reviews(pair) if review.verdict]
+    fresh = [review for review in given if not is_stale(review, results)]
+    if not given:
+        return []
+    cases: dict[tuple[Reviewer, object], list[str]] = {}
+    for review in fresh:
+        cases.setdefault((review.reviewer, review.verdict), []).append(review.case_id)
+    stale = Counter(each.reviewer for each in given) - Counter(each.reviewer for each in fresh)
+    rows = []
+    for who in sorted({review.reviewer for review in given}):
+        lists = [cases.get((who, verdict), []) for verdict in VERDICT_NAMES]
+        counts = [
+            Cell(str(len(ids)), query=Query(case_ids=tuple(ids)) if ids else None) for ids in lists
+        ]
+        blind = sum(review.blind for review in fresh if review.reviewer == who)
+        rows.append(
+            [Cell(who.name), Cell(who.kind), *counts, Cell(str(blind)), Cell(str(stale[who]))]
+        )
+    header = ["Reviewer", "Kind", *VERDICT_NAMES.values(), "Given blind", "Stale"]
+    found = [Table(f"Verdicts on {' → '.join(pair)}", header, rows, text_columns=2)]
+    return [*found, tables.agreement_table(overlaps)] if (overlaps := agreements(fresh)) else found

@@ -1,0 +1,131 @@
+"""Light and dark colours, and icons that follow them."""
+
+import tomllib
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtWidgets import QApplication
+
+from segviewer.support.resources import resource_path
+
+
+@dataclass(frozen=True)
+class Theme:
+    panel: str
+    card: str
+    canvas: str
+    ink: str
+    soft: str
+    rule: str
+    thumb: str
+    hover: str
+    selected: str
+    accent: str
+    on_accent: str
+    good: str
+    bad: str
+    unsure: str
+    bad_wash: str
+    unsure_wash: str
+    series: tuple[str, ...]
+
+    def tone(self, name: str) -> str:
+        """The colour for good, bad or unsure; else the plain one."""
+        return getattr(self, name) if name else self.ink
+
+    def of_gain(self, gain: float | None) -> str:
+        return self.soft if not gain or abs(gain) <= 1e-12 else self.good if gain > 0 else self.bad
+
+
+# Better is blue and worse is orange: red and green look alike to many.
+DARK = Theme(
+    panel="#1e2128", card="#262a33", canvas="#15171c", ink="#e6e8ec", soft="#9aa3b2",
+    rule="#363c49", thumb="#4a5262", hover="#303643", selected="#1f4547", accent="#2cc7ad",
+    on_accent="#06231e", good="#6cbcf0", bad="#ff8a5c", unsure="#f0c95a",
+    bad_wash="#43291f", unsure_wash="#3d3620",
+    series=("#ffb84d", "#24e3c2", "#c9a0ff", "#6cbcf0", "#ff8a5c", "#e6e8ec"),
+)  # fmt: skip
+LIGHT = Theme(
+    panel="#f3f4f6", card="#ffffff", canvas="#dcdfe4", ink="#1c2128", soft="#5b6472",
+    rule="#d3d8df", thumb="#b3bac5", hover="#e4e7ec", selected="#d2eee9", accent="#0c8573",
+    on_accent="#ffffff", good="#0b6bb5", bad="#c2410c", unsure="#8a6100",
+    bad_wash="#fde6da", unsure_wash="#fbf1d0",
+    series=("#c97a00", "#0c8573", "#7c4dcc", "#0b6bb5", "#c2410c", "#1c2128"),
+)  # fmt: skip
+
+_current = DARK
+
+
+def theme() -> Theme:
+    return _current
+
+
+def apply_theme(name: str) -> None:
+    """`name` is light, dark or system."""
+    global _current
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    system_is_light = application.styleHints().colorScheme() == Qt.ColorScheme.Light
+    chosen = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
+    if chosen is _current and application.styleSheet():
+        return
+    _current = chosen
+    if not application.styleSheet():
+        application.setStyle("Fusion")
+    application.setPalette(_palette(chosen))
+    sheet = Template(resource_path("window.qss").read_text("utf-8"))
+    application.setStyleSheet(
+        sheet.safe_substitute(asdict(chosen), tick=resource_path("tick.svg").as_posix())
+    )
+
+
+def _palette(colors: Theme) -> QPalette:
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(colors.card), QColor(colors.panel))
+    texts = (role.WindowText, role.Text, role.ButtonText)
+    for color, roles in (
+        (colors.ink, (*texts, role.HighlightedText, role.ToolTipText)),
+        (colors.card, (role.Base, role.ToolTipBase)),
+        (colors.panel, (role.AlternateBase,)),
+        (colors.selected, (role.Highlight,)),
+        (colors.soft, (role.PlaceholderText,)),
+        (colors.accent, (role.Link, role.Accent)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(color))
+    for each in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colors.thumb))
+    return palette
+
+
+@cache
+def _paths() -> dict[str, str]:
+    return tomllib.loads(resource_path("icons.toml").read_text("utf-8"))
+
+
+def _rendered(svg: bytes, size: int) -> QPixmap:
+    pixmap = QPixmap(size, size)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        QSvgRenderer(svg).render(painter)
+    return pixmap
+
+
+def icon(name: str) -> QIcon:
+    made = QIcon()
+    for mode, color in ((QIcon.Mode.Normal, _current.ink), (QIcon.Mode.Disabled, _current.thumb)):
+        svg = (
+            '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24">'
+            f'<path d="{_paths()[name]}" fill="none" stroke="{color}" stroke-width="1.9" '
+            'stroke-linecap="round" stroke-linejoin="round"/></svg>'
+        )
+        made.addPixmap(_rendered(svg.encode(), 64), mode)
+    return made
+
+
+def app_icon() -> QIcon:
+    return QIcon(_rendered(resource_path("segviewer.svg").read_bytes(), 256))
