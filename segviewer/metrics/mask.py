@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Array
-from segviewer.pixels.geometry import bounding_box, outline, within_reach
+from segviewer.pixels.geometry import BitPair, as_bytes, bounding_box, outline, within_reach
 from segviewer.support.errors import InputError
+
+# OpenCV can take an array this small for a scalar.
+_LARGEST_SCALAR = 4
 
 
 @dataclass(frozen=True)
@@ -75,14 +79,26 @@ def score_mask(
         predicted, expected = predicted * kept, expected * kept
     height, width = expected.shape
     return count_mask(
-        binary(predicted, "prediction"),
-        binary(expected, "reference"),
+        _checked(predicted, "prediction"),
+        _checked(expected, "reference"),
         tolerance_px(tolerance, width, height),
     )
 
 
 def count_mask(prediction: Array, reference: Array, radius_px: float) -> MaskScore:
-    """`score_mask` for boolean arrays that are already checked."""
+    """`score_mask` for arrays that are already checked: boolean, or bytes that are set if not 0."""
+    if radius_px > BitPair.LONGEST_REACH_PX:
+        return _count_far(as_bytes(prediction) != 0, as_bytes(reference) != 0, radius_px)
+    pair = BitPair(prediction, reference, int(radius_px))
+    areas, edges = pair.words, pair.outline(pair.words)
+    matched = edges & pair.swapped(pair.grown(edges, radius_px))
+    tp, _, predicted, expected, *rest = pair.counts(
+        areas & pair.swapped(areas), areas, edges, matched
+    )
+    return MaskScore(tp, predicted - tp, expected - tp, *rest)
+
+
+def _count_far(prediction: Array, reference: Array, radius_px: float) -> MaskScore:
     box = bounding_box(prediction, reference)
     if box is None:
         return MaskScore()
@@ -122,6 +138,17 @@ def same_size_planes(
             f"Make the {name} at the reference's size; nothing is resized for you.",
         )
     return planes
+
+
+def _checked(values: Array, name: str) -> Array:
+    """Ready for `count_mask`. Bytes are checked without a copy: all that are set equal the top."""
+    if values.dtype == np.bool_:
+        return values
+    if values.dtype == np.uint8 and values.size > _LARGEST_SCALAR:
+        values = np.ascontiguousarray(values)
+        if cv2.sumElems(values)[0] == int(values.max()) * cv2.countNonZero(values):
+            return values
+    return binary(values, name)
 
 
 def binary(values: Array, name: str) -> Array:

@@ -8,8 +8,12 @@ import numpy as np
 from PIL import Image
 
 from segviewer.pixels import Array
+from segviewer.pixels.geometry import Box, packed_box, packed_rows
 
-_HEADER = struct.Struct("<II3s?")
+_HEADER = struct.Struct("<II3sB")
+_BOX = struct.Struct("<4I")
+_VALUES, _BITS_IN_BOX, _DEFLATED_BITS_IN_BOX = range(3)
+_WORTH_DEFLATING_BYTES = 2048
 
 
 def read_only(pixels: Array) -> Array:
@@ -22,20 +26,28 @@ def _is_two_valued(pixels: Array) -> bool:
 
 
 def pack(pixels: Array) -> bytes:
-    bits = _is_two_valued(pixels)
-    body = np.packbits(pixels) if bits else np.ascontiguousarray(pixels)
-    height, width = pixels.shape
-    return _HEADER.pack(height, width, pixels.dtype.str.encode(), bits) + zlib.compress(
-        body.data, 1
-    )
+    about = *pixels.shape, pixels.dtype.str.encode()
+    if not _is_two_valued(pixels):
+        return _HEADER.pack(*about, _VALUES) + zlib.compress(np.ascontiguousarray(pixels).data, 1)
+    packed = packed_rows(pixels)
+    box = packed_box(packed)
+    form, body = _BITS_IN_BOX, packed[box.slices].tobytes()
+    if len(body) > _WORTH_DEFLATING_BYTES:
+        deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
+        form, body = _DEFLATED_BITS_IN_BOX, deflater.compress(body) + deflater.flush()
+    return _HEADER.pack(*about, form) + _BOX.pack(*box) + body
 
 
 def unpack(blob: bytes) -> Array:
-    height, width, dtype, bits = _HEADER.unpack_from(blob)
-    values = np.frombuffer(zlib.decompress(blob[_HEADER.size :]), dtype.decode())
-    if bits:
-        values = np.unpackbits(values, count=height * width)
-    return read_only(values.reshape(height, width))
+    height, width, dtype, form = _HEADER.unpack_from(blob)
+    if form == _VALUES:
+        values = np.frombuffer(zlib.decompress(blob[_HEADER.size :]), dtype.decode())
+        return read_only(values.reshape(height, width))
+    box, body = Box(*_BOX.unpack_from(blob, _HEADER.size)), blob[_HEADER.size + _BOX.size :]
+    body = zlib.decompress(body) if form == _DEFLATED_BITS_IN_BOX else body
+    packed = np.zeros((height, (width + 7) // 8), np.uint8)
+    packed[box.slices] = np.frombuffer(body, np.uint8).reshape(box.height, box.width)
+    return read_only(np.unpackbits(packed, axis=1, count=width, bitorder="little"))
 
 
 def layer_to_png(pixels: Array) -> bytes:

@@ -101,3 +101,79 @@ def _search_rows(points: Array, targets: Array, squared: int) -> Array:
         reached[pending[found]] = True
         pending = pending[~found]
     return reached.reshape(points.shape)
+
+
+def packed_rows(mask: Array) -> Array:
+    """Eight pixels to a byte, the leftmost in the lowest bit."""
+    return np.packbits(mask, axis=1, bitorder="little")
+
+
+def packed_box(packed: Array) -> Box:
+    """As `bounding_box`, but in bytes of `packed_rows`, and with no area if nothing is set."""
+    used, stride = packed.astype(np.bool_).tobytes(), packed.shape[1]
+    if (first := used.find(1)) < 0:
+        return Box(0, 0, 0, 0)
+    top, bottom = first // stride, used.rfind(1) // stride + 1
+    used = np.bitwise_or.reduce(packed[top:bottom]).astype(np.bool_).tobytes()
+    return Box(used.find(1), top, used.rfind(1) + 1, bottom)
+
+
+class BitPair:
+    """Two masks of one size, cut to their joint box, at 64 pixels to a word.
+
+    Both lie in one flat array, `words`, so that each step is a single pass. Gaps after every row
+    and after each mask keep neighbours more than `reach_px` apart.
+    """
+
+    LONGEST_REACH_PX = 32
+
+    def __init__(self, first: Array, second: Array, reach_px: int) -> None:
+        first, second, gap = packed_rows(first), packed_rows(second), max(reach_px, 1)
+        box = packed_box(first | second)
+        self._stride = (8 * box.width + gap + 63) // 64
+        grid = np.zeros((2, box.height + gap, 8 * self._stride), np.uint8)
+        grid[0, : box.height, : box.width] = first[box.slices]
+        grid[1, : box.height, : box.width] = second[box.slices]
+        self.words: Array = grid.reshape(-1).view("<u8")
+
+    def outline(self, words: Array) -> Array:
+        """As the function `outline`."""
+        left, right = _moved_sideways(words, 1)
+        core, step = left & right, self._stride
+        core[:step] = 0
+        core[step:] &= words[:-step]
+        core[:-step] &= words[step:]
+        return words & ~core
+
+    def grown(self, words: Array, radius: float) -> Array:
+        """Every pixel at dx² + dy² <= radius² from a set one."""
+        squared = math.floor(radius * radius)
+        reached, widened, width = words.copy(), words.copy(), 0
+        for dy in range(math.isqrt(squared), -1, -1):
+            while width < math.isqrt(squared - dy * dy):
+                width += 1
+                for moved in _moved_sideways(words, width):
+                    widened |= moved
+            if step := dy * self._stride:
+                reached[step:] |= widened[:-step]
+                reached[:-step] |= widened[step:]
+        return reached | widened
+
+    @staticmethod
+    def swapped(words: Array) -> Array:
+        half = len(words) // 2
+        return np.concatenate((words[half:], words[:half]))
+
+    @staticmethod
+    def counts(*layers: Array) -> list[int]:
+        """The set pixels of the first mask and of the second, for each layer in turn."""
+        bits = np.bitwise_count(np.concatenate(layers)).reshape(2 * len(layers), -1)
+        return bits.sum(axis=1, dtype=np.int64).tolist()
+
+
+def _moved_sideways(words: Array, pixels: int) -> tuple[Array, Array]:
+    near, far = np.uint64(pixels), np.uint64(64 - pixels)
+    left, right = words >> near, words << near
+    left[:-1] |= words[1:] << far
+    right[1:] |= words[:-1] >> far
+    return left, right

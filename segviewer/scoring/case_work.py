@@ -116,8 +116,11 @@ class CaseWorker:
                 pixels[name] = layer.pixels
             if self.caches and layer.key:
                 job.new_records[layer.key] = encode(layer.record)
-                if layer.pixels is not None:
-                    job.new_blobs[pixels_key(layer.record)] = pack(layer.pixels)
+                if (
+                    layer.pixels is not None
+                    and (key := pixels_key(layer.record)) not in job.new_blobs
+                ):
+                    job.new_blobs[key] = pack(layer.pixels)
         return pixels
 
     def _measure(self, job: CaseJob, pixels: dict[str, Array]) -> None:

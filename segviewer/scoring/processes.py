@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.context import SpawnContext, SpawnProcess
 
 import cv2
+import numpy as np
 
 from segviewer.support.errors import Cancelled
 
@@ -59,11 +60,20 @@ def available_cores() -> int:
     return min(os.cpu_count() or 1, 61)
 
 
+def keep_freed_memory() -> None:
+    """Makes glibc reuse picture-sized blocks, instead of faulting in new pages for each.
+
+    It sizes its reserve by the largest block freed so far. Other allocators are not affected.
+    """
+    np.empty(24 << 20, np.uint8)
+
+
 def prepare_worker(wanted: Connection | None = None) -> None:
     """Runs first in each worker. The parent closes the other end of `wanted` to cancel."""
     # Ctrl+C reaches the whole process group; the parent decides what stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     cv2.setNumThreads(1)
+    keep_freed_memory()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if wanted:
         threading.Thread(target=_notice_cancelling, args=(wanted,), daemon=True).start()

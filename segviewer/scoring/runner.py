@@ -11,7 +11,13 @@ from itertools import chain
 from typing import TypeVar
 
 from segviewer.scoring.cluster import cluster_pool, require_dask
-from segviewer.scoring.processes import SPAWN, available_cores, prepare_worker, stop_if_unwanted
+from segviewer.scoring.processes import (
+    SPAWN,
+    available_cores,
+    keep_freed_memory,
+    prepare_worker,
+    stop_if_unwanted,
+)
 from segviewer.support.errors import InputError
 
 Batch = TypeVar("Batch")
@@ -51,6 +57,7 @@ class Runner:
         """
         batches = iter(batches)
         workers = self.jobs or available_cores()
+        keep_freed_memory()
         spent = 0.0
         for done, batch in enumerate(batches):
             remaining = spent / done * (expected - done) if done else 0

@@ -1,9 +1,10 @@
 """Speed of the matte and label-map scores, as ratios measured within one run on one thread.
 
-Run `python tests/benchmarks/bench_tasks.py`. The matte ratios need mmeval, from
+Run `python -m tests.benchmarks tasks`. The matte ratios need mmeval, from
 `pip install --no-deps -r tests/parity/requirements.txt`.
 """
 
+import importlib.util
 import math
 import time
 from functools import partial
@@ -118,11 +119,15 @@ def label_cost_ratios(repeats=5):
     return {name: taken / base for name, taken in seconds.items()}
 
 
-if __name__ == "__main__":
-    for title, measure in (
-        ("Mattes: times as fast as mmeval", matte_ratio),
-        ("Label maps: cost relative to classes 0 to 8", label_cost_ratios),
-    ):
-        print(title)
-        for name, ratio in measure().items():
-            print(f"  {name:<28}{ratio:6.2f}")
+def rows(quick):
+    target = "at least 3× as fast as mmeval"
+    if importlib.util.find_spec("mmeval"):
+        for name, ratio in matte_ratio(1 if quick else 3).items():
+            work = f"`score_matte` at 1080p: {name.replace('_', ' ')}"
+            yield work, f"{ratio:.1f}×", target, ratio >= 3
+    else:
+        yield "`score_matte` at 1080p", "needs mmeval", target, None
+    for name, ratio in label_cost_ratios().items():
+        limit = 1.5 if name.startswith("9_") else 4
+        work = f"`score_labels` at 1080p, classes: {name.replace('_', ' ').replace('**', '^')}"
+        yield work, f"{ratio:.2f}×", f"at most {limit}× the time for classes 0 to 8", ratio <= limit

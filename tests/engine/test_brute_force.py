@@ -48,6 +48,19 @@ def test_score_mask_equals_brute_force(pair, tolerance, foreground):
     assert vars(score) == brute_force(*pair, tolerance)
 
 
+@pytest.mark.parametrize("width", [55, 56, 62, 63, 64, 65, 96, 127, 128, 129])
+def test_rows_and_masks_do_not_reach_each_other_through_their_packing(width):
+    rng = np.random.default_rng(width)
+    sides = np.zeros((2, 6, width), np.bool_)
+    sides[0, :, 0] = sides[1, :, -1] = True
+    ends = np.zeros((2, 40, width), np.bool_)
+    ends[0, -1, ::9] = ends[1, 0, ::9] = True
+    noise = [rng.random((2, 4, width)) < density for density in (0.02, 0.9)]
+    for pair in (sides, ends, *noise):
+        for tolerance in (0, 2, 8, 32, 33):
+            assert vars(score_mask(*pair, tolerance)) == brute_force(*pair, tolerance)
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.float32])
 def test_third_value_is_refused_wherever_it_lies(dtype):
     reference = np.zeros((40, 50), dtype)

@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
@@ -86,6 +86,7 @@ LAYERS = arrays(np.uint8, SHAPES, elements=st.integers(0, 1)) | arrays(
 
 
 @given(LAYERS, st.booleans())
+@example(np.pad(np.eye(300, dtype=np.uint8), ((3, 9), (21, 2))), False)
 def test_packing_loses_nothing(pixels, transposed):
     pixels = pixels.T if transposed else pixels
     unpacked = unpack(pack(pixels))

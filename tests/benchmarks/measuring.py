@@ -1,0 +1,68 @@
+"""Times whole `segviewer` processes."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+SAMPLE_EVERY_S = 0.05
+SAMPLES_PER_SEARCH = 20
+
+
+class Cost(NamedTuple):
+    seconds: float
+    processor_seconds: float
+    peak_bytes: int
+    """Of the process and its workers together."""
+
+
+@contextmanager
+def empty_home():
+    """A folder for the cache, the user's data and any output."""
+    with tempfile.TemporaryDirectory(prefix="segviewer-bench-") as folder:
+        yield Path(folder)
+
+
+def cost_of(home, *arguments):
+    env = os.environ | {
+        "SEGVIEWER_CACHE": str(home / "cache"),
+        "SEGVIEWER_HOME": str(home / "data"),
+    }
+    command = [sys.executable, "-m", "segviewer", *map(str, arguments)]
+    totals, ended = [0], threading.Event()
+    used, started = _children_seconds(), time.perf_counter()
+    process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    sampler = threading.Thread(target=_sample, args=(process.pid, totals, ended), daemon=True)
+    sampler.start()
+    errors = process.communicate()[1]
+    seconds = time.perf_counter() - started
+    ended.set()
+    sampler.join()
+    if process.returncode:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{errors.decode()[-2000:]}")
+    return Cost(seconds, _children_seconds() - used, max(totals))
+
+
+def _children_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def _sample(pid, totals, ended):
+    parent, workers = psutil.Process(pid), []
+    while not ended.wait(SAMPLE_EVERY_S):
+        total = 0
+        with suppress(psutil.Error):
+            # Finding children reads every process, which would itself slow the work.
+            workers = workers if len(totals) % SAMPLES_PER_SEARCH else parent.children(True)
+        for process in (parent, *workers):
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+        totals.append(total)
