@@ -46,11 +46,17 @@ class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """The folder of a panoptic file's pictures."""
     shapes: tuple[str, ...] = ()
     """The kinds of shape that are drawn, as the labelling tool names them."""
+    fields: dict[str, str] = {}
+    """The column or key that holds each part of a command, where it is not the usual one."""
+    instances: str | None = None
+    """The COCO file that gRefCOCO's commands refer to."""
+    splits: tuple[str, ...] = ()
+    """Takes only the commands of these splits."""
 
     def reading_options(self) -> dict[str, object]:
         """The settings that can change a pixel."""
         options = msgspec.to_builtins(self)
-        placing = ("path", "about", "suffix", "pattern", "names", "pngs")
+        placing = ("path", "about", "suffix", "pattern", "names", "pngs", "instances")
         return {key: options[key] for key in options if key not in placing}
 
 

@@ -7,7 +7,7 @@ import msgspec
 from segviewer.model.tolerance import Tolerance, parse_tolerance
 from segviewer.pixels.hashes import sha256
 
-TaskName = Literal["mask", "labels", "matte"]
+TaskName = Literal["mask", "labels", "matte", "commands"]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 LabelId = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
@@ -23,6 +23,9 @@ class ScoringProtocol(msgspec.Struct, frozen=True, omit_defaults=True):
     band_width: Annotated[int, msgspec.Meta(ge=0, le=1000)] = 10
     edge_mean_error: Share = 0.01
     edge_max_error: Share = 0.9
+    held_out_families: dict[str, str] = {}
+    pair_iou: Share = 0.5
+    """The IoU that every command of a correct pair reaches."""
 
     def __post_init__(self) -> None:
         msgspec.structs.force_setattr(self, "tolerance", parse_tolerance(self.tolerance))

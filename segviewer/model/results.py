@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from segviewer.model.case import LayerRecord
+from segviewer.model.commands import FAMILY_TAG, PAIR_TAG
 from segviewer.model.config import PHOTOS, REFERENCE, ClassSpec
 from segviewer.model.metric import Counts, Measurement, Metric
 from segviewer.model.problem import Problem
@@ -170,13 +171,26 @@ class Results:
     def index_of(self) -> dict[str, int]:
         return {case_id: index for index, case_id in enumerate(self.case_ids)}
 
+    @property
+    def held_out(self) -> dict[str, dict[str, str]]:
+        """By tag, the values that are held out, each with its reason."""
+        named = {SPLIT_TAG: self.protocol.held_out, FAMILY_TAG: self.protocol.held_out_families}
+        return {tag: reasons for tag, reasons in named.items() if reasons and tag in self.tags}
+
     @cached_property
     def headline(self) -> Array:
-        """The cases that headline figures cover: all but the held-out splits."""
-        splits = self.tags.get(SPLIT_TAG)
-        if not splits or not self.protocol.held_out:
-            return np.ones(len(self), np.bool_)
-        return np.array([split not in self.protocol.held_out for split in splits], np.bool_)
+        """The cases that headline figures cover: all but the held-out splits and families."""
+        kept = np.ones(len(self), np.bool_)
+        for tag, reasons in self.held_out.items():
+            kept &= np.array([value not in reasons for value in self.tags[tag]], np.bool_)
+        return kept
+
+    @cached_property
+    def pair_groups(self) -> Array:
+        """One number per pair of commands, from 1; 0 where a case is in none."""
+        numbers = {"": 0}
+        pairs = self.tags.get(PAIR_TAG) or [""] * len(self)
+        return np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.int64)
 
     @cached_property
     def photo_groups(self) -> Array:

@@ -2,15 +2,15 @@
 
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.tasks.base import Task
+from segviewer.tasks.commands import CommandsParity, CommandsTask
 from segviewer.tasks.labels import LabelsTask
 from segviewer.tasks.mask import MaskTask
 from segviewer.tasks.matte import MatteTask
 from segviewer.tasks.parity import LabelsParity, MaskParity, MatteParity
 
-TASKS: dict[str, type[Task]] = {
-    task.name: task
-    for task in (MaskTask, LabelsTask, MatteTask, MaskParity, LabelsParity, MatteParity)
-}
+_SCORING = MaskTask, LabelsTask, MatteTask, CommandsTask
+_PARITY = MaskParity, LabelsParity, MatteParity, CommandsParity
+TASKS: dict[str, type[Task]] = {task.name: task for task in (*_SCORING, *_PARITY)}
 
 
 def make_task(name: str, protocol: ScoringProtocol) -> Task:
