@@ -24,6 +24,7 @@ _FLUSH_EVERY_S = 5.0
 _OPEN_BLOB_SEGMENTS = 8
 _MOST_SMALL_SEGMENTS = 32
 _ABANDONED_AFTER_S = 3600
+_RECORD_SEGMENTS = f"records-{'[0-9a-f]' * 32}.h5"
 _POINTER = struct.Struct("<16sI")
 
 
@@ -117,7 +118,7 @@ class Cache:
 
     def _loaded(self) -> list[SegmentIndex]:
         if self._indexes is None:
-            paths = sorted(self.directory.glob("records-*.h5"))
+            paths = sorted(self.directory.glob(_RECORD_SEGMENTS))
             found = {path: segment for path in paths if (segment := read_segment(path))}
             self._indexes = [SegmentIndex(list(found.values()))]
             with suppress(OSError):
@@ -133,7 +134,7 @@ class Cache:
             joined = write_segment(self.directory, "records", Segment.of(entries))
             for path in set(small) - {joined}:
                 path.unlink(missing_ok=True)
-        for draft in self.directory.glob(".*.draft"):
+        for draft in self.directory.glob(".*.h5.*.draft"):
             if time.time() - draft.stat().st_mtime > _ABANDONED_AFTER_S:
                 draft.unlink()
 
