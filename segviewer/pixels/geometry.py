@@ -105,6 +105,9 @@ def _search_rows(points: Array, targets: Array, squared: int) -> Array:
 
 def packed_rows(mask: Array) -> Array:
     """Eight pixels to a byte, the leftmost in the lowest bit."""
+    if mask.shape[1] % 8 == 0 and mask.flags.c_contiguous:
+        # The end of each row is packed slowly, and this way there is only one.
+        return np.packbits(mask, bitorder="little").reshape(len(mask), -1)
     return np.packbits(mask, axis=1, bitorder="little")
 
 

@@ -116,11 +116,10 @@ class CaseWorker:
                 pixels[name] = layer.pixels
             if self.caches and layer.key:
                 job.new_records[layer.key] = encode(layer.record)
-                if (
-                    layer.pixels is not None
-                    and (key := pixels_key(layer.record)) not in job.new_blobs
-                ):
-                    job.new_blobs[key] = pack(layer.pixels)
+                # Stages often agree, and then share one blob.
+                blob_key = pixels_key(layer.record)
+                if layer.pixels is not None and blob_key not in job.new_blobs:
+                    job.new_blobs[blob_key] = pack(layer.pixels)
         return pixels
 
     def _measure(self, job: CaseJob, pixels: dict[str, Array]) -> None:

@@ -23,7 +23,7 @@ _unwanted = threading.Event()
 @contextmanager
 def _interrupts_deferred() -> Iterator[None]:
     """A child inherits this, and so survives a Ctrl+C that comes while it is still importing."""
-    if not hasattr(signal, "pthread_sigmask"):
+    if sys.platform == "win32":
         yield
         return
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
