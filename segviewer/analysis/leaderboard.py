@@ -48,8 +48,8 @@ def headline_tables(board: Standings) -> list[Table]:
     title = f"Headline: {mean_words(board)}"
     if not ranked:
         reason = "No stage covers every case" if splits else "Every split is held out or unscored"
-        lead = f"{reason}, so nothing is ranked. {caveats}".strip()
-        return [Table(title, [], [], lead), *_gap_table(board)]
+        words = f"{reason}, so nothing is ranked. {caveats}".strip()
+        return [Table(title, [], [], words), *_gap_table(board)]
     scope = scope_words(splits)
     weight = "Every case weighs the same."
     if len(splits) > 1:

@@ -19,7 +19,7 @@ from segviewer.analysis.leaderboard import NOT_SCORED, figure_text, mean_words, 
 from segviewer.analysis.standings import Standings, ranks
 from segviewer.analysis.tables import metric_heading
 from segviewer.bundle.scoreboard.board import Board
-from segviewer.bundle.scoreboard.curves import Panel
+from segviewer.bundle.scoreboard.curves import Curve, Panel
 from segviewer.bundle.scoreboard.markdown import HEADLINE, PRECISION_RECALL, SPLITS
 from segviewer.model.metric import SHARE, Metric
 from segviewer.model.text import counted
@@ -27,6 +27,7 @@ from segviewer.model.text import counted
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers tell the rest apart.
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
 _MARKERS = "osD^vPX<>*"
+_DASHES = ("-", "--", "-.", ":")
 _STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9.5,
@@ -35,6 +36,9 @@ _STYLE: Any = {
     "axes.edgecolor": "#888888",
     "axes.axisbelow": True,
     "grid.color": "#e6e6e6",
+    "figure.constrained_layout.w_pad": 0.1,
+    "figure.constrained_layout.h_pad": 0.08,
+    "legend.labelspacing": 0.8,
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "segviewer",
@@ -162,7 +166,7 @@ def _split_title(split: Split) -> str:
 
 def _precision_recall(board: Board) -> Figure:
     panels = board.curves.panels
-    heights = [max(3.8, 0.36 * len(panel.traces) + 1) for panel in panels]
+    heights = [max(3.8, 0.5 * len(panel.traces) + 1) for panel in panels]
     figure = Figure((8, sum(heights)), layout="constrained")
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
     for axes, panel in zip(grid.flat, panels, strict=True):
@@ -172,21 +176,28 @@ def _precision_recall(board: Board) -> Figure:
 
 def _panel(axes: Any, panel: Panel, board: Board) -> None:
     handles, labels, looks = [], [], _looks(board.standings)
-    for trace in panel.ordered():
-        (color, marker), curve = looks[trace.stage], trace.curve
-        words = "single point"
+    for trace, dashes in zip(panel.ordered(), cycle(_DASHES)):
+        (color, marker), curve, point = looks[trace.stage], trace.curve, trace.point
+        words = f"P {figure_text(point.precision)}, R {figure_text(point.recall)}"
         if curve:
-            axes.plot(curve.recall, curve.precision, color=color, linewidth=1.6)
-            words = f"AP {figure_text(curve.ap)}, score floor {figure_text(curve.score_floor)}"
-        point = [
-            math.nan if at is None else at for at in (trace.point.recall, trace.point.precision)
-        ]
-        style = {"color": color, "markeredgecolor": "white", "markersize": 8, "zorder": 3}
-        handles += axes.plot(*point, marker + "-" * bool(curve), clip_on=False, **style)
+            axes.plot(*_reached(curve), dashes, color=color, linewidth=1.6)
+            words += f"\nAP {figure_text(curve.ap)}, score floor {figure_text(curve.score_floor)}"
+        # Hollow, since the stages of one corpus often lie on top of each other.
+        handles += axes.plot(
+            *(math.nan if at is None else at for at in (point.recall, point.precision)),
+            marker + (dashes if curve else ""),
+            color=color,
+            markerfacecolor="none",
+            markeredgewidth=1.5,
+            markersize=9,
+            zorder=3,
+            clip_on=False,
+        )
         labels.append(f"{_shown(trace.stage)}\n{words}")
     scope = _wrapped(panel.scope + _subset_words(board), 70)
     axes.set_title(f"{panel.title}\n{scope}", loc="left")
-    axes.set(xlim=(0, 1), ylim=(0, 1.02), xlabel="Recall", ylabel="Precision")
+    axes.set(xlim=_span(*axes.dataLim.intervalx), ylim=_span(*axes.dataLim.intervaly))
+    axes.set(xlabel="Recall", ylabel="Precision")
     axes.grid()
     # A legend drops any label that starts with an underscore, so the labels are set afterwards.
     legend = axes.legend(
@@ -196,6 +207,22 @@ def _panel(axes: Any, panel: Panel, board: Board) -> None:
     legend.set_alignment("left")
     for text, label in zip(legend.get_texts(), labels, strict=True):
         text.set_text(label)
+
+
+def _reached(curve: Curve) -> tuple[list[float], list[float]]:
+    """A recorded curve is padded with zeros beyond the recall that it reaches."""
+    pairs = [pair for pair in zip(curve.recall, curve.precision, strict=True) if pair[1] > 0]
+    last = curve.operating_point
+    if pairs and last.recall and last.precision and last.recall > pairs[-1][0]:
+        pairs.append((last.recall, last.precision))
+    return [recall for recall, _ in pairs], [precision for _, precision in pairs]
+
+
+def _span(low: float, high: float) -> tuple[float, float]:
+    """The round tenths around the data."""
+    if not math.isfinite(high - low):
+        return 0, 1
+    return max(math.floor(low * 10 - 0.3), 0) / 10, min(math.ceil(high * 10 + 0.3), 10.05) / 10
 
 
 _DRAW: dict[str, Callable[[Board], Figure]] = {

@@ -55,7 +55,7 @@ def require_matplotlib() -> None:
     if importlib.util.find_spec("matplotlib") is None:
         raise InputError(
             "The scoreboard's figures need matplotlib, which is not installed.",
-            'Install it with `pip install "segviewer[figures]"`, or add --no-figures.',
+            'Add --no-figures, or run `pip install ".[figures]"` in the segviewer checkout.',
         )
 
 
