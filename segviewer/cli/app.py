@@ -81,6 +81,10 @@ def exit_code(arguments: list[str]) -> int:
     except (click.Abort, KeyboardInterrupt):
         click.echo("Stopped. Finished work is kept.", err=True)
         return INTERRUPTED
+    except MemoryError:
+        return _refuse(
+            "There is not enough memory.", "Run it again with `--jobs 1`, which resumes."
+        )
     except OSError as error:
         cause = f"{error.filename or 'A file'} cannot be used: {os_reason(error)}."
         return _refuse(cause, "Check the path, its permissions and the free space.")

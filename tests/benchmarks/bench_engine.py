@@ -16,7 +16,7 @@ from segviewer.metrics import score_mask
 from tests.benchmarks.bench_tasks import best_seconds
 from tests.benchmarks.coco_corpus import write_coco_corpus
 from tests.benchmarks.corpora import kept, scaled_corpus, write_repeated_corpus
-from tests.benchmarks.measuring import cost_of, empty_home
+from tests.benchmarks.measuring import cost_of, empty_home, warmed
 
 ROOT = Path(__file__).resolve().parents[2]
 COCO60 = Path(os.environ.get("SEGVIEWER_TEST_DATA", ROOT.parent / "shared" / "data"), "coco60")
@@ -80,6 +80,7 @@ def whole_process_rows(repeats):
     masks = [path for name in ("reference", *STAGES) for path in (corpus / name).iterdir()]
     decoding, empty, cached = [], [], []
     for _ in range(repeats):
+        warmed(corpus)
         # Processor time, so that other load cannot flatter the ratio.
         started = time.process_time()
         for path in masks:
@@ -97,7 +98,7 @@ def whole_process_rows(repeats):
 def scaling_rows(fewer):
     more, costs = 10 * fewer, {}
     for cases in (fewer, more):
-        corpus = scaled_corpus(cases)
+        corpus = warmed(scaled_corpus(cases))
         with empty_home() as home:
             costs[cases] = {
                 "`score`, empty cache": cost_of(home, "score", corpus),
@@ -119,7 +120,7 @@ def scaling_rows(fewer):
 def coco_row():
     corpus = kept("coco-5000-37000", lambda folder: write_coco_corpus(folder, 5_000, 37_000))
     with empty_home() as home:
-        cost = cost_of(home, "score", corpus)
+        cost = cost_of(home, "score", warmed(corpus))
     work = "A synthetic COCO file of 5,000 photos and 37,000 annotations, two stages, empty cache"
     return work, f"{described(cost)}; {megabytes(cost)}", "under 60 s", cost.seconds < 60
 

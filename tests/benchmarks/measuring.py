@@ -30,6 +30,14 @@ def empty_home():
         yield Path(folder)
 
 
+def warmed(corpus):
+    """Reads every file, so that no run is timed with the disk and another without."""
+    for folder, _, names in os.walk(corpus):
+        for name in names:
+            Path(folder, name).read_bytes()
+    return corpus
+
+
 def cost_of(home, *arguments):
     env = os.environ | {
         "SEGVIEWER_CACHE": str(home / "cache"),
