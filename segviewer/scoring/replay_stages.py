@@ -91,7 +91,9 @@ def with_replays(corpus: Corpus, replays: Replays) -> Corpus:
     # Detection takes a replay's folder for any other, and may name or pair it otherwise.
     detected = {n for n in corpus.stages if corpus.sources[n].spec.path.split("/")[0] in folders}
     others = [name for name in corpus.stages if name not in detected]
-    comparisons = list(corpus.config.compare or pairwise(others))
+    # A replay is compared with its parent, not with whichever stages it is listed between.
+    listed = {each.name for each in replays.stages if each.listed}
+    comparisons = list(corpus.config.compare or pairwise(n for n in others if n not in listed))
     own = {}
     for each in replays.stages:
         if each.listed or each.name not in others:

@@ -90,6 +90,7 @@ def test_the_bundle_records_the_replay_without_any_absolute_path(
     [
         ("", [("raw", "test"), ("test", "other")]),
         ('[stages]\ntest = "test"\nraw = "raw"', [("test", "raw")]),
+        ('[stages]\nraw = "raw"\nnew = "new"\ntest = "test"', [("raw", "test")]),
         ('compare = [["other", "test"]]', [("other", "test")]),
     ],
 )

@@ -29,7 +29,7 @@ def test_markers_are_added_once_and_the_prose_is_left_alone(board, bundle):
     board.page.write_text(prose, newline="")
     first = board(bundle).text
     assert first.startswith(f"{prose}\n\n{START}\n") and first.endswith(f"{END}\n")
-    board.page.write_bytes((first.replace("0.750", "0.999") + "\nAfter, é.").encode())
+    board.page.write_bytes((first.replace("0.750", "0.999") + "\r\nAfter, é.").encode())
     assert board(bundle).text == first + "\nAfter, é."
 
 
