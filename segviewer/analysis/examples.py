@@ -166,9 +166,10 @@ def _why_empty(results: Results, pair: Pair, metric_id: str, role: str, best: li
         return "No other eligible case has a score in both stages."
     verb, sign = ("improved", 1) if role == IMPROVEMENT else ("declined", -1)
     number = np.count_nonzero(gains(results, pair, metric_id)[results.headline] * sign > TIE)
+    label = results.metric(metric_id).label
     if not number:
-        return f"No case {verb} in {metric_id}."
-    return f"{counted(int(number), 'case')} {verb} in {metric_id}, but none is fully attributed."
+        return f"No case {verb} in {label}."
+    return f"{counted(int(number), 'case')} {verb} in {label}, but none is fully attributed."
 
 
 def _beyond_picks(
@@ -188,7 +189,7 @@ def _beyond_picks(
     declined = gains(results, pair, metric_id) < -TIE
     missing = np.zeros(len(results), np.bool_)
     for gate in gates:
-        missing |= cases_missing_limit(results, gate)
+        missing |= cases_missing_limit(results, gate) & results.headline
     rest = set(np.flatnonzero(scored & eligible & ~declined & ~missing).tolist()) - taken
     sample = shuffled(results.case_ids, rest, SAMPLE_SEED)[: min(max(3, len(rest) // 10), 50)]
     return [

@@ -14,6 +14,7 @@ from segviewer.model.text import natural_key
 from segviewer.pixels import Array
 
 MOST_VALUES = 200
+_MOST_LONE_VALUES = 12
 
 
 def resolve_tag(tag: str, known: Sequence[str]) -> str:
@@ -42,8 +43,13 @@ def grouping_tags(results: Results) -> list[str]:
         for tag, values in sorted(results.tags.items())
         if tag not in (*CREDIT_TAGS, "image_id")
         and any(values)
-        and (len(set(values)) <= MOST_VALUES or tag == SPLIT_TAG)
+        and (tag == SPLIT_TAG or _forms_groups(values))
     ]
+
+
+def _forms_groups(values: Sequence[str]) -> bool:
+    distinct = len(set(values))
+    return distinct <= (MOST_VALUES if distinct < len(values) else _MOST_LONE_VALUES)
 
 
 def slices(

@@ -128,7 +128,7 @@ def comparison_table(results: Results, comparison: Comparison) -> Table:
         " → ".join(pair),
         ["Mean", *pair, "Change", "95% interval", "Improved", "Declined", "Tied"],
         rows,
-        lead=f"{wording.changed_words(comparison)}. {wording.worse_words(comparison, metrics)}",
+        lead=wording.comparison_words(results, comparison),
     )
 
 
@@ -246,7 +246,7 @@ def _check_cell(results: Results, outcome: GateResult, check: GateCheck) -> Cell
         scope = replace(scope, class_id=next(named, None))
     elif gate.by and check.slice is not None:
         scope = replace(scope, tags={gate.by.lower(): (check.slice,)})
-    closest = "closest, " if gate.by and outcome.verdict == "PASS" else ""
+    closest = "closest to the limit is " if gate.by and outcome.verdict == "PASS" else ""
     return Cell(closest + wording.check_words(check), "", scope, gate.compare or gate.parity)
 
 

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from segviewer.analysis.gates import overall
+from segviewer.analysis.means import paired_class_figures
 from segviewer.analysis.registration import RegistrationStatus
 from segviewer.model.comparison import Change, Comparison, StageMeans
 from segviewer.model.gate import GateCheck, GateResult
+from segviewer.model.metric import TIE
 from segviewer.model.results import Results
 from segviewer.model.text import NO_TAG, NO_VALUE, change_text, counted
 from segviewer.model.tolerance import describe_tolerance
@@ -15,6 +17,7 @@ from segviewer.tasks.base import Task
 INTERVAL_NOTE = (
     "Intervals are seeded 95% bootstraps over photos. They describe this corpus and are no test."
 )
+_MOST_CLASSES = 5
 _PRECEDENCE = {
     "preceded": "were registered before stage {} existed",
     "existed": "were registered after stage {} existed",
@@ -71,6 +74,28 @@ def worse_words(comparison: Comparison, metrics: Mapping[str, Described]) -> str
     means = f"Worse on average: {', '.join(worse)}." if worse else "No mean got worse."
     cases = f"Cases that declined: {', '.join(declined)}." if declined else "No case declined."
     return f"{means} {cases}"
+
+
+def comparison_words(results: Results, comparison: Comparison) -> str:
+    """With the classes that got worse, which a better mean can hide."""
+    metrics = {metric.id: metric for metric in results.metrics}
+    text = f"{changed_words(comparison)}. {worse_words(comparison, metrics)}"
+    if not results.class_metrics:
+        return text
+    drops = sorted(
+        (new - old, f"{after.name} ({metric.label} {change_text(new - old)})")
+        for _, before, after in paired_class_figures(
+            results, comparison.from_stage, comparison.to_stage
+        )
+        if before and after
+        for metric in results.class_metrics
+        if (old := before.values[metric.id]) is not None
+        and (new := after.values[metric.id]) is not None
+        and new - old < -TIE
+    )
+    listed = ", ".join(words for _, words in drops[:_MOST_CLASSES])
+    more = f", and {len(drops) - _MOST_CLASSES} more" if len(drops) > _MOST_CLASSES else ""
+    return f"{text} Worse by class: {listed}{more}." if drops else text
 
 
 def gates_words(outcomes: Sequence[GateResult]) -> str:
@@ -134,6 +159,8 @@ def corpus_words(results: Results, task: Task) -> str:
 
 
 def parity_words(pair: tuple[str, str], figures: StageMeans, cases_with_flips: int) -> str:
+    if not figures.cases:
+        return f"No case could be compared between {pair[0]} and {pair[1]}."
     flipped = counted(int(figures["pooled_flipped_pixels"] or 0), "pixel")
     text = f"{pair[1]} decides every pixel as {pair[0]} does, in {counted(figures.cases, 'case')}."
     if cases_with_flips:

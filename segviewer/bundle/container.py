@@ -1,6 +1,7 @@
 """A bundle's files, in a folder or a zip. No name can reach outside it."""
 
 import hashlib
+import lzma
 import os
 import stat
 import zipfile
@@ -19,7 +20,8 @@ from segviewer.support.errors import InputError, os_reason
 Document = TypeVar("Document")
 
 LARGEST_FILE_BYTES = 2 << 30
-_UNREADABLE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+_BROKEN_ZIP = (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError)
+_UNREADABLE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, *_BROKEN_ZIP)
 
 
 def is_safe_name(name: str) -> bool:
@@ -137,7 +139,7 @@ def open_reader(path: Path) -> Reader:
         reader = _FolderReader(path) if path.is_dir() else _ZipReader(path)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {os_reason(error)}.", remedy) from error
-    except (zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError) as error:
+    except _BROKEN_ZIP as error:
         raise InputError(f"{path} is not a folder or an intact zip.", remedy) from error
     if not reader.names & {CHECKSUMS, SPECIFICATION}:
         reader.close()

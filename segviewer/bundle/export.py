@@ -185,7 +185,7 @@ def _write_visuals(
 
 def _write_layers(material: Material, writer: Writer, progress: Progress) -> None:
     results = material.results
-    present = {name: column.present for name, column in results.layers.items()}
+    present = {name: column.present for name, column in sorted(results.layers.items())}
     has_photo = present.pop(PHOTOS, np.zeros(len(results), np.bool_))
     for index in range(len(results)):
         progress("Writing masks", index, len(results))

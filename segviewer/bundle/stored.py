@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -20,7 +21,8 @@ from segviewer.bundle.schema import (
     Specification,
 )
 from segviewer.model.case import Locator
-from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, Config, SourceSpec
+from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, Config, SourceSpec
+from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.pixels.codec import layer_from_png
 from segviewer.pixels.decode import Raster, check_size
@@ -52,6 +54,8 @@ def read_specification(reader: Reader) -> Specification:
     except (KeyError, InputError, msgspec.ValidationError) as error:
         known = "protocol" if spec.task in TASKS else "task"
         raise Mismatch(SPECIFICATION, f"its {known} is not valid ({error})") from error
+    if strangers := {*spec.stages} ^ (spec.sources.keys() - {*RESERVED_NAMES}):
+        raise Mismatch(SPECIFICATION, f"its stages and sources disagree on {min(strangers)!r}")
     return spec
 
 
@@ -99,13 +103,24 @@ class StoredBundle:
             self.results.classes,
         )
 
+    @cached_property
+    def _errors(self) -> dict[tuple[str, str], Problem]:
+        return {(p.case_id, p.source): p for p in self.results.problems if p.severity == "error"}
+
     def _source(self, name: str, shown: dict[str, dict]) -> Source:
         results, record = self.results, self.spec.sources[name]
 
         def locate(case_id: str) -> Locator | None:
             index = results.index_of.get(case_id)
-            if index is None or results.layers[name].kind[index] < 0:
+            if index is None:
                 return None
+            if results.layers[name].kind[index] < 0:
+                # A file that was broken must not become a missing one, which may score as empty.
+                error = self._errors.get((case_id, name))
+                if error is None:
+                    return None
+                why = error.cause, error.remedy
+                return Locator(error.file, detail=why, fetch=_fail_as_recorded)
             files = self._files(name, index, shown.get(case_id))
             if not files:
                 return None
@@ -184,6 +199,10 @@ def _fetch(locator: Locator) -> bytes:
         raise InputError(f"{error}.", _DAMAGED) from error
     # Only SVGs come in twos, and they hold no NUL.
     return b"\0".join(contents)
+
+
+def _fail_as_recorded(locator: Locator) -> bytes:
+    raise InputError(*locator.detail)
 
 
 def _decode_layer(data: bytes, locator: Locator) -> Raster:

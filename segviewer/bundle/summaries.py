@@ -21,11 +21,13 @@ from segviewer.bundle.schema import README, REPORT, Manifest, ReviewEntry, Speci
 from segviewer.model import gate, text
 from segviewer.model.results import Results
 from segviewer.model.review import VERDICTS
+from segviewer.render.colors import class_color
 from segviewer.support.resources import resource_path
+from segviewer.support.version import __version__
 from segviewer.tasks import make_task
 
 _MOST_LISTED = 200
-_MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=])")
+_MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![\d.]))")
 
 
 @cache
@@ -33,7 +35,10 @@ def layout_version() -> str:
     """Changes with any wording, so that a verifier knows when it can rewrite the summaries."""
     digest = hashlib.sha256()
     for module in (sys.modules[__name__], charts, histogram, tables, wording, gate, text):
-        digest.update(inspect.getsource(module).encode())
+        try:
+            digest.update(inspect.getsource(module).encode())
+        except OSError:  # A frozen build may hold no source.
+            digest.update(__version__.encode())
     for name in (README, REPORT):
         digest.update(resource_path(f"templates/{name}.jinja").read_text("utf-8").encode())
     return digest.hexdigest()[:16]
@@ -57,6 +62,7 @@ def _template(name: str) -> jinja2.Template:
         keep_trailing_newline=True,
     )
     environment.filters["score"] = text.score_text
+    environment.filters["heading"] = tables.metric_heading
     return environment.from_string(resource_path(f"templates/{name}.jinja").read_text("utf-8"))
 
 
@@ -78,6 +84,7 @@ def summaries(
         comparisons.append((tables.comparison_table(results, each), [*filter(None, drawn)]))
     held_out = [each for each in figures.slices if each.held_out is not None]
     by_tag = groupby((s for s in figures.slices if s.held_out is None), lambda each: each.tag)
+    grouped = [(tag, [*group]) for tag, group in by_tag]
     by_class = []
     if figures.classes:
         by_class = [tables.class_change_table(results, pair) for pair in spec.comparisons]
@@ -98,15 +105,29 @@ def summaries(
         "means": tables.means_tables(results, figures.stages),
         "held_out": tables.slice_tables(results, held_out),
         "by_class": by_class,
-        "breakdowns": [(tag, tables.slice_tables(results, [*group])) for tag, group in by_tag],
+        "breakdowns": [
+            (tag, tables.slice_tables(results, each)) for tag, each in grouped if len(each) > 1
+        ],
         "reviews": _review_tables(reviews),
         "notes": _note_table(reviews),
         "problems": _problem_table(results),
         "manifest": manifest,
+        "legends": _legends(results, manifest) if manifest else [],
         "metrics": results.metrics,
         "chart_size": (charts.WIDTH, charts.HEIGHT),
     }
     return {name: _template(name).render(context).encode() for name in (README, REPORT)}
+
+
+def _legends(results: Results, manifest: Manifest) -> list[list[tuple[str, str]]]:
+    """For each illustrated case, the name and colour of every class in it."""
+    stages = [results.stage(name) for name in manifest.selection.stages]
+    legends = []
+    for case in manifest.cases:
+        index = results.index_of[case["case_id"]]
+        labels = sorted({label for each in stages for label in each.measurement(index).classes})
+        legends.append([(results.class_name(n), class_color(n, results.classes)) for n in labels])
+    return legends
 
 
 def _review_tables(reviews: Sequence[ReviewEntry]) -> list[Table]:

@@ -9,14 +9,15 @@ from typing import Literal
 import msgspec
 
 from segviewer.bundle.checks import pixels
-from segviewer.bundle.checks.arithmetic import ArithmeticCheck
+from segviewer.bundle.checks.arithmetic import ArithmeticCheck, blaming
 from segviewer.bundle.checks.files import check_files
 from segviewer.bundle.container import Reader, open_reader
-from segviewer.bundle.schema import CHECKSUMS, Mismatch
+from segviewer.bundle.schema import CHECKSUMS, PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle, release_reader
 from segviewer.model.results import Results
 from segviewer.sources.base import Corpus
 from segviewer.support.progress import Progress
+from segviewer.tasks.verbatim import VERBATIM
 
 Status = Literal["passed", "partial", "failed", "not reached"]
 _MOST_FINDINGS = 100
@@ -61,7 +62,8 @@ def _collected(findings: Iterator[Mismatch]) -> list[str]:
             found.append(str(mismatch))  # One by one, to keep those before a fatal one.
     except Mismatch as fatal:
         found.append(str(fatal))
-    return found
+    # An added file's name need not be text.
+    return [each.encode(errors="backslashreplace").decode() for each in found]
 
 
 def verify_bundle(
@@ -94,7 +96,8 @@ def _verify(
         failures["pixels"] = [each for check in findings for each in _collected(check)]
     for name, found in failures.items():
         if found:
-            levels[name] = Level("failed", f"{len(found)} found")
+            more = " or more" if len(found) >= _MOST_FINDINGS else ""
+            levels[name] = Level("failed", f"{len(found)}{more} found")
     try:
         digest = reader.sha256(CHECKSUMS)
     except Mismatch:
@@ -108,17 +111,23 @@ def _verify(
     return Verification(not listed, digest, levels, listed, tuple(notes)), bundle
 
 
+def _rescored_from_masks(bundle: StoredBundle, rescorer: Rescorer) -> Iterator[Mismatch]:
+    with blaming(PER_CASE, refusals=False):
+        rescored = rescorer.score(bundle.corpus(from_visuals=False))
+        yield from pixels.check_stored_masks(bundle, rescored)
+
+
 def _pixel_level(
     bundle: StoredBundle, reader: Reader, rescorer: Rescorer | None, progress: Progress
 ) -> tuple[Level, list[Iterator[Mismatch]]]:
     origins, checks, cases = [], [], len(bundle.results)
     if rescorer and bundle.spec.contents.masks:
-        rescored = rescorer.score(bundle.corpus(from_visuals=False))
-        checks.append(pixels.check_stored_masks(bundle, rescored))
+        checks.append(_rescored_from_masks(bundle, rescorer))
         origins.append("masks/")
     if rescorer and rescorer.open_corpus:
-        rescored = rescorer.score(rescorer.open_corpus(bundle))
-        checks.append(pixels.check_against_corpus(bundle, rescored))
+        corpus = rescorer.open_corpus(bundle)
+        from_files = all(source.format != VERBATIM for source in corpus.sources.values())
+        checks.append(pixels.check_against_corpus(bundle, rescorer.score(corpus), from_files))
         origins.append("the corpus")
     if bundle.manifest:
         checks.append(pixels.check_visuals(bundle, reader, progress))

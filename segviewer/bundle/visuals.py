@@ -71,8 +71,9 @@ class Illustrator:
 
     def manifest(self, entries: list[dict[str, Any]], runtime: dict[str, str]) -> Manifest:
         among = "fully attributed cases" if self.spec.contents.public else "scored cases"
+        label = self.results.metric(self.record.metric).label
         method = (
-            f"By {self.record.metric} from {' to '.join(self.record.stages)}, among {among}: the "
+            f"By {label} from {' to '.join(self.record.stages)}, among {among}: the "
             "largest gain, the largest drop, and the case nearest the median change of all cases, "
             "unless the user chose another; and any that the user pinned."
         )

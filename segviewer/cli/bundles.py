@@ -69,10 +69,11 @@ def export_command(
     options = ExportOptions(masks, visuals, public, force, examples_by)
     with progress_bar() as progress:
         verification = export(evaluation, results, out, options, progress, subset)
-    metrics = {metric.id: metric for metric in results.metrics}
+    if subset and subset.subset:
+        say(wording.subset_words(subset.subset.filter, len(subset), len(results)))
     for pair in evaluation.corpus.comparisons:
         comparison = compare(subset or results, pair, with_intervals=False)
-        say(f"{wording.changed_words(comparison)}. {wording.worse_words(comparison, metrics)}")
+        say(wording.comparison_words(subset or results, comparison))
     _print_omissions(out)
     say(f"Wrote {out}")
     print_verification(verification)

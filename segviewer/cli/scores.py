@@ -112,10 +112,10 @@ def parity_command(corpus: Path, first: str, second: str, as_json: bool, run: Ru
     """
     evaluation, pair = run.open(corpus), (first, second)
     results = run.score(evaluation.parity(pair))
-    figures = stage_means(results, second, np.ones(len(results), np.bool_))
-    flipped = np.nan_to_num(results.column(second, "flipped_pixels"))
+    figures, held_out = stage_means(results, second), held_out_slices(results, ())
+    flipped = np.nan_to_num(results.column(second, "flipped_pixels")) * results.headline
     worst = np.argsort(-flipped, kind="stable")[: np.count_nonzero(flipped)].tolist()
-    identical = not worst and figures.cases == figures.cases_total
+    identical = not worst and 0 < figures.cases == figures.cases_total
     holder = replace(results, parities={pair: results})
     outcomes = [
         decide(holder, gate) for gate in evaluation.corpus.config.gate if gate.parity == pair
@@ -132,15 +132,17 @@ def parity_command(corpus: Path, first: str, second: str, as_json: bool, run: Ru
             | {"cases": figures.cases, "cases_total": figures.cases_total}
             | {"means": {name: figures[name] for name in figures.coverage}}
             | {"gates": as_json_values(outcomes), "problems": results.problems}
+            | {"held_out": as_json_values(held_out)}
         )
     else:
         say(wording.parity_words(pair, figures, len(worst)))
         say()
-        for table in tables.means_tables(results, [figures]):
+        shown = tables.means_tables(results, [figures]) + tables.slice_tables(results, held_out)
+        for table in shown:
             print_table(table)
         for at in worst[:_MOST_FLIPPED_CASES]:
             share = score_text(results.score(at, second, "agreement"), digits=6)
             say(f"{results.case_ids[at]}: {flipped[at]:,.0f} pixels flipped, agreement {share}")
         if outcomes:
-            print_table(tables.gate_table(results, outcomes))
+            print_table(tables.gate_table(holder, outcomes))
     return CHECK_FAILED if any(each.verdict != "PASS" for each in outcomes) else 0

@@ -35,8 +35,8 @@ def _error(metric_id: str, label: str, definition: str, unit: str, pools: bool =
 _WHOLE = (
     _error("sad", "SAD", "Sum of absolute alpha differences, divided by 1000", _THOUSANDS),
     _error("mse", "MSE", "Mean squared alpha difference, not scaled", "alpha²", pools=True),
-    _error("grad", "Grad", "Gradient error by MMagic's arithmetic, divided by 1000", "1000"),
-    _error("conn", "Conn", "Connectivity error by MMagic's arithmetic, divided by 1000", "1000"),
+    _error("grad", "Grad", "Gradient error by MMagic's arithmetic, divided by 1000", "÷1000"),
+    _error("conn", "Conn", "Connectivity error by MMagic's arithmetic, divided by 1000", "÷1000"),
 )
 _BAND = tuple(
     _error(

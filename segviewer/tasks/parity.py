@@ -125,6 +125,11 @@ class MatteParity(MaskParity):
         return replace(spec, threshold=0.5)
 
 
+def decides_anew(task: Task) -> bool:
+    """Whether its layers are not yet decisions as the corpus's own task reads and stores them."""
+    return isinstance(task, MatteParity)
+
+
 class LabelsParity(_Parity, LabelsTask):
     name = "labels-parity"
     class_metrics = (IOU,)

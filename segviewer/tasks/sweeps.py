@@ -103,6 +103,9 @@ class ThresholdSweep(_Sweep):
     def measuring_key(self) -> object:
         return "thresholds", THRESHOLDS, self.inverted, self.base.measuring_key
 
+    def empty(self, width: int, height: int) -> Array:
+        return np.full((height, width), 255 * self.inverted, np.uint8)
+
     def interpret(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:
         if is_reference:
             return self.base.interpret(raster, spec, is_reference=True)

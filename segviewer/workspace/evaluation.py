@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace as changed
+
 from segviewer.analysis.registration import (
     Registered,
     RegistrationStatus,
@@ -14,12 +16,14 @@ from segviewer.analysis.registration import (
 )
 from segviewer.bundle.container import looks_like_bundle
 from segviewer.bundle.per_case import review_of
-from segviewer.bundle.stored import StoredBundle
+from segviewer.bundle.stored import StoredBundle, release_reader
 from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.cache.location import cache_directory
 from segviewer.cache.store import Cache
 from segviewer.model.case import CasePixels
+from segviewer.model.config import PHOTOS, REFERENCE
 from segviewer.model.gate import Registration
+from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.review.journal import JOURNAL_NAME, Journal
@@ -88,7 +92,19 @@ class Evaluation:
                     f"{self.path} lacks the pixels to be scored in any other way.",
                     "Open its corpus instead.",
                 )
-        return self.measurer.score(self.corpus, progress)
+        results = self.measurer.score(self.corpus, progress)
+        if self.parity_of:
+            problems = (_about_stage(each, self.parity_of[0]) for each in results.problems)
+            results = replace(results, problems=tuple(p for p in problems if p.source != PHOTOS))
+        if not self.stored:
+            return results
+        recorded = self.stored.results
+        if self.parity_of:
+            return replace(results, subset=recorded.subset)
+        # Only the scores are new: where the pixels came from, and what was left out, are not.
+        return replace(
+            recorded, protocol=results.protocol, metrics=results.metrics, stages=results.stages
+        )
 
     @cached_property
     def _loader(self) -> CaseLoader:
@@ -139,6 +155,16 @@ class Evaluation:
     def close(self) -> None:
         if self.measurer.cache:
             self.measurer.cache.flush()
+        release_reader()
+
+
+def _about_stage(problem: Problem, stage: str) -> Problem:
+    """In a parity check `stage` plays the reference, but its problems are still its own."""
+    cause = problem.cause.replace("the reference is", f"stage {stage} is")
+    if problem.source != REFERENCE:
+        return changed(problem, cause=cause)
+    cause = cause.replace("This case has no reference", f"Stage {stage} has nothing for this case")
+    return changed(problem, source=stage, cause=cause)
 
 
 def open_evaluation(

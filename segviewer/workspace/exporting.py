@@ -40,7 +40,10 @@ def material_for(
 ) -> Material:
     if options.visuals not in get_args(Visuals):
         raise unknown_name("choice of visuals", options.visuals, get_args(Visuals))
-    results, ledger, pair = subset or whole, evaluation.ledger(), evaluation.first_pair
+    results = whole if subset is None else subset
+    if not len(results):
+        raise InputError("There are no cases to export.", "Widen the filter.")
+    ledger, pair = evaluation.ledger(), evaluation.first_pair
     selection = None
     if options.visuals != "none":
         results.stage(pair[0])

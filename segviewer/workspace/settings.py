@@ -14,6 +14,8 @@ from segviewer.model.tolerance import Tolerance
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task, parity_task
+from segviewer.tasks.parity import decides_anew
+from segviewer.tasks.verbatim import VERBATIM
 
 
 @dataclass(frozen=True)
@@ -77,11 +79,15 @@ def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:
     require_stages(corpus, *pair)
     sources = {REFERENCE: replace(corpus.sources[pair[0]], name=REFERENCE)}
     sources |= {name: corpus.sources[name] for name in (PHOTOS, pair[1]) if name in corpus.sources}
+    task = parity_task(corpus.task)
+    for name, source in sources.items():
+        if source.format == VERBATIM and decides_anew(task):
+            sources[name] = replace(source, format="folder")
     return replace(
         corpus,
         name=f"{corpus.name}: parity of {pair[1]} with {pair[0]}",
         config=changed(corpus.config, compare=(), gate=()),
-        task=parity_task(corpus.task),
+        task=task,
         sources=sources,
         problems=tuple(each for each in corpus.problems if each.source in pair),
     )

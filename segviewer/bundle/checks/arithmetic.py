@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from itertools import zip_longest
 from typing import Any
 
+import jinja2
 import msgspec
 import numpy as np
 
@@ -43,11 +44,16 @@ _MALFORMED = (LookupError, ValueError, TypeError, ArithmeticError, AttributeErro
 
 
 @contextmanager
-def blaming(file: str) -> Iterator[None]:
-    """Anyone may have edited a bundle, so content that cannot be used is a finding, not a crash."""
+def blaming(file: str, *, refusals: bool = True) -> Iterator[None]:
+    """Anyone may have edited a bundle, so content that cannot be used is a finding, not a crash.
+
+    Without `refusals` an InputError passes through: a worker that died is not the bundle's fault.
+    """
     try:
         yield
-    except (*_MALFORMED, InputError, msgspec.MsgspecError) as error:
+    except (*_MALFORMED, InputError, msgspec.MsgspecError, jinja2.TemplateError) as error:
+        if isinstance(error, InputError) and not refusals:
+            raise
         raise Mismatch(file, f"it cannot be used ({type(error).__name__}: {error})") from error
 
 

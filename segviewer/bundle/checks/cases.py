@@ -45,7 +45,9 @@ class CaseChecker:
             digest = case.layers[stage].pixels_sha256
             self.tallies[stage].masks[number] = int(digest or "0", 16)
             metrics = [metric.id for metric in spec.metrics]
-            for found in self._add(self.tallies[stage], number, entry, metrics, case):
+            for found in self._add(
+                self.tallies[stage], number, entry, metrics, case.width * case.height
+            ):
                 yield f"{where}: {found}"
             if by_mask.setdefault(digest, entry).counts != entry.counts:
                 yield f"{where}: another stage has the same pixels but other counts"
@@ -56,11 +58,13 @@ class CaseChecker:
             yield f"case {case.case_id}, stage {stage}: it has a mask and a reference but no score"
         for parity in case.parity:
             tally = self.tallies.setdefault(parity.stages, Tally())
-            for found in self._add(tally, number, parity.result, list(PARITY_METRICS), case):
+            # Stages that are resized for scoring are compared at their own size.
+            area = parity.result.counts["pixels"]
+            for found in self._add(tally, number, parity.result, list(PARITY_METRICS), area):
                 yield f"case {case.case_id}, parity of {' and '.join(parity.stages)}: {found}"
 
     def _add(
-        self, tally: Tally, number: int, entry: StageEntry, metrics: list[str], case: CaseEntry
+        self, tally: Tally, number: int, entry: StageEntry, metrics: list[str], area: float
     ) -> Iterator[str]:
         protocol = self._spec.protocol
         classes = {each.class_id: each.counts for each in entry.classes}
@@ -68,7 +72,7 @@ class CaseChecker:
         if scores != entry.scores:
             yield from (f"by its counts, {each}" for each in differences(entry.scores, scores))
         for counts in (entry.counts, *classes.values()):
-            if reason := formulas.impossible(counts, case.width * case.height):
+            if reason := formulas.impossible(counts, area):
                 yield reason
         for each in entry.classes:
             expected = {m: formulas.score(m, each.counts, {}, protocol) for m in each.scores}

@@ -80,7 +80,7 @@ def score(metric: str, counts: Counts, classes: Classes, protocol: Counts) -> fl
     return _FORMULAS[metric](counts)
 
 
-def impossible(counts: Counts, pixels: int) -> str | None:
+def impossible(counts: Counts, pixels: float) -> str | None:
     """Why no masks could have these counts, if none could."""
     if any(value < 0 for value in counts.values()):
         return "a count is negative"

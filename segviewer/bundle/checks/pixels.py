@@ -43,10 +43,13 @@ def check_stored_masks(bundle: StoredBundle, rescored: Results) -> Iterator[Mism
     for name in sorted(bundle.names - used):
         if name.startswith(("masks/", "photos/")):
             yield Mismatch(name, "no case uses it")
-    yield from _count_faults(results, rescored, "masks/", soft_values=False)
+    yield from _count_faults(bundle, rescored, "masks/", from_files=False)
 
 
-def check_against_corpus(bundle: StoredBundle, rescored: Results) -> Iterator[Mismatch]:
+def check_against_corpus(
+    bundle: StoredBundle, rescored: Results, from_files: bool = True
+) -> Iterator[Mismatch]:
+    """Not `from_files` if the corpus is a pack or a bundle, which hold only what was scored."""
     results = bundle.results
     for index, case_id in enumerate(results.case_ids):
         there = rescored.index_of.get(case_id)
@@ -68,7 +71,7 @@ def check_against_corpus(bundle: StoredBundle, rescored: Results) -> Iterator[Mi
         for case_id in rescored.case_ids:
             if case_id not in results.index_of:
                 yield Mismatch(PER_CASE, f"it leaves out the corpus's case {case_id}")
-    yield from _count_faults(results, rescored, "the corpus", soft_values=True)
+    yield from _count_faults(bundle, rescored, "the corpus", from_files)
 
 
 def _hash(results: Results, source: str, index: int) -> str | None:
@@ -79,12 +82,15 @@ def _hash(results: Results, source: str, index: int) -> str | None:
 
 
 def _count_faults(
-    results: Results, rescored: Results, origin: str, soft_values: bool
+    bundle: StoredBundle, rescored: Results, origin: str, from_files: bool
 ) -> Iterator[Mismatch]:
+    results = bundle.results
     subjects = [
         (f"stage {s}", each, rescored.stages.get(s), s) for s, each in results.stages.items()
     ]
     for pair, parity in results.parities.items():
+        if not from_files and bundle.spec.sources[pair[0]].options.get("resize"):
+            continue  # They were compared at their own size, and are stored at the reference's.
         again = rescored.parities.get(pair)
         label = f"parity of {' and '.join(pair)}"
         subjects.append(
@@ -96,7 +102,7 @@ def _count_faults(
             if fresh is None or there is None or not fresh.scored[there]:
                 continue  # The missing or altered mask has been named already.
             found, expected = recorded.measurement(index), fresh.measurement(there)
-            if not stage and not soft_values:
+            if not stage and not from_files:
                 found, expected = _decisions_only(found), _decisions_only(expected)
             if found != expected:
                 pair_of = msgspec.to_builtins(found), msgspec.to_builtins(expected)
