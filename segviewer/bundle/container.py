@@ -1,4 +1,4 @@
-"""A bundle's files, in a folder or a zip. No name can reach outside it."""
+"""A bundle's files, in a folder, a zip or a pack. No name can reach outside it."""
 
 import hashlib
 import lzma
@@ -15,6 +15,7 @@ from typing import IO, Self, TypeVar
 import msgspec
 
 from segviewer.bundle.schema import CHECKSUMS, SPECIFICATION, Checksums, Mismatch, to_json
+from segviewer.cache.pack_file import PackFile, PackFileWriter, is_pack_file
 from segviewer.support.errors import InputError, os_reason
 
 Document = TypeVar("Document")
@@ -127,16 +128,36 @@ class _ZipReader(Reader):
         self._zip.close()
 
 
+class _PackReader(Reader):
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._pack = PackFile(path)
+        self._places: dict[str, tuple[int, int]] = {}
+        for name, start, end in self._pack.entries:
+            if not is_safe_name(name) or end - start > LARGEST_FILE_BYTES or name in self._places:
+                self.unsafe.append(name)
+            else:
+                self._places[name] = start, end
+        self.names.update(self._places)
+
+    def _open(self, name: str) -> IO[bytes]:
+        return self._pack.open(*self._places[name])
+
+    def close(self) -> None:
+        self._pack.close()
+
+
 def looks_like_bundle(path: Path) -> bool:
     if path.is_dir():
         return (path / SPECIFICATION).is_file() and (path / CHECKSUMS).is_file()
-    return path.suffix.lower() == ".zip"
+    return path.suffix.lower() == ".zip" or is_pack_file(path)
 
 
 def open_reader(path: Path) -> Reader:
-    remedy = "Give a folder or a .zip that `segviewer export` wrote."
+    remedy = "Give a folder or a .zip that `segviewer export` wrote, or a pack."
     try:
-        reader = _FolderReader(path) if path.is_dir() else _ZipReader(path)
+        kind = _FolderReader if path.is_dir() else _PackReader if is_pack_file(path) else _ZipReader
+        reader = kind(path)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {os_reason(error)}.", remedy) from error
     except _BROKEN_ZIP as error:
@@ -185,6 +206,22 @@ class FolderWriter(Writer):
         target.parent.mkdir(parents=True, exist_ok=True)
         with target.open("wb") as file:
             file.writelines(chunks)
+
+
+class PackWriter(Writer):
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._pack = PackFileWriter(path)
+
+    def _store(self, name: str, chunks: Iterable[bytes]) -> None:
+        self._pack.add(name, chunks)
+
+    def seal(self) -> None:
+        super().seal()
+        self._pack.finish()
+
+    def close(self) -> None:
+        self._pack.close()
 
 
 class ZipWriter(Writer):

@@ -16,6 +16,7 @@ from segviewer.bundle.per_case import per_case_json, review_entries
 from segviewer.bundle.schema import (
     AGGREGATE,
     CHECKSUMS,
+    JOURNAL,
     MANIFEST,
     PER_CASE,
     SPECIFICATION,
@@ -24,6 +25,7 @@ from segviewer.bundle.schema import (
     Manifest,
     Mismatch,
     SelectionRecord,
+    Specification,
     to_json,
 )
 from segviewer.bundle.specification import runtime_versions, specification
@@ -37,6 +39,7 @@ from segviewer.model.results import Results
 from segviewer.model.review import Review
 from segviewer.pixels.codec import layer_to_png
 from segviewer.pixels.hashes import sha256
+from segviewer.review.records import Record
 from segviewer.sources.base import Corpus
 from segviewer.sources.files import fetch
 from segviewer.support.atomic import staged
@@ -60,6 +63,10 @@ class Material:
     selection: SelectionRecord | None
     load: Callable[[str, Collection[str], bool], CasePixels]
     """Given a case id, stages, and whether to decode the photo."""
+    origin: Specification | None = None
+    """That of the pack which `corpus` comes from."""
+    records: Sequence[Record] = ()
+    """The review journal, which only a pack holds."""
 
 
 def check_target(target: Path, force: bool) -> None:
@@ -119,7 +126,9 @@ def export_bundle(
 def _write(material: Material, writer: Writer, progress: Progress) -> None:
     corpus, results, contents = material.corpus, material.results, material.contents
     progress("Writing tables", 0, 3)
-    spec = specification(corpus, results, material.registered, contents, material.identities)
+    spec = specification(
+        corpus, results, material.registered, contents, material.identities, material.origin
+    )
     figures = aggregate(results, spec.comparisons, spec.gates, spec.slice_tags)
     reviews = review_entries(material.reviews, results, contents.public)
     writer.write(SPECIFICATION, to_json(spec))
@@ -135,6 +144,8 @@ def _write(material: Material, writer: Writer, progress: Progress) -> None:
         manifest = _write_visuals(material, illustrator, writer, progress)
     if contents.masks:
         _write_layers(material, writer, progress)
+    if contents.photos:
+        writer.write(JOURNAL, (msgspec.json.encode(each) + b"\n" for each in material.records))
     for name, content in summaries(spec, results, figures, reviews, manifest).items():
         writer.write(name, content)
     writer.seal()

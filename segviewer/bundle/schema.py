@@ -23,6 +23,7 @@ AGGREGATE = "aggregate.json"
 MANIFEST = "visuals/manifest.json"
 README = "README.md"
 REPORT = "report.html"
+JOURNAL = "journal.jsonl"
 
 
 class Mismatch(Exception):
@@ -76,6 +77,7 @@ class Contents(msgspec.Struct):
     visuals: Visuals
     public: bool
     photos: bool = False
+    """True in a pack, which also holds the review journal."""
 
 
 class Specification(msgspec.Struct):

@@ -68,13 +68,14 @@ def encodings_used(results: Results, source: str) -> dict[str, int]:
     return found
 
 
-def _source_record(source: Source, results: Results) -> SourceRecord:
+def _source_record(source: Source, results: Results, origin: Specification | None) -> SourceRecord:
+    first_read = origin.sources[source.name] if origin else None
     return SourceRecord(
         source.label,
-        source.format,
+        first_read.format if first_read else source.format,
         source.rule,
         source.spec.about,
-        source.spec.reading_options(),
+        first_read.options if first_read else source.spec.reading_options(),
         encodings_used(results, source.name),
         int(np.count_nonzero(results.layers[source.name].present)),
         None if source.name == PHOTOS else results.identity(source.name),
@@ -102,8 +103,12 @@ def specification(
     registered: Registered | None,
     contents: Contents,
     whole_identities: dict[str, str],
+    origin: Specification | None = None,
 ) -> Specification:
-    """`whole_identities` are the stages' over the whole corpus, even in a subset's bundle."""
+    """`whole_identities` are the stages' over the whole corpus, even in a subset's bundle.
+
+    `origin` is that of the pack which is being exported: it knows how the sources were read.
+    """
     digest = results.protocol.digest(results.task)
     part = results.subset
     subset = SubsetRecord(part.filter, len(results), part.corpus_cases) if part else None
@@ -120,7 +125,7 @@ def specification(
         protocol=results.protocol.spelled_out(),
         protocol_digest=digest,
         bootstrap=BOOTSTRAP,
-        sources={name: _source_record(each, results) for name, each in corpus.sources.items()},
+        sources={n: _source_record(each, results, origin) for n, each in corpus.sources.items()},
         classes={str(label): spec for label, spec in results.classes.items()},
         tags=list(results.tags),
         slice_tags=grouping_tags(results),
@@ -130,7 +135,7 @@ def specification(
         scope=corpus.config.scope,
         limitations=list(corpus.config.limitations),
         missing_metadata=_missing_metadata(corpus, results),
-        detected=list(corpus.notes),
+        detected=origin.detected if origin else list(corpus.notes),
         subset=subset,
         contents=contents,
         versions=runtime_versions() | {"summary_layout": layout_version()},

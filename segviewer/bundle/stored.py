@@ -1,6 +1,7 @@
 """Reads a bundle's documents, and offers whatever pixels it has as a corpus."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from segviewer.bundle.container import Reader, is_safe_name, open_reader
 from segviewer.bundle.schema import (
     BUNDLE_FORMAT,
     BUNDLE_KIND,
+    JOURNAL,
     MANIFEST,
     SPECIFICATION,
     Manifest,
@@ -26,6 +28,8 @@ from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.pixels.codec import layer_from_png
 from segviewer.pixels.decode import Raster, check_size
+from segviewer.review.journal import parse_records
+from segviewer.review.records import Record
 from segviewer.sources.base import Corpus, Source
 from segviewer.support.errors import InputError
 from segviewer.tasks import TASKS, make_task
@@ -77,6 +81,8 @@ class StoredBundle:
     results: Results
     reviews: list[ReviewEntry]
     manifest: Manifest | None
+    records: Sequence[Record] = ()
+    """The journal that a pack holds."""
 
     def corpus(self, *, from_visuals: bool = True) -> Corpus:
         spec = self.spec
@@ -170,6 +176,13 @@ def read_manifest(reader: Reader) -> Manifest | None:
             if not isinstance(name, str) or not is_safe_name(name) or "/" in name:
                 raise Mismatch(MANIFEST, f"the path {name!r} leads outside its folder")
     return manifest
+
+
+def read_records(reader: Reader) -> list[Record]:
+    records, unreadable = parse_records(reader.read(JOURNAL).splitlines())
+    if unreadable:
+        raise Mismatch(JOURNAL, "it has lines that are not review records")
+    return records
 
 
 _readers = threading.local()

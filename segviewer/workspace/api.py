@@ -121,7 +121,7 @@ def open(
     metrics: Sequence[str] = (),
     jobs: int | None = None,
 ) -> Workspace:
-    """Opens a corpus folder, a `segviewer.toml` or a bundle. Raises InputError if it cannot."""
+    """Opens a corpus folder, a `segviewer.toml`, a pack or a bundle, or raises InputError."""
     pairs = tuple((first, second) for first, second in compare)
     settings = Settings(pairs, tolerance, tuple(metrics))
     return Workspace(require_verified(open_evaluation(Path(corpus), settings, Runner(jobs))))

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from msgspec.structs import replace as changed
 
+from segviewer.bundle.container import looks_like_bundle
 from segviewer.bundle.stored import StoredBundle
 from segviewer.bundle.verification import Rescorer, Verification, verify_bundle
-from segviewer.model.config import RESERVED_NAMES
+from segviewer.model.config import PHOTOS, RESERVED_NAMES
 from segviewer.scoring.runner import Runner
 from segviewer.sources.base import Corpus
+from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.measuring import Measurer
 from segviewer.workspace.opening import open_corpus
@@ -19,7 +21,7 @@ from segviewer.workspace.settings import with_protocol
 def rescorer(runner: Runner, progress: Progress, corpus: Path | None = None) -> Rescorer:
     def as_recorded(bundle: StoredBundle) -> Corpus:
         assert corpus is not None
-        return _as_recorded(corpus, bundle)
+        return _as_recorded(corpus, bundle, progress)
 
     def rescoring(_: str, done: int, total: int) -> None:
         progress("Re-scoring", done, total)
@@ -32,10 +34,22 @@ def verify(bundle: Path, corpus: Path | None, runner: Runner, progress: Progress
     return verify_bundle(bundle, rescorer(runner, progress, corpus), progress)[0]
 
 
-def _as_recorded(path: Path, bundle: StoredBundle) -> Corpus:
+def _stored_corpus(path: Path, progress: Progress) -> Corpus:
+    verification, stored = verify_bundle(path, None, progress)
+    if stored is None or not verification.ok:
+        raise InputError(f"{path} is damaged: {verification.failures[0]}.", "Get a fresh copy.")
+    contents, corpus = stored.spec.contents, stored.corpus(from_visuals=False)
+    if not contents.masks:
+        raise InputError(f"{path} holds no masks to re-score.", "Give the corpus, or a pack of it.")
+    sources = {n: each for n, each in corpus.sources.items() if n != PHOTOS or contents.photos}
+    return replace(corpus, sources=sources)
+
+
+def _as_recorded(path: Path, bundle: StoredBundle, progress: Progress) -> Corpus:
     """The corpus's files under the bundle's protocol and thresholds, whatever its own are now."""
-    corpus, spec, protocol = open_corpus(path), bundle.spec, bundle.results.protocol
-    if protocol.only_predicted != corpus.task.protocol.only_predicted:
+    spec, protocol, is_stored = bundle.spec, bundle.results.protocol, looks_like_bundle(path)
+    corpus = _stored_corpus(path, progress) if is_stored else open_corpus(path)
+    if not is_stored and protocol.only_predicted != corpus.task.protocol.only_predicted:
         corpus = open_corpus(path, changed(corpus.config, protocol=protocol))
     sources = {}
     for name, source in corpus.sources.items():

@@ -1,7 +1,7 @@
 """An open corpus with its cache, journal and scores: all that the front ends work with."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -19,6 +19,7 @@ from segviewer.bundle.per_case import review_of
 from segviewer.bundle.stored import StoredBundle, release_reader
 from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.cache.location import cache_directory
+from segviewer.cache.pack_file import is_pack_file
 from segviewer.cache.store import Cache
 from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS, REFERENCE
@@ -28,7 +29,7 @@ from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.review.journal import JOURNAL_NAME, Journal
 from segviewer.review.ledger import Ledger
-from segviewer.review.records import now
+from segviewer.review.records import Record, now
 from segviewer.review.registrations import (
     REGISTRATION_FORMAT,
     REGISTRATIONS_NAME,
@@ -74,6 +75,11 @@ class Evaluation:
         return next(iter(self.corpus.comparisons), (lone, lone))
 
     @property
+    def is_pack(self) -> bool:
+        """It is `stored`, like a bundle, but has every photo and can be reviewed and exported."""
+        return self.stored is not None and self.stored.spec.contents.photos
+
+    @property
     def has_all_masks(self) -> bool:
         return self.stored is None or self.stored.spec.contents.masks
 
@@ -100,7 +106,9 @@ class Evaluation:
             return results
         recorded = self.stored.results
         if self.parity_of:
-            return replace(results, subset=recorded.subset)
+            # A gated pair was measured on the files, with the raw differences that masks lack.
+            stages = recorded.parities.get(self.parity_of, results).stages
+            return replace(results, subset=recorded.subset, stages=stages)
         # Only the scores are new: where the pixels came from, and what was left out, are not.
         return replace(
             recorded, protocol=results.protocol, metrics=results.metrics, stages=results.stages
@@ -173,20 +181,38 @@ def open_evaluation(
     runner: Runner | None = None,
     progress: Progress = no_progress,
 ) -> Evaluation:
-    """Of a corpus folder, a `segviewer.toml` or a bundle. A bundle is verified as it opens."""
+    """Of a corpus folder, a `segviewer.toml`, a pack or a bundle. The last two are verified."""
     path, settings, runner = Path(os.path.abspath(path)), settings or Settings(), runner or Runner()
     if looks_like_bundle(path):
-        verification, stored = verify_bundle(path, rescorer(runner, progress), progress)
-        if stored is None:
-            raise InputError(
-                f"{path} is damaged: {verification.failures[-1]}.", "Get a fresh copy."
-            )
-        measurer = Measurer(None, runner)
-        return Evaluation(path, stored.corpus(), settings, measurer, None, stored, verification)
+        return _open_stored(path, settings, runner, progress)
     corpus = open_corpus(path)
     journal = Journal(corpus.root / JOURNAL_NAME, corpus_home(corpus.root) / JOURNAL_NAME)
     measurer = Measurer(Cache(cache_directory(corpus.root)), runner)
     return Evaluation(path, corpus, settings, measurer, journal)
+
+
+def _open_stored(path: Path, settings: Settings, runner: Runner, progress: Progress) -> Evaluation:
+    # A pack exists to spare its reader the scoring, so only its files and arithmetic are checked.
+    is_pack = is_pack_file(path)
+    checker = None if is_pack else rescorer(runner, progress)
+    verification, stored = verify_bundle(path, checker, progress)
+    if stored is None or (is_pack and not verification.ok):
+        failure = verification.failures[0 if is_pack else -1]
+        raise InputError(f"{path} is damaged: {failure}.", "Get a fresh copy.")
+    journal = (
+        pack_journal(path, stored.records) if is_pack and stored.spec.contents.photos else None
+    )
+    measurer = Measurer(None, runner)
+    return Evaluation(path, stored.corpus(), settings, measurer, journal, stored, verification)
+
+
+def pack_journal_path(pack: Path) -> Path:
+    return pack.with_name(f"{pack.stem}.{JOURNAL_NAME}")
+
+
+def pack_journal(pack: Path, packed: Iterable[Record]) -> Journal:
+    """A pack never changes, so what is said about it goes into a file beside it."""
+    return Journal(pack_journal_path(pack), corpus_home(pack) / JOURNAL_NAME, packed)
 
 
 def require_verified(evaluation: Evaluation) -> Evaluation:

@@ -12,6 +12,7 @@ from segviewer.analysis.examples import Visuals
 from segviewer.bundle.export import Material, export_bundle
 from segviewer.bundle.schema import Contents, SelectionRecord
 from segviewer.bundle.verification import Verification
+from segviewer.cache.pack_file import PACK_SUFFIX
 from segviewer.model.case import CasePixels
 from segviewer.model.results import Results, unknown_name
 from segviewer.model.review import ExampleEdits
@@ -63,6 +64,7 @@ def material_for(
         whole.identities(),
         selection,
         load,
+        evaluation.stored.spec if evaluation.stored else None,
     )
 
 
@@ -88,6 +90,10 @@ def export(
 ) -> Verification:
     if evaluation.journal is None:
         raise InputError(f"{evaluation.path} is open only to be read.", "Export from its corpus.")
+    if target.suffix.lower() == PACK_SUFFIX:
+        raise InputError(
+            f"{target} is named like a pack.", "Use `segviewer pack`, or another name."
+        )
     material = material_for(require_reference(evaluation), results, options, subset)
     checker = rescorer(evaluation.measurer.runner, progress)
     return export_bundle(material, Path(os.path.realpath(target)), options.force, checker, progress)

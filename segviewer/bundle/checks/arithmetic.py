@@ -23,6 +23,7 @@ from segviewer.bundle.schema import (
     AGGREGATE,
     BUNDLE_FORMAT,
     CHECKSUMS,
+    JOURNAL,
     MANIFEST,
     PER_CASE,
     README,
@@ -32,7 +33,7 @@ from segviewer.bundle.schema import (
     PerCase,
 )
 from segviewer.bundle.specification import BOOTSTRAP, definitions, encodings_used
-from segviewer.bundle.stored import StoredBundle, read_manifest, read_specification
+from segviewer.bundle.stored import StoredBundle, read_manifest, read_records, read_specification
 from segviewer.bundle.summaries import layout_version, summaries
 from segviewer.model.comparison import ClassFigures, StageMeans
 from segviewer.model.config import PHOTOS, REFERENCE
@@ -79,8 +80,9 @@ class ArithmeticCheck:
                 gathered.add(case)
             results, reviews = gathered.finish(document.problems), document.reviews
         document = raw = None  # type: ignore[assignment]  # They hold the whole file in memory.
+        records = read_records(reader) if spec.contents.photos else []
         bundle = self.bundle = StoredBundle(
-            reader.path, reader.names, spec, results, reviews, read_manifest(reader)
+            reader.path, reader.names, spec, results, reviews, read_manifest(reader), records
         )
         yield from (Mismatch(PER_CASE, found) for found in _record_faults(bundle))
         with blaming(SPECIFICATION):
@@ -123,7 +125,7 @@ class ArithmeticCheck:
         }
         folders = tuple(prefix for prefix, present in allowed.items() if present)
         known = {*files, CHECKSUMS, SPECIFICATION, PER_CASE, AGGREGATE, README, REPORT}
-        for name in sorted(bundle.names - known):
+        for name in sorted(bundle.names - known - {*[JOURNAL] * contents.photos}):
             if not name.startswith(folders):
                 yield Mismatch(name, "it is no part of this bundle")
         for name in sorted(
