@@ -15,6 +15,7 @@ from segviewer.sources.classes import VOID, Classes
 from segviewer.sources.drawing import Drawings, Frame
 from segviewer.sources.formats import cityscapes
 from segviewer.sources.formats.coco_objects import CocoObjects
+from segviewer.sources.formats.commands import command_source
 from segviewer.sources.formats.davis import DavisObjects
 from segviewer.sources.pairing import loose_pairs, renamed
 from segviewer.sources.place import Disk
@@ -31,7 +32,8 @@ class Assembly:
         self._names: dict[str, dict[str, str]] = {}
         self.notes: list[str] = []
         self.tags_of: CaseTags | None = None
-        shaped = [name for name in self._places if not self._catalog.is_folder(name)]
+        listed = [name for name in self._places if not self._catalog.is_folder(name)]
+        shaped = [name for name in listed if not self._catalog.is_commands(name)]
         self.classes = Classes(disk, config, bool(shaped))
         self._specs = {n: self.classes.with_colors(at.spec) for n, at in self._places.items()}
         self._numbers = {}
@@ -43,6 +45,7 @@ class Assembly:
             self.notes += drawings.notes
         self.sources = {name: self._by_picture(name) for name in self._places}
         self._add_own_photos()
+        self._share_among_commands()
         self._pair_names()
         self._by_picture_sources = dict(self.sources)
         self._split_into_objects()
@@ -50,6 +53,8 @@ class Assembly:
 
     def _by_picture(self, name: str) -> Source:
         place, spec = self._places[name], self._specs[name]
+        if self._catalog.is_commands(name):
+            return command_source(self._catalog.commands(name), self._config)
         if name not in self._drawings:
             source = self._catalog.folder(name)
             source = replace(source, spec=self.classes.with_ids(spec), format=place.format)
@@ -110,6 +115,28 @@ class Assembly:
         first = {REFERENCE: self.sources[REFERENCE]} if REFERENCE in self.sources else {}
         self.sources = first | {PHOTOS: source} | self.sources
         self.notes.append("The photos are those that the LabelMe files name or embed.")
+
+    def _share_among_commands(self) -> None:
+        """Each photo serves all the commands on it."""
+        if not self._catalog.is_commands(REFERENCE):
+            return
+        commands, place = self._catalog.commands(REFERENCE), self._places[REFERENCE]
+        self.tags_of, own = commands.tags, commands.photos
+        pictures = {case_id: command.picture for case_id, command in commands.cases.items()}
+        if own and self._config.images is None:
+            spec = SourceSpec(place.spec.path)
+            photos = Source(PHOTOS, spec, place.format, own.keys(), own.get, label=place.label)
+        elif PHOTOS in self.sources:
+            photos = self.sources[PHOTOS]
+            photos = renamed(photos, loose_pairs(photos.case_ids, set(pictures.values())))
+        else:
+            return
+        # A data set's folder holds far more photos than its commands use, so none is a stray.
+        held = set(photos.case_ids)
+        served = {case for case, picture in pictures.items() if picture in held or case in held}
+        photos = replace(_shared(photos, pictures, held), case_ids=served)
+        self.sources = {REFERENCE: self.sources[REFERENCE], PHOTOS: photos} | self.sources
+        self.sources[PHOTOS] = photos
 
     def _pair_names(self) -> None:
         if not self.sources:

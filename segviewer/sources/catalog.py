@@ -1,10 +1,12 @@
 """Finds each configured source on disk, and lists it by its own format."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
 
+from segviewer.model.commands import COMMANDS_TASK
 from segviewer.model.config import (
     CONFIG_NAME,
     PHOTOS,
@@ -21,7 +23,11 @@ from segviewer.sources.folder import case_namer, is_mask_name, open_folder, prin
 from segviewer.sources.formats import sniffing
 from segviewer.sources.formats.coco import coco_drawings, in_terms_of
 from segviewer.sources.formats.coco_file import CocoFile, read_coco
+from segviewer.sources.formats.command_parquet import read_command_parquet
+from segviewer.sources.formats.command_rows import read_command_lines
+from segviewer.sources.formats.commands import Commands
 from segviewer.sources.formats.cvat import cvat_drawings
+from segviewer.sources.formats.grefcoco import PICKLE_EXTENSIONS, read_grefcoco
 from segviewer.sources.formats.label_studio import label_studio_drawings
 from segviewer.sources.formats.labelme import labelme_drawings
 from segviewer.sources.formats.sniffing import COCO_FORMATS, FOLDER_FORMATS, FORMATS
@@ -34,7 +40,13 @@ _READERS = {
     "cvat": cvat_drawings,
     "label-studio": label_studio_drawings,
 }
+_COMMAND_READERS = {
+    "commands": read_command_lines,
+    "grefcoco": read_grefcoco,
+    "parquet": read_command_parquet,
+}
 _BY_EXTENSION = {".json": "coco", ".jsonl": "coco", ".xml": "cvat"}
+_BY_EXTENSION |= dict.fromkeys(PICKLE_EXTENSIONS, "grefcoco")
 
 
 def source_specs(config: Config) -> dict[str, SourceSpec]:
@@ -55,7 +67,7 @@ class Catalog:
     """The sources of one configuration, each under its own names for pictures."""
 
     def __init__(self, disk: Disk, config: Config) -> None:
-        self.disk = disk
+        self.disk, self._wants_commands = disk, config.task == COMMANDS_TASK
         self._specs = source_specs(config)
         self._paths = {name: disk.resolve(spec.path) for name, spec in self._specs.items()}
         self.places = {name: self._place(name) for name in self._specs}
@@ -66,6 +78,9 @@ class Catalog:
 
     def is_coco(self, name: str) -> bool:
         return name in self.places and self.places[name].format in COCO_FORMATS
+
+    def is_commands(self, name: str) -> bool:
+        return name in self.places and self.places[name].format in _COMMAND_READERS
 
     def _key(self, kind: str, name: str) -> tuple[object, ...]:
         place = self.places[name]
@@ -88,6 +103,16 @@ class Catalog:
         follows = name != REFERENCE and self.is_coco(REFERENCE)
         return in_terms_of(own, self.coco(REFERENCE)) if follows else own
 
+    def commands(self, name: str) -> Commands:
+        place = self.places[name]
+        spec = msgspec.json.encode(msgspec.structs.replace(place.spec, splits=()))
+        read = _COMMAND_READERS[place.format]
+        whole = self.disk.once(("commands", name, spec), lambda: read(place))
+        return self.disk.once(
+            self._key("splits", name),
+            lambda: replace(whole.of_splits(place.spec.splits), place=place),
+        )
+
     def drawings(self, name: str, class_names: Sequence[str] = ()) -> Drawings:
         place = self.places[name]
         if self.is_coco(name):
@@ -101,6 +126,8 @@ class Catalog:
         return self.disk.once(self._key("drawings", name), lambda: _READERS[place.format](place))
 
     def keys(self, name: str) -> Collection[str]:
+        if self.is_commands(name):
+            return self.commands(name).cases.keys()
         return self.folder(name).case_ids if self.is_folder(name) else self.drawings(name).keys
 
     def _place(self, name: str) -> Place:
@@ -115,7 +142,7 @@ class Catalog:
         files = self._own_files(name) if is_dir else []
         format = self._format(name, files)
         wants_folder = format in (*FOLDER_FORMATS, "yolo")
-        if wants_folder != is_dir and format not in ("labelme", "label-studio"):
+        if wants_folder != is_dir and format not in ("labelme", "label-studio", "parquet"):
             raise InputError(
                 f"The source {name!r} is set to {path}, which is not a "
                 f"{'folder' if wants_folder else 'file'}, as the format {format!r} needs.",
@@ -132,7 +159,10 @@ class Catalog:
         if spec.format:
             return spec.format
         if not path.is_dir():
-            return format_at(self.disk, path) or _BY_EXTENSION.get(path.suffix.lower(), "folder")
+            guess = _BY_EXTENSION.get(path.suffix.lower(), "folder")
+            if guess == "coco" and (spec.fields or (name == REFERENCE and self._wants_commands)):
+                guess = "commands"
+            return format_at(self.disk, path) or guess
         if spec.pattern and any(map(case_namer(spec), filter(is_mask_name, files))):
             return "folder"
         if files is self.disk.files(path):

@@ -13,7 +13,7 @@ from segviewer.sources.base import Corpus, Source
 from segviewer.sources.case_table import Tags, read_case_table
 from segviewer.sources.catalog import source_specs
 from segviewer.sources.config_file import check_sources, read_config
-from segviewer.sources.detection import content, naming
+from segviewer.sources.detection import commands, content, naming
 from segviewer.sources.detection.data_sets import recognise_data_sets
 from segviewer.sources.detection.draft import Draft
 from segviewer.sources.detection.layout import Layout
@@ -89,12 +89,16 @@ def _complete(draft: Draft, *, choose: bool = False) -> None:
     detects_stages, detects_reference = draft.config.stages is None, draft.config.reference is None
     layout = Layout(draft.disk, draft.config, draft.notes, choose)
     draft.config = layout.fill()
+    commands.recognise_commands(draft)
     naming.pick_cityscapes_files(draft)
     naming.find_affixes(draft)
     if detects_stages:
         naming.sort_out_stages(draft)
     if detects_reference:
         naming.narrow_to_split(draft)
+        commands.narrow_to_predicted_splits(draft)
+    if layout.names_own_photos:
+        draft.set("", images=None)
     recognise_data_sets(draft)
     content.choose_task(draft)
     naming.choose_coco_cases(draft)

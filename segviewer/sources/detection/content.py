@@ -69,6 +69,8 @@ def _task(draft: Draft) -> tuple[str, str]:
     if any(spec.select or spec.threshold is not None or spec.per == "object" for spec in specs):
         return "mask", "a source has `select`, `threshold` or `per`"
     rest = [each for name in others for each in _samples(draft, name)]
+    if catalog.is_commands(lead):
+        return "mask", f"{label} holds the targets of commands"
     if not catalog.is_folder(lead):
         return _task_of_shapes(draft, lead, rest)
     own = _samples(draft, lead)
@@ -132,7 +134,7 @@ def find_classes(draft: Draft, base: Path) -> None:
         at.spec.select for at in draft.catalog.places.values()
     ):
         return
-    if not (sources := _mask_sources(draft)):
+    if not (sources := _mask_sources(draft)) or draft.catalog.is_commands(sources[0]):
         return
     catalog, lead = draft.catalog, sources[0]
     files = dict(_class_files(draft, base)) if draft.config.classes is None else {}

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace as changed
 
+from segviewer.model.commands import COMMANDS_TASK
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, Config, SourceSpec
 from segviewer.sources.catalog import format_at, source_specs
 from segviewer.sources.detection import finds, names
+from segviewer.sources.detection.commands import command_files, reference_commands
 from segviewer.sources.detection.finds import Find, SeveralCorpora
 from segviewer.sources.detection.flat import flat_layout
 from segviewer.sources.folder import is_image_name, is_mask_name, printable
@@ -27,6 +29,8 @@ class Layout:
         self._taken = list(self._given)
         self._flat_stages: dict[str, str | SourceSpec] = {}
         self.base = self._find_base()
+        self.names_own_photos = False
+        """Whether `images` was emptied only to stop the search for photos."""
 
     def _find_base(self) -> Path:
         disk, reference = self._disk, source_specs(self.config).get(REFERENCE)
@@ -46,6 +50,11 @@ class Layout:
                         self.config = changed(self.config, cases=self._disk.relative(folder / name))
         if self.config.reference is None:
             self._find_reference()
+        commands = reference_commands(self._disk, self.config)
+        self._taken += commands.uses if commands else ()
+        self.names_own_photos = bool(commands and commands.photos) and self.config.images is None
+        if self.names_own_photos:
+            self.config = changed(self.config, images="")
         for role in (PHOTOS, TRIMAPS):
             if getattr(self.config, role) is None and (folders := self._named(role)):
                 self._assign(role, folders[0])
@@ -99,6 +108,11 @@ class Layout:
 
     def _find_reference(self) -> None:
         disk = self._disk
+        # Their instance maps may lie in a folder that is named like a reference.
+        if self.config.task in (None, COMMANDS_TASK):
+            found = command_files(disk, self.base, self.config.task)
+            if found := list(filter(self._is_free, found)):
+                return self._pick(found)
         for folder in self._named(REFERENCE):
             if self._is_part_of_files(folder):
                 continue

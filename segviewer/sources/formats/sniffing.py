@@ -10,7 +10,9 @@ from segviewer.sources.text_files import decode_text
 
 FOLDER_FORMATS = ("folder", "davis", "cityscapes", "cityscapes-train", "cityscapes-instances")
 COCO_FORMATS = ("coco", "coco-results", "coco-panoptic")
-FORMATS = (*FOLDER_FORMATS, *COCO_FORMATS, "labelme", "yolo", "cvat", "label-studio")
+COMMAND_FORMATS = ("commands", "grefcoco", "parquet")
+_TOOL_FORMATS = ("labelme", "yolo", "cvat", "label-studio")
+FORMATS = (*FOLDER_FORMATS, *COCO_FORMATS, *_TOOL_FORMATS, *COMMAND_FORMATS)
 
 _GLANCE_BYTES = 1 << 19
 _FILES_TRIED = 6
@@ -31,8 +33,21 @@ def _glance(path: Path) -> str:
         return ""
 
 
+def holds_command_columns(path: Path) -> bool:
+    """Parquet names its columns at its end, in plain text, so this needs no pyarrow."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - _GLANCE_BYTES))
+            end = file.read()
+    except OSError:
+        return False
+    return b"instance_map" in end or b"commands_json" in end
+
+
 def file_format(path: Path) -> str | None:
     extension = path.suffix.lower()
+    if extension == ".parquet":
+        return "parquet"
     if extension not in (".json", ".jsonl", ".xml"):
         return None
     text = _glance(path)
@@ -42,6 +57,10 @@ def file_format(path: Path) -> str | None:
     def has(*keys: str) -> bool:
         return any(f'"{key}"' in text for key in keys)
 
+    if has("sentences") and has("ann_id"):
+        return "grefcoco"
+    if has("instance_map", "instance_map_path") and not has("segmentation"):
+        return "commands"
     if has("segments_info"):
         return "coco-panoptic"
     if has("segmentation") and has("image_id"):
@@ -67,4 +86,6 @@ def folder_format(folder: Path, files: list[str]) -> str:
         all_empty = not any(texts) and len(labels) * 2 > len(files)
         if all_empty or any(map(_YOLO_LINE.match, texts)):
             return "yolo"
+    if names.count(".parquet\n") * 2 > len(files):
+        return "parquet"
     return "folder"

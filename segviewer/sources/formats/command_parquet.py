@@ -1,0 +1,153 @@
+"""Commands in Parquet files laid out as Hugging Face does: pictures are `{bytes, path}` cells."""
+
+import io
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from segviewer.model.case import Locator
+from segviewer.sources.folder import below, printable
+from segviewer.sources.formats.command_fields import USUAL_NAMES, Fields
+from segviewer.sources.formats.command_rows import Row, add_rows
+from segviewer.sources.formats.commands import Commands
+from segviewer.sources.formats.instance_maps import RULE
+from segviewer.sources.json_files import MAX_ANNOTATION_BYTES
+from segviewer.sources.place import Place, naming
+from segviewer.support.errors import InputError
+
+_PICTURES = ("image", "instance_map")
+_SHARD = re.compile(r"(.+?)-[0-9]{5}-of-[0-9]{5}.*")
+_SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|dev|test(ing)?")
+_FETCH_AGAIN = "Download or write it again."
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[Any]:
+    try:
+        import pyarrow
+        from pyarrow import parquet
+    except ImportError as error:
+        raise InputError(
+            "Reading Parquet needs pyarrow.", "Install segviewer with its `parquet` extra."
+        ) from error
+    try:
+        # Given a name, pyarrow would take some for the address of a remote store.
+        with open(path, "rb") as file:
+            yield parquet.ParquetFile(file)
+    except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
+        reason = " ".join(str(getattr(error, "strerror", None) or error).split())[:160]
+        cause = f"It cannot be read as Parquet: {reason.rstrip('.')}."
+        raise InputError(cause, _FETCH_AGAIN) from error
+
+
+def read_command_parquet(place: Place) -> Commands:
+    """One file, or a folder of shards. No picture is read until its case is."""
+    commands, fields, rows = Commands(place, RULE), Fields(place.spec.fields), list[Row]()
+    shards = {
+        below(place.label, name): place.path / name
+        for name in sorted(place.files)
+        if name.lower().endswith(".parquet")
+    }
+    for label, path in (shards or {place.label: place.path}).items():
+        name = printable(path.relative_to(place.path).as_posix() if shards else path.name)
+        with naming(path), _opened(str(path)) as file:
+            rows += _rows(file, path, label, name.rpartition(".")[0], fields, bool(shards))
+    add_rows(commands, rows)
+    return commands
+
+
+def _columns(schema: Any, fields: Fields) -> tuple[list[str], list[str]]:
+    """The columns to read now, and those that hold pictures."""
+    named = {part: fields.name_in(schema.names, part) for part in USUAL_NAMES}
+    needed = ["instance_map", *(part for part in _PICTURES if part in fields.chosen)]
+    for part in needed + ["commands"] * (not named["text"]):
+        if not named[part]:
+            raise InputError(
+                f"It has no column `{fields.chosen.get(part, part)}`; its columns are: "
+                f"{', '.join(schema.names[:30])}.",
+                f'Set `fields = {{ {part} = "..." }}` on its source to the right one.',
+            )
+    if len(set(schema.names)) < len(schema.names):
+        raise InputError("Two of its columns have the same name.", "Rename one of them.")
+    pictures = [name for part in _PICTURES if (name := named[part])]
+    embedded = [name for name in pictures if "string" not in str(schema.field(name).type)[:12]]
+    wanted = {*filter(None, named.values()), *{"id"}.intersection(schema.names)}
+    return sorted(wanted - set(embedded)), embedded
+
+
+def _rows(
+    file: Any, path: Path, label: str, name: str, fields: Fields, is_shard: bool
+) -> Iterator[Row]:
+    columns, embedded = _columns(file.schema_arrow, fields)
+    number, split = 0, _split_of(path)
+    for group in range(file.num_row_groups):
+        for at, record in enumerate(_read_group(file, group, columns).to_pylist()):
+            number += 1
+            for column in embedded:
+                cell = group, at, column
+                record[column] = Locator(
+                    f"{label}#{number}.{column}", str(path), detail=cell, fetch=_fetch_cell
+                )
+            where = f"Row {number} of {label}" if is_shard else f"Row {number}"
+            yield Row(where, record, path.parent, f"{name}-{number}", split)
+
+
+def _split_of(path: Path) -> str:
+    if shard := _SHARD.fullmatch(path.stem):
+        return printable(shard[1])
+    return next(filter(_SPLIT.fullmatch, (path.stem, path.parent.name)), "")
+
+
+def _read_group(file: Any, group: int, columns: list[str]) -> Any:
+    described = file.metadata.row_group(group)
+    chunks = map(described.column, range(described.num_columns))
+    wanted = (each for each in chunks if each.path_in_schema.partition(".")[0] in columns)
+    if sum(each.total_uncompressed_size for each in wanted) > MAX_ANNOTATION_BYTES:
+        raise InputError(
+            f"One of its row groups is over the limit of {MAX_ANNOTATION_BYTES >> 30} GiB.",
+            "Write it again with a smaller `row_group_size`.",
+        )
+    return file.read_row_group(group, columns, use_threads=False)
+
+
+# Parquet is read a row group at a time, and neighbouring cases lie in the same one.
+@lru_cache(4)
+def _cells(path: str, stamp: tuple[int, ...], group: int, column: str) -> Any:
+    with _opened(path) as file:
+        if group >= file.num_row_groups or column not in file.schema_arrow.names:
+            return ()
+        return _read_group(file, group, [column]).column(0)
+
+
+def _fetch_cell(locator: Locator) -> bytes:
+    # A target's detail starts with that of its instance map.
+    group, at, column = locator.detail[0] if locator.decode else locator.detail
+    status = os.stat(locator.path)
+    stamp = status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+    cells = _cells(locator.path, stamp, group, column)
+    if at >= len(cells):
+        raise InputError("It changed after the corpus was opened.", "Reload the corpus.")
+    try:
+        value = cells[at].as_py()
+        value = value.get("bytes") if isinstance(value, dict) else value
+        return value if isinstance(value, bytes) else _as_array_file(value)
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            "This cell holds no picture.",
+            "Store the image file's bytes in it, or make the column one of paths.",
+        ) from error
+
+
+def _as_array_file(rows: Any) -> bytes:
+    """An instance map may be stored as a list of rows of ids."""
+    ids, file = np.array(rows), io.BytesIO()
+    if ids.ndim != 2:
+        raise ValueError("not a grid")
+    np.save(file, ids, allow_pickle=False)
+    return file.getvalue()
