@@ -52,13 +52,19 @@ class CasePlan:
             "track": "surface" if self.target.endswith("wall") else "object",
             "lighting": self.lighting,
             "split": "dev" if self.number % 3 else "val",
-            "photo_author": _AUTHOR,
-            "photo_title": f"{subject} (scene {self.number}, seed {self.seed})",
-            "photo_source_url": f"segviewer:demo/{self.number}",
-            "photo_license": "CC0 1.0",
-            "photo_license_url": "https://creativecommons.org/publicdomain/zero/1.0/",
-            "reference_attribution": f"Computed from the drawn geometry by {_AUTHOR}",
+            **credit_tags(subject, self.number, self.seed),
         }
+
+
+def credit_tags(subject: str, number: int, seed: int) -> dict[str, str]:
+    return {
+        "photo_author": _AUTHOR,
+        "photo_title": f"{subject} (scene {number}, seed {seed})",
+        "photo_source_url": f"segviewer:demo/{number}",
+        "photo_license": "CC0 1.0",
+        "photo_license_url": "https://creativecommons.org/publicdomain/zero/1.0/",
+        "reference_attribution": f"Computed from the drawn geometry by {_AUTHOR}",
+    }
 
 
 def plan_cases(targets: Sequence[str], cases: int, seed: int) -> list[CasePlan]:

@@ -7,12 +7,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from segviewer.demo import TASKS, is_demo, write_demo
+from segviewer.demo import is_demo, write_demo
 from segviewer.metrics import score_mask
 from segviewer.refiners import grabcut_band, guided_filter
 from segviewer.support.errors import Cancelled, InputError
 
 CASES = 4
+TASKS = ("mask", "labels", "matte")  # Commands, several to a picture, are tested with their task.
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,1 @@
+"""Commands about a scene, and two rule-based systems that follow them."""
