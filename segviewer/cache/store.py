@@ -50,7 +50,10 @@ class Cache:
 
     def record(self, key: bytes) -> bytes | None:
         with self._lock:
-            return self._records.get(key) or next(self._stored(key), None)
+            for index in self._loaded():
+                if found := index.values(key):
+                    return found[0]
+            return self._records.get(key)
 
     def put_record(self, key: bytes, value: bytes) -> None:
         with self._lock:
