@@ -59,7 +59,7 @@ def test_a_bundle_holds_no_clock_user_or_absolute_path(tmp_path, cli):
     files = contents(export(corpus, tmp_path / "bundle", **EVERYTHING))
     text = b"\n".join(data for name, data in files.items() if not name.endswith(".png")).decode()
     assert "problems.csv" in files
-    for secret in (tmp_path.name, tmp_path.parent.name, date.today().isoformat(), "\r"):
+    for secret in (tmp_path.name, str(tmp_path.parent), date.today().isoformat(), "\r"):
         assert secret not in text
     assert not re.search(r"\d\d:\d\d:\d\d", text)
     names = {getpass.getuser(), socket.gethostname()}
