@@ -47,6 +47,7 @@ class Assembly:
         self._add_own_photos()
         self._share_among_commands()
         self._pair_names()
+        self._drop_other_splits()
         self._by_picture_sources = dict(self.sources)
         self._split_into_objects()
         self.notes += self.classes.notes
@@ -153,6 +154,13 @@ class Assembly:
                     f"No name in {source.label} is spelled as in {anchor.label}; "
                     f"{counted(len(names), 'file')} paired as {own} does with {wanted}."
                 )
+
+    def _drop_other_splits(self) -> None:
+        """A stage's masks for them would otherwise be cases with no reference."""
+        if self._catalog.is_commands(REFERENCE):
+            left_out = self._catalog.commands(REFERENCE).left_out
+            for name, source in self.sources.items() if left_out else ():
+                self.sources[name] = replace(source, case_ids=set(source.case_ids) - left_out)
 
     def _split_into_objects(self) -> None:
         reference = self._places.get(REFERENCE)

@@ -39,6 +39,8 @@ class Commands:
     uses: set[Path] = field(default_factory=set)
     """The other files and folders that it reads, which therefore are no stages."""
     problems: list[Problem] = field(default_factory=list)
+    left_out: frozenset[str] = frozenset()
+    """The commands of the splits that were not chosen."""
 
     def skip(self, where: str, cause: str, remedy: str = EXPORT_AGAIN) -> None:
         cause = f"{where} was skipped: {cause}."
@@ -62,7 +64,7 @@ class Commands:
             if name not in known:
                 raise unknown_name("split", name, known)
         kept = {i: each for i, each in self.cases.items() if each.tags.get(SPLIT_TAG) in splits}
-        return replace(self, cases=kept)
+        return replace(self, cases=kept, left_out=frozenset(self.cases.keys() - kept.keys()))
 
     def tags(self, case_id: str) -> Mapping[str, str]:
         return self.cases[case_id].tags if case_id in self.cases else {}
