@@ -1,5 +1,6 @@
 """Gathers what a bundle is made from."""
 
+import dataclasses
 import os
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from segviewer.model.review import ExampleEdits
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.checking import rescorer
+from segviewer.workspace.curves import with_curves
 from segviewer.workspace.evaluation import Evaluation, require_reference
 
 
@@ -95,5 +97,7 @@ def export(
             f"{target} is named like a pack.", "Use `segviewer pack`, or another name."
         )
     material = material_for(require_reference(evaluation), results, options, subset)
+    corpus = with_curves(evaluation, progress, material.results)
+    material = dataclasses.replace(material, corpus=corpus)
     checker = rescorer(evaluation.measurer.runner, progress)
     return export_bundle(material, Path(os.path.realpath(target)), options.force, checker, progress)
