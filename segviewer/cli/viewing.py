@@ -22,7 +22,7 @@ from segviewer.workspace.places import demo_home
 from segviewer.workspace.settings import Settings
 from segviewer.workspace.snapshot import Zoom, snapshot
 
-_DEMO_TASKS = ("mask", "labels", "matte")
+_DEMO_TASKS = ("mask", "labels", "matte", "commands")
 _LARGEST_SNAPSHOT_PX = 16_000
 
 
@@ -140,7 +140,7 @@ def snapshot_command(
     if out.exists() and not force:
         raise InputError(f"{out} already exists.", "Choose another name, or use --force.")
     evaluation = run.open(corpus)
-    look = first_look(evaluation.corpus.task)
+    look = first_look(evaluation.corpus.task, bool(evaluation.corpus.stages))
     look = replace(
         look,
         view=view or look.view,

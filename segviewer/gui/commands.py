@@ -218,6 +218,8 @@ COMMANDS = (
     _stepping("previous change", GO, "Previous change", "Shift+E", looking.step_spot, -1,
             enabled=has_scene),
     Command("worst error", GO, "Worst error", looking.go_to_worst_error, ("X",), has_scene),
+    Command("partner", GO, "Partner command", looking.go_to_partner, ("V",), looking.has_commands,
+            short="Partner  V", hint="The other command of this pair"),
     Command("search", GO, "Search", _ask("search"), ("/",), can_filter, icon="search",
             starts_group=True),
     Command("filter", GO, "Filter…", _ask("filter menu"), ("Ctrl+F",), can_filter, icon="filter"),

@@ -23,7 +23,7 @@ def score_text(value: float | None, unit: str = SHARE, digits: int = 4) -> str:
         return NO_VALUE
     if unit == SHARE or value == 0 or 0.1 <= abs(value) < 10:
         return f"{value:.{digits}f}"
-    return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:.{digits}g}"
+    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:#.{digits}g}"
 
 
 def change_text(delta: float | None, unit: str = SHARE, *, suffix: bool = True) -> str:

@@ -61,7 +61,8 @@ def views_of(task: Task) -> tuple[View, ...]:
     return "layers", "change", "error"
 
 
-def first_look(task: Task) -> Look:
+def first_look(task: Task, has_stage: bool = True) -> Look:
     if task.appearance is Appearance.CLASSES:
-        return Look(fills=frozenset({"test"}), outlines=frozenset({"reference"}), opacity=0.55)
+        filled: Role = "test" if has_stage else "reference"
+        return Look(fills=frozenset({filled}), outlines=frozenset({"reference"}), opacity=0.55)
     return Look(view=views_of(task)[0])

@@ -56,7 +56,17 @@ def paint(
         rgba = np.hstack([left[:, :split], right[:, split:]])
     else:
         rgba = np.hstack([left, _filled(viewport.height, SIDE_GAP_PX, backdrop), right])
-    return Frame(rgba, [entry for entry in left_legend if entry not in legend] + legend)
+    return Frame(rgba, _joined(left_legend, legend))
+
+
+def _joined(left: list[LegendEntry], right: list[LegendEntry]) -> list[LegendEntry]:
+    """Each side keeps its own heading only where it has counts of its own to head."""
+    only_left = [entry for entry in left if entry not in right]
+    if any(entry.pixels is not None for entry in only_left):
+        return left + right
+    return [
+        entry for entry in only_left + right if entry.color or (entry in left and entry in right)
+    ]
 
 
 def _packed(color: str) -> np.uint32:

@@ -10,6 +10,8 @@ from segviewer.pixels.geometry import Box, as_bytes, bounding_box
 
 _JOIN = np.ones((3, 3), np.uint8)
 _SMALLEST_VIEW_PX = 28
+_LONGEST_SLIVER_PX = 96
+_SLIVER_FILL = 0.2
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,11 @@ def largest_regions(
     box = bounding_box(marked)
     if box is None:
         return []
+    reach = max(_LONGEST_SLIVER_PX, min(marked.shape) // 4)
     marked = marked[box.slices]
     _, labels = cv2.connectedComponents(cv2.dilate(as_bytes(marked), _JOIN), ltype=cv2.CV_32S)
     rows, columns = np.nonzero(marked)
-    owners = labels[rows, columns]
+    owners = _with_long_slivers_cut(labels[rows, columns], rows, columns, reach)
     sizes = np.bincount(owners)
     regions = []
     for label in np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))]:
@@ -40,6 +43,17 @@ def largest_regions(
         bounds = Box(int(x.min()), int(y.min()), int(x.max()) + 1, int(y.max()) + 1)
         regions.append(Region(bounds, len(y), *counts))
     return regions
+
+
+def _with_long_slivers_cut(owners: Array, rows: Array, columns: Array, reach: int) -> Array:
+    """A thin change all round an object is one group, and zooming to it would show nothing."""
+    sizes, across = np.bincount(owners), int(columns.max()) // reach + 1
+    for label in np.flatnonzero(sizes > reach)[:200]:
+        own = np.flatnonzero(owners == label)
+        height, width = np.ptp(rows[own]) + 1, np.ptp(columns[own]) + 1
+        if max(height, width) > 1.5 * reach and len(own) < _SLIVER_FILL * height * width:
+            owners[own] = owners.max() + 1 + rows[own] // reach * across + columns[own] // reach
+    return owners
 
 
 def with_context(box: Box) -> Box:

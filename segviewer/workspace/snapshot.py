@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from segviewer.model.commands import COMMAND_TAG
 from segviewer.model.config import TRIMAPS
 from segviewer.model.results import unknown_name
 from segviewer.model.review import Pair
@@ -13,6 +14,7 @@ from segviewer.render.paint import paint, pane_width
 from segviewer.render.regions import with_context
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
+from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import Evaluation
 
@@ -47,6 +49,13 @@ def caption_lines(scene: Scene, look: Look, *, with_scores: bool = True) -> list
     return lines
 
 
+def command_lines(corpus: Corpus, case_id: str) -> list[str]:
+    """The request that a referring case answers; its masks mean nothing without it."""
+    if COMMAND_TAG not in corpus.tags or case_id not in corpus.case_ids:
+        return []
+    return [f"“{corpus.tags[COMMAND_TAG][corpus.case_ids.index(case_id)]}”"]
+
+
 def snapshot(
     evaluation: Evaluation, case_id: str, pair: Pair, look: Look, zoom: Zoom, size: tuple[int, int]
 ) -> tuple[Array, Scene]:
@@ -61,4 +70,5 @@ def snapshot(
         raise InputError(f"There are no pixels to draw for {case_id}.", cause or "Open its corpus.")
     scene = Scene(pixels, pair, corpus.task, corpus.classes)
     viewport = framing(scene, look, zoom, pane_width(size[0], look), size[1])
-    return captioned(paint(scene, look, viewport), caption_lines(scene, look)), scene
+    lines = caption_lines(scene, look) + command_lines(corpus, case_id)
+    return captioned(paint(scene, look, viewport), lines), scene

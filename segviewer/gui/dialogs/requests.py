@@ -22,7 +22,7 @@ from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.progress import Progress
 from segviewer.workspace.places import demo_home
-from segviewer.workspace.snapshot import caption_lines
+from segviewer.workspace.snapshot import caption_lines, command_lines
 
 # Imported when first opened, which keeps them out of the time to the first photo.
 _DIALOGS = {
@@ -134,22 +134,15 @@ class Requests(QObject):
         self, use: Callable[[Array], object], write: Callable[[Array], object] | None = None
     ) -> None:
         session = self._session
-        scene, look, viewport, density, blind = (
-            session.scene,
-            session.look,
-            session.viewport,
-            session.density,
-            session.blind,
-        )
+        scene, look, blind, corpus = session.scene, session.look, session.blind, session.corpus
+        viewport, density = session.viewport, session.density
         assert scene is not None
 
         def draw(_: Progress) -> Array:
             frame = paint(scene, look, viewport, density)
-            picture = captioned(
-                frame.without_counts() if blind else frame,
-                caption_lines(scene, look, with_scores=not blind),
-                density,
-            )
+            lines = caption_lines(scene, look, with_scores=not blind)
+            lines += command_lines(corpus, scene.pixels.case_id)
+            picture = captioned(frame.without_counts() if blind else frame, lines, density)
             if write:
                 write(picture)
             return picture

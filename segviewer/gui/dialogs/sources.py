@@ -44,7 +44,12 @@ from segviewer.sources.survey import SourceSurvey, candidates, survey
 from segviewer.support.errors import InputError
 from segviewer.workspace.configuring import spelled_from, with_absolute_paths, with_sources
 
-_TASKS = {"mask": "Binary masks", "labels": "Label maps", "matte": "Alpha mattes"}
+_TASKS = {
+    "mask": "Binary masks",
+    "labels": "Label maps",
+    "matte": "Alpha mattes",
+    "commands": "Commands",
+}
 _HEADER = ("Source", "Path", "Format", "Paired", "Read as")
 _MOST_UNPAIRED = 50
 
@@ -110,7 +115,7 @@ class SourcesDialog(Dialog):
         body.setStretch(0, 1)
         self.save = push_button("&Save and open", self._save, "primary")
         self.save.setDefault(False)
-        elsewhere = push_button("Save elsewhere…", self._save_elsewhere)
+        elsewhere = self.elsewhere = push_button("Save elsewhere…", self._save_elsewhere)
         elsewhere.setToolTip("For a corpus that you cannot write to")
         self.lay_out(body, buttons=(elsewhere, self.save))
         self.resize(min(1100, parent.width() - 30), 560)

@@ -35,23 +35,17 @@ def _breakable(text: str) -> str:
     )
 
 
-def _table(rows: Sequence[Sequence[str]]) -> str:
-    cells = (
-        "".join(
-            f'<td align="{"right" if at else "left"}" style="white-space: pre">{cell}</td>'
-            for at, cell in enumerate(row)
-        )
-        for row in rows
-    )
-    return (
-        '<table width="100%" cellspacing="0" cellpadding="1">'
-        + "".join(f"<tr>{each}</tr>" for each in cells)
-        + "</table>"
-    )
+def _table(rows: Sequence[Sequence[str]], small: bool = False) -> str:
+    def cell(at: int, content: str) -> str:
+        text = f"<small>{content}</small>" if small else content
+        return f'<td align="{"right" if at else "left"}" style="white-space: pre">{text}</td>'
+
+    body = "".join(f"<tr>{''.join(map(cell, range(len(row)), row))}</tr>" for row in rows)
+    return f'<table width="100%" cellspacing="0" cellpadding="1">{body}</table>'
 
 
 def _figures(metric: Metric, values: Sequence[float | None]) -> list[str]:
-    cells = [score_text(value, metric.unit, 3 if metric.unit == SHARE else 2) for value in values]
+    cells = [score_text(value, metric.unit, 3) for value in values]
     if len(values) == 2:
         before, after = values
         delta = None if before is None or after is None else after - before
@@ -120,7 +114,8 @@ class CaseFacts(QWidget):
             rows.append([link(metric.id, name), *_figures(metric, values)])
         units = (f"{each.short}: {metric_heading(each)}" for each in metrics)
         self.scores.setToolTip(tip("\n".join([*units, "↑ higher is better, ↓ lower is better."])))
-        return _table(rows)
+        # Errors with units have longer figures than shares do.
+        return _table(rows, small=any(metric.unit != SHARE for metric in metrics))
 
     def _classes(self, results: Results, index: int, stages: list[str]) -> str:
         if not results.class_metrics:
@@ -141,7 +136,7 @@ class CaseFacts(QWidget):
         rows = [self._header(metric.short, stages, SHARE)]
         for class_id in worst_first[:_MOST_CLASSES]:
             name = colored(
-                _cut(results.class_name(class_id), 7),
+                _cut(results.class_name(class_id), 10),
                 theme().ink,
                 class_id == self._session.look.class_id,
             )
@@ -178,7 +173,7 @@ class CaseFacts(QWidget):
                 lines.append(colored("Held out of all headline figures.", colors.unsure))
         recorded = (
             [each for each in results.problems if each.case_id == scene.pixels.case_id]
-            if results and session.evaluation.stored
+            if results and (session.evaluation.stored or index is None)
             else None
         )
         for problem in (scene.pixels.problems if recorded is None else recorded)[:3]:

@@ -205,3 +205,6 @@ class CaseList(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         self._fit_columns()
+        if event.size().height() != event.oldSize().height():
+            self.scrollToTop()
+            self._follow()

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QSplitter, QToolButton, QWidget
 from segviewer.gui.keys import Actions
 from segviewer.gui.panels.canvas import Canvas
 from segviewer.gui.panels.case_facts import CaseFacts
+from segviewer.gui.panels.command_bar import CommandBar
 from segviewer.gui.panels.gallery import Gallery
 from segviewer.gui.panels.layers import LayersPanel
 from segviewer.gui.panels.strip import ChangeStrip
@@ -63,6 +64,7 @@ class CasePage(QWidget):
         self.canvas, self.strip = Canvas(session), ChangeStrip(session)
         self.layers, self.facts = LayersPanel(session, actions), CaseFacts(session)
         self.verdict = VerdictPanel(session, actions)
+        self.command = CommandBar(session, actions)
         self.title = ElidedLabel(mode=Qt.TextElideMode.ElideMiddle)
         self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
         tools: list[QToolButton] = [
@@ -70,7 +72,7 @@ class CasePage(QWidget):
             for name in ("wipe", "side", "fit", "lock zoom", "copy view")
         ]
         bar = ViewBar(session, actions, self.title, *tools)
-        stage = column(bar, self.canvas, self.strip, spacing=0)
+        stage = column(bar, self.command, self.canvas, self.strip, spacing=0)
         stage.setStretchFactor(self.canvas, 1)
         details = scrolled(
             framed(column(self.layers, self.facts, STRETCH, spacing=12, margin=(10, 8, 10, 4)))

@@ -77,9 +77,7 @@ class QueuePanel(QWidget):
         if not session.is_open:
             return
         self._controls.setVisible(not session.place.audit)
-        self.metric_choice.offer(
-            {each.id: each.label for each in session.corpus.task.metrics}, session.metric.id
-        )
+        self.metric_choice.offer(self._metric_names(), session.metric.id)
         if self.search.text() != session.place.query.search:
             self.search.setText(session.place.query.search)
         query, results = session.place.query, session.results
@@ -91,6 +89,15 @@ class QueuePanel(QWidget):
             for number, (words, _) in enumerate(conditions):
                 self._chips.addWidget(self._chip(words, number), 0, Qt.AlignmentFlag.AlignLeft)
         self._count()
+
+    def _metric_names(self) -> dict[str, str]:
+        """With one class in view, the list shows that class's scores where it has them."""
+        results, class_id = self._session.results, self._session.look.class_id
+        names = {metric.id: metric.label for metric in self._session.corpus.task.metrics}
+        for metric_id in names:
+            if results and class_id is not None and (own := results.class_metric(metric_id)):
+                names[metric_id] = f"{own.label} of {results.class_name(class_id)}"
+        return names
 
     def _chip(self, words: str, number: int) -> QToolButton:
         shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, self.width() - 64)

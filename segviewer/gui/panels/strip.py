@@ -79,7 +79,8 @@ class ChangeStrip(QWidget):
         parts = [(f"#{number + 1}", colors.soft), (f"{region.pixels:,} px", colors.ink)]
         if (region.fixed or region.broken) and not self._session.blind:
             counts = (region.fixed, "+", colors.good), (region.broken, "−", colors.bad)
-            parts[1:] = [(f"{sign}{n:,} px", color) for n, sign, color in counts if n]
+            parts[1:] = [(f"{sign}{n:,}", color) for n, sign, color in counts if n]
+            parts += [("px", colors.soft)] * (region.pixels < 1000)
         for text, color in parts:
             painter.setPen(QColor(color))
             line = QRect(x, place.bottom() + 4, place.right() - x, self.fontMetrics().height())

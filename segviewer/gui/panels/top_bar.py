@@ -1,5 +1,7 @@
 """The bar over all pages: pages, the stages compared, the headline, Score and Export."""
 
+from functools import partial
+
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QFrame
 
@@ -24,12 +26,26 @@ from segviewer.gui.widgets import (
     tip,
     tool_button,
 )
-from segviewer.model.comparison import Comparison, StageMeans
+from segviewer.model.comparison import Change, Comparison, StageMeans
+from segviewer.model.results import Results
+from segviewer.model.review import Pair
 from segviewer.model.text import change_text, score_text
+from segviewer.support.progress import Progress
 
 Part = tuple[str, str, str]
 """Text, tone and link target."""
 _SEPARATOR = "  ·  "
+_SUMMARY = "summary"
+_HINT = "The counts are improved, declined and tied cases. Click a change for those that declined."
+
+
+def _headline_figures(
+    results: Results, pair: Pair, _: Progress
+) -> tuple[Comparison | StageMeans, str]:
+    if pair[0] == pair[1]:
+        return stage_means(results, pair[0]), ""
+    comparison = compare(results, pair, with_intervals=False)
+    return comparison, f"{wording.comparison_words(results, comparison)}\n{_HINT}"
 
 
 class TopBar(QFrame):
@@ -38,6 +54,8 @@ class TopBar(QFrame):
         self._session = session
         self._job: Job | None = None
         self._figures: Comparison | StageMeans | None = None
+        self._figures_of: object = None
+        self._hint = ""
         self.raw = Choice(
             lambda stage: session.update(pair=(stage, session.pair[1])), "The stage that plays raw"
         )
@@ -62,7 +80,6 @@ class TopBar(QFrame):
 
     def _refresh(self) -> None:
         session, results, pair = self._session, self._session.results, self._session.pair
-        self._figures = None
         if self._job:
             self._job.cancel()
         if not session.is_open:
@@ -71,110 +88,79 @@ class TopBar(QFrame):
         self.raw.offer(session.corpus.stages, pair[0])
         self.test.offer(session.corpus.stages, pair[1])
         if results and pair[0]:
-            paired = session.is_paired
-            self._job = session.background.run(
-                "headline",
-                lambda _: (
-                    compare(results, pair, with_intervals=False)
-                    if paired
-                    else stage_means(results, pair[0])
-                ),
-                self._arrived,
-            )
+            work = partial(_headline_figures, results, pair)
+            self._job = session.background.run("headline", work, self._arrived)
         self._write()
 
-    def _arrived(self, figures: Comparison | StageMeans) -> None:
-        self._figures = figures
+    def _arrived(self, outcome: tuple[Comparison | StageMeans, str]) -> None:
+        self._figures, self._hint = outcome
+        self._figures_of = self._session.results, self._session.pair
         self._write()
 
-    def _parts(self) -> list[Part]:
-        session, figures, loaded = self._session, self._figures, self._session.store.loaded
+    def _current(self) -> Comparison | StageMeans | None:
+        is_current = self._figures_of == (self._session.results, self._session.pair)
+        return self._figures if is_current else None
+
+    def _versions(self) -> list[list[Part]]:
+        """The headline, from fullest to shortest. None of them hides that something got worse."""
+        session, figures, loaded = self._session, self._current(), self._session.store.loaded
         if loaded is None or session.blind:
-            return []
+            return [[]]
         if loaded.results is None or session.store.pending:
-            return [("Scoring…" if session.store.busy else "Not scored: press Score", "soft", "")]
+            return [[("Scoring…" if session.store.busy else "Not scored: press Score", "soft", "")]]
         if not session.corpus.has_reference:
-            return [("No reference, so no scores. Try Results ▸ Parity of two stages.", "soft", "")]
-        verdict = overall(each.verdict for each in loaded.gates)
-        parts: list[Part] = (
-            [(wording.gates_words(loaded.gates), VERDICT_TONES[verdict], "gates")]
-            if loaded.gates
-            else []
-        )
-        metric = session.metric
-        if isinstance(figures, StageMeans):
-            parts.append(
-                (f"mean {metric.short} {score_text(figures[metric.id], metric.unit)}", "", "")
-            )
-        elif figures:
-            parts += self._comparison_parts(figures)
-        if figures and figures.cases < figures.cases_total:
-            parts.append((f"covers {figures.cases} of {figures.cases_total}", "unsure", "unscored"))
-        return parts
-
-    def _comparison_parts(self, comparison: Comparison) -> list[Part]:
-        if not comparison.changed:
-            return [(f"changed 0 of {comparison.cases} cases", "unsure", "")]
-        metrics, lead = (
-            {m.id: m for m in self._session.corpus.task.metrics},
-            self._session.metric.id,
-        )
+            return [[("No reference, so no scores. Try Results ▸ Parity.", "soft", "")]]
         parts: list[Part] = []
-        for change in sorted(comparison.changes, key=lambda each: each.metric != lead):
+        if loaded.gates:
+            tone = VERDICT_TONES[overall(each.verdict for each in loaded.gates)]
+            parts.append((wording.gates_words(loaded.gates), tone, _SUMMARY))
+        if figures is None:
+            return [parts]
+        if figures.cases < figures.cases_total:
+            parts.append((f"covers {figures.cases} of {figures.cases_total}", "unsure", "unscored"))
+        if isinstance(figures, StageMeans):
+            mean = score_text(figures[session.metric.id], session.metric.unit)
+            return [[*parts, (f"mean {session.metric.short} {mean}", "", "")]]
+        return [parts + each for each in self._comparison_versions(figures)]
+
+    def _comparison_versions(self, comparison: Comparison) -> list[list[Part]]:
+        if not comparison.changed:
+            return [[(f"changed 0 of {comparison.cases} cases", "unsure", "")]]
+        metrics = {metric.id: metric for metric in self._session.corpus.task.metrics}
+
+        def part(change: Change, ending: str = "") -> Part:
             metric = metrics[change.metric]
-            text = (
-                f"{metric.short} {change_text(change.delta, metric.unit)}{' WORSE' * change.worse}"
-            )
-            if change.metric == lead:
-                parts.append(
-                    (
-                        f"{text}  {change.improved}/{change.declined}/{change.tied}",
-                        change_tone(change),
-                        lead,
-                    )
-                )
-            elif change.worse:
-                parts.append((text, "bad", change.metric))
-        return parts
+            text = f"{metric.short} {change_text(change.delta, metric.unit)}"
+            return text + " WORSE" * change.worse + ending, change_tone(change), change.metric
+
+        lead = comparison[self._session.metric.id]
+        first = part(lead, f"  {lead.improved}/{lead.declined}/{lead.tied}")
+        worse = [each for each in comparison.changes if each.worse and each is not lead]
+        if not worse:
+            return [[first], [part(lead)]]
+        names = ", ".join(metrics[each.metric].short for each in worse)
+        count = (f"{len(worse)} more WORSE", "bad", _SUMMARY)
+        named = (f"{names} WORSE", "bad", _SUMMARY)
+        return [[first, *map(part, worse)], [first, named], [first, count], [part(lead), count]]
 
     def _write(self) -> None:
-        parts, metrics = self._parts(), self.fontMetrics()
-        hidden = 0
+        versions, colors = self._versions(), theme()
 
-        def shown() -> list[Part]:
-            return parts[: len(parts) - hidden] + [(f"+{hidden} more to note", "bad", "gates")] * (
-                hidden > 0
-            )
+        def fits(parts: list[Part]) -> bool:
+            text = _SEPARATOR.join(text for text, _, _ in parts)
+            return self.fontMetrics().horizontalAdvance(text) < self.headline.width() - 12
 
-        while (
-            hidden < len(parts) - 1
-            and metrics.horizontalAdvance(_SEPARATOR.join(p[0] for p in shown()))
-            > self.headline.width() - 12
-        ):
-            hidden += 1
-        texts = (
-            link(target, colored(text, theme().tone(tone)))
-            if target
-            else colored(text, theme().tone(tone))
-            for text, tone, target in shown()
+        parts = next(filter(fits, versions), versions[-1])
+        texts = ((colored(text, colors.tone(tone)), target) for text, tone, target in parts)
+        joined = colored(_SEPARATOR, colors.soft).join(
+            link(target, text) if target else text for text, target in texts
         )
-        self.headline.setText(
-            f'<span style="white-space: pre">{colored(_SEPARATOR, theme().soft).join(texts)}</span>'
-        )
-        hint = ""
-        if isinstance(self._figures, Comparison) and parts:
-            worse = wording.worse_words(
-                self._figures, {m.id: m for m in self._session.corpus.task.metrics}
-            )
-            hint = (
-                f"{wording.changed_words(self._figures)}. {worse}\nThe three counts are improved, "
-                "declined and tied cases. Click a change to list the cases that declined."
-            )
-        self.headline.setToolTip(tip(hint))
+        self.headline.setText(f'<span style="white-space: pre">{joined}</span>')
+        self.headline.setToolTip(tip(self._hint if self._current() and parts else ""))
 
     def _follow(self, target: str) -> None:
         session, results = self._session, self._session.results
-        if target == "gates":
+        if target == _SUMMARY:
             session.update(page="summary")
         elif results:
             outcome = ("", "unscored") if target == "unscored" else (target, "declined")

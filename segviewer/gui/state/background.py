@@ -62,7 +62,7 @@ class Background(QObject):
 
     @property
     def idle(self) -> bool:
-        return not self._jobs
+        return self._closed or not self._jobs
 
     def run(
         self,

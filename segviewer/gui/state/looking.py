@@ -1,5 +1,6 @@
 """What the looking keys do."""
 
+from segviewer.analysis.commands import COMMAND_TAG, partners
 from segviewer.gui.state.session import Session
 from segviewer.render.look import Layout, views_of
 from segviewer.render.regions import with_context
@@ -80,3 +81,18 @@ def step_stage(session: Session, step: int) -> None:
     pairs = session.corpus.comparisons
     at = pairs.index(session.pair) if session.pair in pairs else -step
     session.update(pair=pairs[(at + step) % len(pairs)])
+
+
+def has_commands(session: Session) -> bool:
+    return session.is_open and COMMAND_TAG in session.corpus.tags
+
+
+def go_to_partner(session: Session) -> None:
+    """To the next command of the same pair, whether or not the filter lists it."""
+    index = session.index
+    others = [] if index is None else partners(session.corpus.tags, index)
+    if index is None or not others:
+        session.said.emit("This command has no partner.")
+    else:
+        following = next((other for other in others if other > index), others[0])
+        session.go_to(session.corpus.case_ids[following])

@@ -86,6 +86,11 @@ class Session(QObject):
         return self.store.loaded is not None
 
     @property
+    def is_about_to_work(self) -> bool:
+        """Prefetching, and a new corpus's scoring, wait until the photo is on screen."""
+        return self._prefetch_timer.isActive()
+
+    @property
     def evaluation(self) -> Evaluation:
         assert self.store.loaded
         return self.store.loaded.evaluation
@@ -347,7 +352,11 @@ def _fitted(place: Place, evaluation: Evaluation) -> Place:
     """Drops whatever a remembered place names that the corpus no longer has."""
     corpus, task = evaluation.corpus, evaluation.corpus.task
     has_pair = place.pair and set(place.pair) <= set(corpus.stages)
-    look = place.look if place.look and place.look.view in views_of(task) else first_look(task)
+    look = (
+        place.look
+        if place.look and place.look.view in views_of(task)
+        else first_look(task, bool(corpus.stages))
+    )
     tags = {tag: values for tag, values in place.query.tags.items() if tag in corpus.tags}
     return replace(
         place,

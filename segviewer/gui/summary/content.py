@@ -8,6 +8,7 @@ import numpy as np
 from segviewer.analysis import tables, wording
 from segviewer.analysis.agreement import agreements
 from segviewer.analysis.changes import compare
+from segviewer.analysis.commands import command_tables
 from segviewer.analysis.leaderboard import leaderboard_tables
 from segviewer.analysis.means import class_figures, confusion_matrix, stage_means
 from segviewer.analysis.query import Query
@@ -47,6 +48,7 @@ def corpus_content(loaded: Loaded, pair: Pair, progress: Progress) -> Content:
     if not evaluation.parity_of:
         note = wording.registration_words(evaluation.registration(results)) if loaded.gates else ""
         leading.insert(0, tables.gate_table(results, loaded.gates, note))
+    leading += command_tables(results, pairs[:1])
     confusion = None
     if results.class_metrics and pair[1]:
         confusion = confusion_matrix(results, pair[1], results.headline)
@@ -54,7 +56,7 @@ def corpus_content(loaded: Loaded, pair: Pair, progress: Progress) -> Content:
         rest.insert(0, tables.class_change_table(results, pair) if paired else alone)
     rest += tables.slice_tables(results, held_out_slices(results, pairs[:1]))
     if len(results.stages) > 1 and not results.subset:
-        rest += leaderboard_tables([results])
+        rest += leaderboard_tables([results], [evaluation.corpus.name])
     return Content(leading, rest, confusion)
 
 

@@ -73,7 +73,9 @@ class Plot(pg.PlotWidget):
         color = theme().series[number % len(theme().series)]
         item = self.getPlotItem()
         if name and item.legend is None:
-            item.addLegend(offset=(-4, -4), labelTextColor=theme().ink, verSpacing=-6)
+            item.addLegend(
+                offset=(-4, -4), labelTextColor=theme().ink, brush=theme().card, verSpacing=-6
+            )
         values = np.array(ys, np.float64)
         pen = pg.mkPen(color, width=2)
         item.plot(

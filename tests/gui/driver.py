@@ -1,0 +1,167 @@
+"""Works the window as a person does: by keys and clicks, looking at what is drawn."""
+
+import re
+import time
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QImage, QKeySequence, QTextDocumentFragment
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
+
+from segviewer.gui.summary.cards import TableCard
+from segviewer.render.colors import rgb
+
+QUIET_ROUNDS = 4
+PATIENCE_S = 60
+
+
+def pixels_of(image):
+    image = image.convertToFormat(QImage.Format.Format_RGBX8888)
+    return np.array(image.constBits()).reshape(image.height(), -1, 4)[:, : image.width(), :3].copy()
+
+
+def plain(label):
+    text = QTextDocumentFragment.fromHtml(label.text()).toPlainText()
+    return re.sub(r"\s+", " ", text.replace("\u200b", "")).strip()
+
+
+class Driver:
+    def __init__(self, window, qtbot):
+        self.window, self.session, self.qtbot = window, window.session, qtbot
+        self.page, self.canvas = window.case_page, window.case_page.canvas
+
+    def settle(self):
+        started, quiet_rounds = time.monotonic(), 0
+        while quiet_rounds < QUIET_ROUNDS:
+            QApplication.processEvents()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            busy = not self.session.background.idle or self.session.is_about_to_work
+            quiet_rounds = 0 if busy else quiet_rounds + 1
+            assert time.monotonic() - started < PATIENCE_S, "the window never came to rest"
+            time.sleep(0.001)
+        return self
+
+    def dispose(self):
+        if self.window:
+            for dialog in self.window.findChildren(QDialog):
+                dialog.reject()
+            self.window.close()
+            self.window.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            self.window = None
+
+    @property
+    def dialog(self):
+        return QApplication.activeModalWidget()
+
+    def _target(self):
+        return (QApplication.activePopupWidget() or self.dialog or self.window).windowHandle()
+
+    def tap(self, key, send=QTest.keyClick):
+        """One key, with no wait for what it starts."""
+        combination = QKeySequence(key)[0]
+        send(self._target(), combination.key(), combination.keyboardModifiers())
+
+    def press(self, *keys):
+        for key in keys:
+            self.tap(key)
+            self.settle()
+        return self
+
+    def hold(self, key):
+        self.tap(key, QTest.keyPress)
+        return self.settle()
+
+    def release(self, key):
+        self.tap(key, QTest.keyRelease)
+        return self.settle()
+
+    def type(self, text):
+        for character in text:
+            QTest.keyClick(self._target(), character)
+        return self.settle()
+
+    def fill(self, field, text):
+        field.setFocus()
+        field.selectAll()
+        QTest.keyClick(field, Qt.Key.Key_Delete)
+        QTest.keyClicks(field, text)
+        return self.settle()
+
+    def click(self, widget, at=None):
+        start = QPoint(8, widget.height() // 2)
+        QTest.mouseClick(widget, Qt.MouseButton.LeftButton, pos=at or start)
+        return self.settle()
+
+    def choose_file(self, path):
+        dialog = self.dialog
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        dialog.accept()
+        return self.settle()
+
+    def point_at(self, x, y):
+        QTest.mouseMove(
+            self.window.windowHandle(), self.canvas.mapTo(self.window, self.on_screen(x, y))
+        )
+        return self.window.status.text.text()
+
+    def pick(self, choice, value):
+        choice.choose(value)
+        assert choice.value == value
+        choice.activated.emit(choice.currentIndex())
+        return self.settle()
+
+    def menu(self, command_id):
+        action = self.window.commands[command_id]
+        assert action.isEnabled()
+        action.trigger()
+        return self.settle()
+
+    def go(self, case_id):
+        self.session.go_to(case_id)
+        return self.settle()
+
+    @property
+    def shown(self):
+        return self.session.scene.pixels.case_id
+
+    @property
+    def listed(self):
+        model = self.window.queue.cases.model()
+        return [model.index(row, 1).data().removesuffix(" ★") for row in range(model.rowCount())]
+
+    @property
+    def headline(self):
+        return plain(self.window.top_bar.headline)
+
+    @property
+    def banners(self):
+        return " | ".join(text for text, _, _ in self.window.banners.shown)
+
+    @property
+    def cards(self):
+        found = self.window.summary_page.findChildren(TableCard)
+        return {card.table.title: card for card in found if card.isVisible()}
+
+    def frame(self):
+        return pixels_of(self.canvas.grab().toImage())
+
+    def on_screen(self, x, y, pane=0):
+        """The screen pixel at the image point (x, y)."""
+        across, down = self.session.viewport.to_screen(x, y)
+        return QPoint(int(across) + pane * (self.session.viewport.width + 4), int(down))
+
+    def color_at(self, x, y, pane=0):
+        """Of the middle of image pixel (x, y)."""
+        point = self.on_screen(x + 0.5, y + 0.5, pane)
+        return tuple(self.frame()[point.y(), point.x()].tolist())
+
+    def bounds_of(self, color):
+        """The image box around all that is drawn in exactly this colour, above the legend."""
+        rows, columns = np.nonzero((self.frame()[:-36] == rgb(color)).all(axis=2))
+        if not len(rows):
+            return None
+        first = self.session.viewport.to_image(columns.min(), rows.min())
+        last = self.session.viewport.to_image(columns.max() + 1, rows.max() + 1)
+        return tuple(round(each) for each in (*first, *last))

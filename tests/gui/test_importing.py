@@ -1,0 +1,114 @@
+"""The import dialog, `init`, and the real samples of each format."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import segviewer
+from segviewer.render.colors import ROLE_COLORS
+from tests.corpora import CASES, REFERENCE, rectangle, save
+from tests.gui.driver import pixels_of
+
+
+def rows(dialog):
+    table = dialog.table
+    return [
+        [table.item(row, at).text() for at in range(table.columnCount())]
+        for row in range(table.rowCount())
+    ]
+
+
+def test_the_dialog_shows_what_was_detected_and_what_did_not_pair(launch, corpus):
+    save(corpus / "test" / "stray.png", rectangle(*REFERENCE))
+    app = launch(corpus)
+    dialog = app.press("Ctrl+I").dialog
+    assert rows(dialog)[3] == ["Stage test", "test", "folder", "6 of 7", "8-bit grey PNG, 0/255"]
+    reference = pixels_of(dialog.preview.pixmap().toImage())
+    dialog.table.selectRow(3)
+    app.settle()
+    assert "test/stray.png" in dialog.details.toPlainText()
+    assert not np.array_equal(pixels_of(dialog.preview.pixmap().toImage()), reference)
+    app.press("Esc")
+    assert not (corpus / "segviewer.toml").exists()
+
+
+def test_a_soft_stage_from_elsewhere_is_added_corrected_and_saved(app, corpus, tmp_path):
+    for case_id in CASES:
+        save(tmp_path / "run 7" / f"{case_id}.png", rectangle(*REFERENCE) // 255 * 200 + 20)
+    dialog = app.press("Ctrl+I").dialog
+    dialog.add_source(tmp_path / "run 7")
+    app.settle()
+    assert "threshold" in rows(dialog)[4][4]
+    app.fill(dialog.form.more, "treshold = 1").press("Return")
+    assert "nearest known key is `threshold`" in dialog.error.text()
+    app.fill(dialog.form.more, 'about = "run 7"').fill(dialog.form.threshold, "0.5").press("Return")
+    assert "at or above 0.5" in rows(dialog)[4][4]
+    app.click(dialog.save).pick(app.window.top_bar.test, "run 7")
+    assert app.press("1", "3").bounds_of(ROLE_COLORS["test"]) == REFERENCE
+    assert segviewer.open(corpus).score().means("run 7")["iou"] == 1
+
+
+def test_two_sources_swap_roles(app, corpus):
+    dialog = app.press("Ctrl+I").dialog
+    dialog.table.selectRow(2)
+    app.settle().pick(dialog.form.role, "reference").click(dialog.save)
+    assert (
+        app.session.corpus.sources["reference"].spec.path,
+        app.session.corpus.sources["raw"].spec.path,
+    ) == ("raw", "reference")
+
+
+def test_a_configuration_saved_elsewhere_still_finds_its_corpus(app, corpus, tmp_path):
+    dialog = app.press("Ctrl+I").dialog
+    app.click(dialog.elsewhere).choose_file(tmp_path / "kept.toml")
+    assert app.settle().session.evaluation.path == tmp_path / "kept.toml"
+    assert len(app.listed) == 6 and "track" in app.session.corpus.tags
+    assert not (corpus / "segviewer.toml").exists()
+
+
+def test_init_writes_what_it_detects_and_never_overwrites(corpus, cli):
+    (corpus / "reference").rename(corpus / "gt")
+    before = list(segviewer.open(corpus).score().rows())
+    done = cli("init", corpus)
+    assert done.code == 0 and "6 of 6" in done.out and "8-bit grey PNG" in done.out
+    written = (corpus / "segviewer.toml").read_text()
+    assert 'reference = "gt"' in written
+    assert list(segviewer.open(corpus).score().rows()) == before
+    assert cli("init", corpus).code == 2 and (corpus / "segviewer.toml").read_text() == written
+
+
+@pytest.mark.parametrize(
+    "sample",
+    [
+        "ade20k-150",
+        "coco-panoptic",
+        "cvat-polygons",
+        "davis/davis2016",
+        "labelme/primitives",
+        "matting-mmagic",
+        "rgb-colour-masks",
+        "voc-2012",
+        "yolo-seg",
+    ],
+)
+def test_real_samples_open_with_their_layers_drawn(launch, data, sample):
+    app = launch(data / "formats" / sample)
+    scene = app.session.scene
+    assert "reference" in scene.layers and scene.pixels.photo is not None
+    with_layers = app.frame()[:-70]
+    assert (app.hold("Q").frame()[:-70] != with_layers).any()
+    assert "unexpected" not in app.release("Q").press("M", "G").banners
+
+
+def test_an_unmatched_coco_result_can_be_viewed(launch, data, tmp_path):
+    corpus = shutil.copytree(data / "coco60-json", tmp_path / "coco", copy_function=shutil.copyfile)
+    corpus.chmod(0o755)
+    results = json.loads((corpus / "test.json").read_text())
+    (corpus / "test.json").write_text(json.dumps([*results, results[0] | {"category_id": 90}]))
+    app = launch(corpus)
+    dialog = app.press("Ctrl+P").dialog
+    [row] = [at for at, each in enumerate(dialog.problems) if "unmatched" in each.case_id]
+    dialog.table.selectRow(row)
+    assert "unmatched" in app.press("Return").shown and app.bounds_of(ROLE_COLORS["test"])
