@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from segviewer.sources.formats import command_parquet
+from segviewer.sources.survey import candidates, survey
 from segviewer.support.errors import InputError
 from tests.commands.data_sets import parquet_row, write_grefcoco, write_parquet
 from tests.corpora import save
@@ -146,6 +147,17 @@ def test_bad_cells_cost_their_own_rows(folder):
     assert found == {"good-1": "....####..", "good-2": "..........", "map-1": None}
     assert "Row 2 was skipped: its commands cannot be read" in folder.problems()
     assert "set.parquet#3.instance_map: This cell holds no picture" in folder.problems()
+
+
+def test_a_nested_parquet_corpus_is_found_and_surveyed(folder):
+    write_parquet(folder, "download/test.parquet", [parquet_row(folder, id="p")])
+    folder.mask("download/raw/p-1", "....##....")
+    assert "download/test.parquet" in candidates(folder.root)
+    assert [(each.role, each.paired, each.missing) for each in survey(folder.open())] == [
+        ("reference", 2, 0),
+        ("photos", 2, 0),
+        ("stage", 1, 1),
+    ]
 
 
 def test_an_unrelated_parquet_file_is_passed_over(folder):

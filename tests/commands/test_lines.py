@@ -185,6 +185,11 @@ def test_stages_may_be_coco_results_or_chosen_instances(folder):
     assert [results.score(0, stage, "iou") for stage in ("raw", "test")] == [2 / 4, 4 / 6]
 
 
+def test_the_only_file_may_be_named_for_the_test_split(folder):
+    folder.lines(folder.picture("a", commands=ONE), name="test.jsonl").mask("raw/a-1", "#" * 10)
+    assert (folder.open().has_reference, folder.open().stages) == (True, ["raw"])
+
+
 def test_plain_folders_with_tags_are_commands_too(folder):
     folder.mask("reference/q", "..")
     folder.mask("raw/q", "..")

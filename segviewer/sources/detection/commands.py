@@ -10,7 +10,7 @@ from segviewer.sources.detection import finds, names
 from segviewer.sources.detection.draft import Draft
 from segviewer.sources.formats.commands import Commands
 from segviewer.sources.formats.grefcoco import PICKLE_EXTENSIONS
-from segviewer.sources.formats.sniffing import COMMAND_FORMATS, holds_command_columns
+from segviewer.sources.formats.sniffing import holds_command_columns
 from segviewer.sources.place import Disk
 
 _HOMES = ("annotations", "data", "grefcoco")
@@ -20,11 +20,14 @@ def command_files(disk: Disk, base: Path, task: str | None) -> list[Path]:
     """The likeliest references among the files of commands in `base` or a usual folder of it."""
     homes = [at for at in finds.subfolders(disk, base) if at.name.lower() in _HOMES]
     for folder in (base, *homes):
-        found = [
+        listed = [
             each.path
             for each in finds.annotation_files(disk, folder)
-            if each.format in COMMAND_FORMATS and not names.is_stage_name(each.name)
+            if each.format in ("commands", "grefcoco")
         ]
+        # `test.jsonl` is a stage beside another file of commands, and a split on its own.
+        found = [path for path in listed if not names.is_stage_name(path.stem)]
+        found = found or [path for path in listed if names.is_split(path.stem)]
         files = [folder / name for name in disk.entries(folder)[1]]
         tables = [
             path

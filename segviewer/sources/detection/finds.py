@@ -7,13 +7,13 @@ from segviewer.model.config import PHOTOS, REFERENCE
 from segviewer.sources.catalog import format_at
 from segviewer.sources.detection import names
 from segviewer.sources.folder import is_mask_name
-from segviewer.sources.formats.sniffing import folder_format
+from segviewer.sources.formats.sniffing import folder_format, holds_command_columns
 from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 
 _DEEPEST = 3
 _MOST_LOOKED_AT = 40
-_ANNOTATION_EXTENSIONS = (".json", ".jsonl", ".xml")
+_ANNOTATION_EXTENSIONS = (".json", ".jsonl", ".xml", ".parquet")
 
 
 class SeveralCorpora(InputError):
@@ -45,6 +45,8 @@ def annotation_files(disk: Disk, folder: Path) -> list[Find]:
         is_expected = path.stem.lower() in (*names.FIRST_STAGES, "instances", REFERENCE)
         if format is None and is_expected:
             format = "cvat" if path.suffix.lower() == ".xml" else "coco"
+        if format == "parquet" and not holds_command_columns(path):
+            continue
         if format and format != "labelme":
             found.append(Find(path, format))
     is_file_per_task = sum(each.format == "label-studio" for each in found) > 3

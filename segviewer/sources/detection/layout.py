@@ -51,7 +51,7 @@ class Layout:
         if self.config.reference is None:
             self._find_reference()
         commands = reference_commands(self._disk, self.config)
-        self._taken += commands.uses if commands else ()
+        self._taken += set(map(self._outermost, commands.uses)) if commands else ()
         self.names_own_photos = bool(commands and commands.photos) and self.config.images is None
         if self.names_own_photos:
             self.config = changed(self.config, images="")
@@ -67,6 +67,11 @@ class Layout:
     def _is_free(self, path: Path) -> bool:
         real = os.path.realpath(path)
         return not any(Path(os.path.realpath(at)).is_relative_to(real) for at in self._taken)
+
+    def _outermost(self, path: Path) -> Path:
+        """A folder for each picture would make thousands of paths to compare with."""
+        inside = path.relative_to(self.base).parts if path.is_relative_to(self.base) else ()
+        return self.base.joinpath(inside[0]) if len(inside) > 1 and not path.is_file() else path
 
     def _folders(self) -> list[Path]:
         return list(filter(self._is_free, finds.subfolders(self._disk, self.base)))

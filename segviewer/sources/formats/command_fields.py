@@ -49,11 +49,14 @@ class Fields:
         return next((name for name in self._names[part] if name in keys), None)
 
     def value(self, record: Record, part: str) -> Any:
-        found = (record.get(name) for name in self._names[part])
-        return next((value for value in found if value is not None), None)
+        for name in self._names[part]:
+            if (value := record.get(name)) is not None:
+                return value
+        return None
 
     def text(self, record: Record, part: str) -> str:
-        return plain_text(self.value(record, part), part)
+        value = self.value(record, part)
+        return "" if value is None else plain_text(value, part)
 
     def own_id(self, record: Record, part: str) -> str:
         """A bare `id` names whatever its record is: a picture, a command on one, or a case."""
