@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Array
-from segviewer.pixels.geometry import BitPair, as_bytes, bounding_box, outline, within_reach
+from segviewer.pixels.geometry import BitPair, Box, bounding_box, outline, within_reach
 from segviewer.support.errors import InputError
 
 # OpenCV can take an array this small for a scalar.
 _LARGEST_SCALAR = 4
+_BYTES = {np.dtype(np.bool_), np.dtype(np.uint8)}
 
 
 @dataclass(frozen=True)
@@ -78,24 +79,29 @@ def score_mask(
             kept = ~binary(same_size_planes(ignore, expected, "ignore mask")[0], "ignore mask")
         predicted, expected = predicted * kept, expected * kept
     height, width = expected.shape
-    return count_mask(
-        _checked(predicted, "prediction"),
-        _checked(expected, "reference"),
-        tolerance_px(tolerance, width, height),
-    )
+    radius_px = tolerance_px(tolerance, width, height)
+    if radius_px > BitPair.LONGEST_REACH_PX or not {predicted.dtype, expected.dtype} <= _BYTES:
+        return count_mask(binary(predicted, "prediction"), binary(expected, "reference"), radius_px)
+    # Bytes are counted as they are and checked afterwards, when only their box need be read.
+    pair = BitPair(predicted, expected, int(radius_px))
+    score = _count_near(pair, radius_px)
+    _require_binary(predicted, pair.box, score.tp + score.fp, "prediction")
+    _require_binary(expected, pair.box, score.tp + score.fn, "reference")
+    return score
 
 
 def count_mask(prediction: Array, reference: Array, radius_px: float) -> MaskScore:
-    """`score_mask` for arrays that are already checked: boolean, or bytes that are set if not 0."""
+    """`score_mask` for boolean arrays that are already checked."""
     if radius_px > BitPair.LONGEST_REACH_PX:
-        return _count_far(as_bytes(prediction) != 0, as_bytes(reference) != 0, radius_px)
-    pair = BitPair(prediction, reference, int(radius_px))
-    areas, edges = pair.words, pair.outline(pair.words)
+        return _count_far(prediction, reference, radius_px)
+    return _count_near(BitPair(prediction, reference, int(radius_px)), radius_px)
+
+
+def _count_near(pair: BitPair, radius_px: float) -> MaskScore:
+    tp, edges = pair.shared(pair.words), pair.outline(pair.words)
     matched = edges & pair.swapped(pair.grown(edges, radius_px))
-    tp, _, predicted, expected, *rest = pair.counts(
-        areas & pair.swapped(areas), areas, edges, matched
-    )
-    return MaskScore(tp, predicted - tp, expected - tp, *rest)
+    predicted, expected, *outlines = pair.counts(pair.words, edges, matched)
+    return MaskScore(tp, predicted - tp, expected - tp, *outlines)
 
 
 def _count_far(prediction: Array, reference: Array, radius_px: float) -> MaskScore:
@@ -140,15 +146,14 @@ def same_size_planes(
     return planes
 
 
-def _checked(values: Array, name: str) -> Array:
-    """Ready for `count_mask`. Bytes are checked without a copy: all that are set equal the top."""
+def _require_binary(values: Array, box: Box, area_px: int, name: str) -> None:
+    """The values that are set sum to their number times the largest only if all are equal."""
     if values.dtype == np.bool_:
-        return values
-    if values.dtype == np.uint8 and values.size > _LARGEST_SCALAR:
-        values = np.ascontiguousarray(values)
-        if cv2.sumElems(values)[0] == int(values.max()) * cv2.countNonZero(values):
-            return values
-    return binary(values, name)
+        return
+    inside = values[box.slices]
+    is_tiny = inside.size <= _LARGEST_SCALAR
+    if is_tiny or cv2.norm(inside, cv2.NORM_L1) != area_px * cv2.norm(inside, cv2.NORM_INF):
+        binary(values, name)
 
 
 def binary(values: Array, name: str) -> Array:

@@ -133,6 +133,8 @@ class BitPair:
     def __init__(self, first: Array, second: Array, reach_px: int) -> None:
         first, second, gap = packed_rows(first), packed_rows(second), max(reach_px, 1)
         box = packed_box(first | second)
+        self.box = Box(8 * box.left, box.top, 8 * box.right, box.bottom)
+        """Around every set pixel; it may be a little wider than they or the masks are."""
         self._stride = (8 * box.width + gap + 63) // 64
         grid = np.zeros((2, box.height + gap, 8 * self._stride), np.uint8)
         grid[0, : box.height, : box.width] = first[box.slices]
@@ -161,6 +163,12 @@ class BitPair:
                 reached[step:] |= widened[:-step]
                 reached[:-step] |= widened[step:]
         return reached | widened
+
+    @staticmethod
+    def shared(words: Array) -> int:
+        """The pixels that are set in both masks."""
+        half = len(words) // 2
+        return int(np.bitwise_count(words[:half] & words[half:]).sum())
 
     @staticmethod
     def swapped(words: Array) -> Array:

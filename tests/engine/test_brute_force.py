@@ -61,6 +61,21 @@ def test_rows_and_masks_do_not_reach_each_other_through_their_packing(width):
             assert vars(score_mask(*pair, tolerance)) == brute_force(*pair, tolerance)
 
 
+@pytest.mark.parametrize("foreground", [True, np.uint8(255)])
+def test_layout_in_memory_does_not_matter(foreground):
+    masks = (np.random.default_rng(0).random((2, 24, 32)) < 0.7) * foreground
+    views = (np.transpose, np.asfortranarray, np.fliplr, lambda mask: mask[::2, ::2])
+    for pair in ([view(mask) for mask in masks] for view in views):
+        assert vars(score_mask(*pair)) == brute_force(*pair, 2)
+
+
+@pytest.mark.parametrize("tolerance", [2, 40])
+def test_booleans_that_are_stored_as_255_count_once(tolerance):
+    masks = np.random.default_rng(0).random((2, 12, 16)) < 0.7
+    odd = (masks[0] * np.uint8(255)).view(np.bool_)
+    assert vars(score_mask(odd, masks[1], tolerance)) == brute_force(*masks, tolerance)
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.float32])
 def test_third_value_is_refused_wherever_it_lies(dtype):
     reference = np.zeros((40, 50), dtype)
