@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from segviewer.analysis.slices import groups
+from segviewer.model.commands import FAMILY_TAG
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS
 from segviewer.model.results import SPLIT_TAG, Results
 from segviewer.model.text import NO_TAG, natural_key
@@ -74,9 +75,8 @@ def join_splits(entries: Sequence[Entry]) -> list[Split]:
     splits: dict[str, Split] = {}
     for entry in sorted(entries, key=lambda each: (not _has_splits(each), natural_key(each.name))):
         results = entry.results
-        for name, cases in _splits_of(entry):
+        for name, cases, reason in _parts_of(entry):
             share = Share(entry, cases & results.layers[REFERENCE].present)
-            reason = results.protocol.held_out.get(name) if _has_splits(entry) else None
             if not _has_splits(entry):
                 # Copies of one corpus under two names are one split, not two.
                 twins = (n for n, s in splits.items() if not _differing(s.shares[0], share))
@@ -93,6 +93,19 @@ def join_splits(entries: Sequence[Entry]) -> list[Split]:
 
 def _has_splits(entry: Entry) -> bool:
     return any(entry.results.tags.get(SPLIT_TAG, ()))
+
+
+def _parts_of(entry: Entry) -> Iterator[tuple[str, Array, str | None]]:
+    """Each split and why it is held out; its held-out families are taken out, as splits too."""
+    results = entry.results
+    families = results.held_out.get(FAMILY_TAG, {})
+    for name, cases in _splits_of(entry):
+        for family, apart in groups(results, FAMILY_TAG, cases) if families else ():
+            if family in families:
+                cases = cases & ~apart
+                yield f"{name}, family {family}", apart, families[family]
+        if cases.any() or not families:
+            yield name, cases, results.protocol.held_out.get(name) if _has_splits(entry) else None
 
 
 def _splits_of(entry: Entry) -> Iterator[tuple[str, Array]]:

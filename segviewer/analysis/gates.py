@@ -5,8 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from segviewer.analysis.changes import gains
+from segviewer.analysis.command_figures import command_figures, figure_changes, figure_ids
 from segviewer.analysis.means import class_figures, mean, paired_class_figures, stage_means
 from segviewer.analysis.slices import groups, resolve_tag
+from segviewer.model.commands import COMMAND_FIGURE_IDS, COMMANDS_TASK
 from segviewer.model.gate import BY_CLASS, Gate, GateCheck, GateResult, Verdict
 from segviewer.model.metric import POOLED, TIE, Metric
 from segviewer.model.results import Results, unknown_name
@@ -22,6 +24,7 @@ def gate_metrics(task: Task, *, parity: bool, by: str | None) -> list[str]:
     if by == BY_CLASS and task.class_metrics:
         return [metric.id for metric in task.class_metrics]
     plain = [metric.id for metric in task.metrics]
+    plain += COMMAND_FIGURE_IDS if task.name == COMMANDS_TASK else ()
     return plain + [POOLED + metric.id for metric in task.metrics if metric.pools]
 
 
@@ -91,6 +94,8 @@ def _misses(gate: Gate, value: float | Array) -> Array:
 
 
 def _value(results: Results, stages: tuple[str, ...], gate: Gate, chosen: Array) -> float | None:
+    if gate.compare and gate.metric in figure_ids(results):
+        return figure_changes(results, gate.compare, chosen)[gate.metric]
     if gate.compare and not gate.metric.startswith(POOLED):
         return mean(gains(results, gate.compare, gate.metric)[chosen])
     figures = [stage_means(results, stage, chosen)[gate.metric] for stage in stages]
@@ -121,6 +126,15 @@ def _class_values(
             yield after.name, _gain(metric, before.values[metric.id], after.values[metric.id])
 
 
+def _failing_commands(results: Results, stages: tuple[str, ...], gate: Gate) -> Array:
+    """A command counts 0 or 1 towards these shares."""
+    everything = np.ones(len(results), np.bool_)
+    failed = [command_figures(results, stage, everything)[gate.metric].failing for stage in stages]
+    if gate.compare:
+        return failed[1] & _misses(gate, failed[0] - 1.0)
+    return failed[0] & _misses(gate, 0.0)
+
+
 def cases_missing_limit(results: Results, gate: Gate) -> Array:
     """The cases that would miss the gate's limit if it applied to each alone."""
     subject, stages = _subject(results, gate)
@@ -135,6 +149,10 @@ def cases_missing_limit(results: Results, gate: Gate) -> Array:
             missing |= _misses(gate, values)
         return missing
     metric_id = gate.metric.removeprefix(POOLED)
+    if metric_id in figure_ids(subject):
+        if metric_id not in ("giou", "ciou"):
+            return _failing_commands(subject, stages, gate)
+        metric_id = "iou"
     if gate.compare:
         return _misses(gate, gains(subject, gate.compare, metric_id))
     return _misses(gate, subject.column(stages[0], metric_id))

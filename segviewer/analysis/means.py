@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from segviewer.analysis.command_figures import command_figures
 from segviewer.model.comparison import ClassFigures, StageMeans
 from segviewer.model.metric import POOLED, Measurement
 from segviewer.model.results import Results
@@ -28,6 +29,8 @@ def stage_means(results: Results, stage: str, chosen: Array | None = None) -> St
         if metric.pools:
             values[POOLED + metric.id] = metric.formula(pooled) if cases else None
     coverage = {name: int(np.count_nonzero(~np.isnan(column))) for name, column in columns.items()}
+    for name, figure in command_figures(results, stage, chosen).items():
+        values[name], coverage[name] = figure.value, figure.covered
     return StageMeans(stage, cases, int(np.count_nonzero(chosen)), values, coverage)
 
 

@@ -1,4 +1,4 @@
-"""Breakdowns by tag, with held-out splits kept apart."""
+"""Breakdowns by tag, with held-out splits and families kept apart."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +7,7 @@ import numpy as np
 from segviewer.analysis.changes import compare
 from segviewer.analysis.means import stage_means
 from segviewer.model.case import CREDIT_TAGS
+from segviewer.model.commands import COMMAND_TAG, COMMANDS_TASK, PAIR_TAG
 from segviewer.model.comparison import Slice
 from segviewer.model.results import SPLIT_TAG, Results, unknown_name
 from segviewer.model.review import Pair
@@ -38,12 +39,13 @@ def groups(results: Results, tag: str, within: Array) -> Iterator[tuple[str, Arr
 
 def grouping_tags(results: Results) -> list[str]:
     """The tags that sort cases into groups, as credits and one-per-case ids do not."""
+    free_text = (COMMAND_TAG, PAIR_TAG) if results.task.startswith(COMMANDS_TASK) else ()
     return [
         tag
         for tag, values in sorted(results.tags.items())
-        if tag not in (*CREDIT_TAGS, "image_id")
+        if tag not in (*CREDIT_TAGS, "image_id", *free_text)
         and any(values)
-        and (tag == SPLIT_TAG or _forms_groups(values))
+        and (tag == SPLIT_TAG or tag in results.held_out or _forms_groups(values))
     ]
 
 
@@ -55,15 +57,17 @@ def _forms_groups(values: Sequence[str]) -> bool:
 def slices(
     results: Results, tag: str, pairs: Sequence[Pair], *, with_intervals: bool = False
 ) -> list[Slice]:
-    """Held-out cases appear only under `split`, in rows of their own."""
+    """Held-out cases appear only under the tag that holds them out, in rows of their own."""
     tag = resolve_tag(tag, list(results.tags))
-    by_split = tag == SPLIT_TAG
-    within = np.ones(len(results), np.bool_) if by_split else results.headline
+    reasons = results.held_out.get(tag, {})
+    within = results.headline
+    if reasons:
+        within = within | np.array([value in reasons for value in results.tags[tag]], np.bool_)
     return [
         Slice(
             tag,
             value,
-            results.protocol.held_out.get(value) if by_split else None,
+            reasons.get(value),
             tuple(stage_means(results, stage, chosen) for stage in results.stages),
             tuple(compare(results, pair, chosen, with_intervals=with_intervals) for pair in pairs),
         )
@@ -74,4 +78,5 @@ def slices(
 def held_out_slices(results: Results, pairs: Sequence[Pair]) -> list[Slice]:
     if results.headline.all():
         return []
-    return [each for each in slices(results, SPLIT_TAG, pairs) if each.held_out is not None]
+    found = (each for tag in results.held_out for each in slices(results, tag, pairs))
+    return [each for each in found if each.held_out is not None]

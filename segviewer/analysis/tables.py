@@ -65,7 +65,7 @@ def _mean_cell(means: StageMeans, metric: Metric) -> Cell:
 
 def means_tables(results: Results, stages: Sequence[StageMeans]) -> list[Table]:
     scope, pooled = _headline(results), [metric for metric in results.metrics if metric.pools]
-    held_out = " Held-out splits are not included." if scope.headline_only else ""
+    held_out = " Held-out cases are not included." if scope.headline_only else ""
     means = Table(
         "Means over cases",
         ["Stage", "Cases", *map(metric_heading, results.metrics)],
@@ -133,7 +133,7 @@ def comparison_table(results: Results, comparison: Comparison) -> Table:
 
 
 def slice_tables(results: Results, slices: Sequence[Slice]) -> list[Table]:
-    """Of one tag. Held-out values get tables of their own."""
+    """Of one tag, or of all that is held out. Held-out values get tables of their own."""
     tables = []
     for held_out in (False, True):
         chosen = [each for each in slices if (each.held_out is not None) == held_out]
@@ -144,6 +144,10 @@ def slice_tables(results: Results, slices: Sequence[Slice]) -> list[Table]:
             for at in range(len(chosen[0].comparisons)):
                 tables.append(_slice_changes(results, chosen, at, title))
     return tables
+
+
+def _tags_of(slices: Sequence[Slice]) -> str:
+    return " or ".join(dict.fromkeys(each.tag for each in slices))
 
 
 def _slice_scope(results: Results, each: Slice) -> Query:
@@ -162,7 +166,7 @@ def _slice_means(results: Results, slices: list[Slice], title: str, lead: str) -
         for each in slices
         for means in each.stages
     ]
-    header = [slices[0].tag, "Stage", "Cases", *map(metric_heading, results.metrics)]
+    header = [_tags_of(slices), "Stage", "Cases", *map(metric_heading, results.metrics)]
     return Table(f"{title}: means", header, rows, lead, text_columns=2)
 
 
@@ -180,7 +184,7 @@ def _slice_changes(results: Results, slices: list[Slice], at: int, title: str) -
             text += f" · {change.declined} declined" if change.declined else ""
             row.append(Cell(text, change_tone(change), declined if change.declined else None, pair))
         rows.append(row)
-    header = [slices[0].tag, "Changed", *(metric.label for metric in results.metrics)]
+    header = [_tags_of(slices), "Changed", *(metric.label for metric in results.metrics)]
     return Table(f"{title}: {' → '.join(pair)}", header, rows)
 
 

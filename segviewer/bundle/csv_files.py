@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from segviewer.analysis.aggregate import Aggregate
+from segviewer.analysis.command_figures import figure_ids
 from segviewer.bundle.schema import ReviewEntry
+from segviewer.model.commands import Interventions
 from segviewer.model.comparison import Comparison, Slice, StageMeans
 from segviewer.model.metric import POOLED
 from segviewer.model.results import Results
@@ -38,6 +40,7 @@ def csv_files(
 ) -> dict[str, Iterator[bytes]]:
     columns = [metric.id for metric in results.metrics]
     columns += [POOLED + metric.id for metric in results.metrics if metric.pools]
+    columns += figure_ids(results)
     means_header = ["stage", "cases", "cases_total", *columns]
     changes_header = ["from_stage", "to_stage", *_CHANGE, "ci_low", "ci_high", *_CHANGE_DETAIL]
     changes_header += ["cases_changed", "cases_total"]
@@ -77,6 +80,7 @@ def csv_files(
             [[*named(each), *row] for each in figures.slices for row in changes(each.comparisons)],
         ),
         "per-class.csv": _per_class(results, figures),
+        "interventions.csv": _interventions(figures),
         "gates.csv": _gates(figures),
         "reviews.csv": _reviews(reviews),
         "problems.csv": _problems(results),
@@ -109,6 +113,11 @@ def _per_class(results: Results, figures: Aggregate) -> tuple[Row, list[Row]]:
         [each.stage, each.class_id, each.name, *(each.values[key] for key in ids), each.cases]
         for each in figures.classes
     ]
+
+
+def _interventions(figures: Aggregate) -> tuple[Row, list[Row]]:
+    header = Interventions.__struct_fields__
+    return header, [[getattr(each, key) for key in header] for each in figures.interventions]
 
 
 def _gates(figures: Aggregate) -> tuple[Row, list[Row]]:

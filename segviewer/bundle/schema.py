@@ -107,6 +107,8 @@ class Specification(msgspec.Struct):
     subset: SubsetRecord | None
     contents: Contents
     versions: dict[str, str]
+    figures: dict[str, str] = {}
+    """The definitions of the aggregate's columns that have no value for a single case."""
 
     @property
     def classes_by_id(self) -> dict[int, ClassSpec]:

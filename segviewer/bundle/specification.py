@@ -8,6 +8,7 @@ import numpy as np
 import PIL
 
 from segviewer.analysis import bootstrap
+from segviewer.analysis.command_figures import figure_ids
 from segviewer.analysis.examples import eligible_cases
 from segviewer.analysis.registration import Registered, registration_status
 from segviewer.analysis.slices import grouping_tags
@@ -21,6 +22,7 @@ from segviewer.bundle.schema import (
     SubsetRecord,
 )
 from segviewer.bundle.summaries import layout_version
+from segviewer.model.commands import COMMAND_FIGURES
 from segviewer.model.config import PHOTOS
 from segviewer.model.metric import Metric
 from segviewer.model.results import Results
@@ -139,6 +141,7 @@ def specification(
         subset=subset,
         contents=contents,
         versions=runtime_versions() | {"summary_layout": layout_version()},
+        figures={f.id: f.definition for f in COMMAND_FIGURES if f.id in figure_ids(results)},
     )
     # Through JSON and back, so that summaries see exactly what a verifier will.
     return msgspec.json.decode(msgspec.json.encode(spec, order="sorted"), type=Specification)

@@ -11,7 +11,7 @@ from itertools import groupby
 
 import jinja2
 
-from segviewer.analysis import histogram, tables, wording
+from segviewer.analysis import commands, histogram, tables, wording
 from segviewer.analysis.aggregate import Aggregate
 from segviewer.analysis.agreement import agreements
 from segviewer.analysis.tables import Cell, Table
@@ -34,7 +34,7 @@ _MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]
 def layout_version() -> str:
     """Changes with any wording, so that a verifier knows when it can rewrite the summaries."""
     digest = hashlib.sha256()
-    for module in (sys.modules[__name__], charts, histogram, tables, wording, gate, text):
+    for module in (sys.modules[__name__], charts, commands, histogram, tables, wording, gate, text):
         try:
             digest.update(inspect.getsource(module).encode())
         except OSError:  # A frozen build may hold no source.
@@ -99,6 +99,10 @@ def summaries(
             results,
             figures.gates,
             wording.registration_words(spec.registration) if spec.gates else "",
+        ),
+        "commands": commands.command_tables(results, spec.comparisons),
+        "command_of": dict(
+            zip(results.case_ids, results.tags.get(commands.COMMAND_TAG, ()), strict=False)
         ),
         "comparisons": comparisons,
         "interval_note": wording.INTERVAL_NOTE,

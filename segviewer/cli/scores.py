@@ -9,13 +9,14 @@ import numpy as np
 
 from segviewer.analysis import tables, wording
 from segviewer.analysis.aggregate import aggregate, as_json_values
+from segviewer.analysis.commands import breakdown_tags, command_tables
 from segviewer.analysis.gates import decide, overall
 from segviewer.analysis.means import stage_means
 from segviewer.analysis.slices import held_out_slices, resolve_tag
 from segviewer.cli.app import CHECK_FAILED
 from segviewer.cli.options import Run, corpus_argument, json_option, scoring_options
 from segviewer.cli.output import print_json, print_table, say
-from segviewer.model.results import SPLIT_TAG, Results
+from segviewer.model.results import Results
 from segviewer.model.text import counted, score_text
 from segviewer.workspace.evaluation import Evaluation, require_reference
 
@@ -35,7 +36,7 @@ def score_command(corpus: Path, as_json: bool, by: Sequence[str], run: Run) -> N
     if not as_json:
         print_scores(evaluation, results, tags)
         return
-    tags = [*dict.fromkeys(tags + [SPLIT_TAG] * (not results.headline.all()))]
+    tags = [*dict.fromkeys([*tags, *breakdown_tags(results), *results.held_out])]
     figures = aggregate(results, evaluation.corpus.comparisons, evaluation.corpus.config.gate, tags)
     about = {"task": results.task, "protocol": results.protocol.spelled_out()}
     print_json(about | as_json_values(figures) | {"problems": results.problems})
@@ -45,15 +46,15 @@ def print_scores(evaluation: Evaluation, results: Results, tags: Sequence[str] =
     corpus, pairs = evaluation.corpus, evaluation.corpus.comparisons
     figures = aggregate(results, pairs, (), tags)
     _print_heading(evaluation, results)
-    shown = tables.means_tables(results, figures.stages)
+    shown = command_tables(results, pairs, tags) + tables.means_tables(results, figures.stages)
     shown += [tables.comparison_table(results, each) for each in figures.comparisons]
     if figures.classes:
         changes = [tables.class_change_table(results, pair) for pair in pairs]
         shown += changes or [tables.class_table(results, figures.classes)]
     for tag in tags:
         shown += tables.slice_tables(results, [each for each in figures.slices if each.tag == tag])
-    if SPLIT_TAG not in tags:
-        shown += tables.slice_tables(results, held_out_slices(results, pairs))
+    held_out = [each for each in held_out_slices(results, pairs) if each.tag not in tags]
+    shown += tables.slice_tables(results, held_out)
     for table in shown:
         print_table(table)
     if pairs:
@@ -93,8 +94,9 @@ def gate_command(corpus: Path, register: bool, as_json: bool, run: Run) -> int:
             wording.registration_words(status) if outcomes else "Add a [[gate]] to segviewer.toml."
         )
         print_table(tables.gate_table(results, outcomes, note))
-        for split, reason in results.protocol.held_out.items():
-            say(f"Held out of every gate: {split} ({reason})")
+        for reasons in results.held_out.values():
+            for name, reason in reasons.items():
+                say(f"Held out of every gate: {name} ({reason})")
     # Gates are registered before the tested stage exists, when they cannot pass yet.
     return 0 if verdict == "PASS" or register else CHECK_FAILED
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from msgspec.structs import replace as changed
 
 from segviewer.analysis.gates import check_gate
+from segviewer.model.commands import FAMILY_TAG
 from segviewer.model.config import CONFIG_NAME, PHOTOS, REFERENCE
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.results import SPLIT_TAG, unknown_name
@@ -67,11 +68,13 @@ def require_stages(corpus: Corpus, *names: str) -> None:
 
 
 def _check_held_out(corpus: Corpus) -> None:
-    """A misspelt split would quietly put held-out cases into the headline."""
-    splits = sorted(set(corpus.tags.get(SPLIT_TAG, ())))
-    for name in corpus.task.protocol.held_out if corpus.config_path else ():
-        if name not in splits:
-            raise unknown_name("split", name, splits)
+    """A misspelt split or family would quietly put held-out cases into the headline."""
+    protocol = corpus.task.protocol
+    for tag, names in ((SPLIT_TAG, protocol.held_out), (FAMILY_TAG, protocol.held_out_families)):
+        known = sorted(set(corpus.tags.get(tag, ())))
+        for name in names if corpus.config_path else ():
+            if name not in known:
+                raise unknown_name(tag, name, known)
 
 
 def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:

@@ -11,6 +11,7 @@ Classes = Mapping[int, Counts]
 
 HIGHER_IS_BETTER = {"iou", "dice", "boundary_f1", "boundary_iou", "davis_f", "miou"}
 HIGHER_IS_BETTER |= {"pixel_accuracy", "agreement", "decision_iou"}
+HIGHER_IS_BETTER |= {"giou", "ciou", "n_acc", "t_acc", "paired_correct"}
 
 
 def _ratio(above: float, below: float, when_empty: float | None) -> float | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from segviewer.bundle.checks import formulas
 from segviewer.bundle.checks.cases import CaseChecker, Subject, Tally
+from segviewer.bundle.checks.commands import FIGURES, CommandRecount, interventions
 from segviewer.bundle.checks.formulas import HIGHER_IS_BETTER, average
 from segviewer.bundle.schema import Specification
 from segviewer.model.gate import Gate
@@ -48,13 +49,28 @@ class Recount:
             checked.photos,
             tags,
         )
-        self._held_out = spec.protocol["held_out"]
-        splits: Sequence[object] = tags.get("split") or [None] * len(self._photos)
-        self._headline = [case for case, split in enumerate(splits) if split not in self._held_out]
+        self._held_out = {
+            "split": spec.protocol["held_out"],
+            "family": spec.protocol.get("held_out_families", {}),
+        }
+        apart = {case for tag in self._held_out for case in self._held_out_by(tag)}
+        self._headline = [case for case in range(len(self._photos)) if case not in apart]
+        self._commands = None
+        if spec.task == "commands":
+            self._commands = CommandRecount(tags, self._headline, spec.protocol["pair_iou"])
+
+    def _held_out_by(self, tag: str) -> list[int]:
+        reasons = self._held_out.get(tag, {})
+        return [case for case, value in enumerate(self._tags.get(tag, ())) if value in reasons]
 
     def aggregate(self) -> Json:
         spec, cases = self._spec, self._headline
         gates = [self._gate(gate) for gate in spec.gates]
+        repairs = [
+            {"from_stage": first, "to_stage": second}
+            | interventions(self._tallies[first], self._tallies[second], cases)
+            for first, second in (spec.comparisons if self._commands else ())
+        ]
         return {
             "stages": [self._means(stage, cases) for stage in spec.stages],
             "comparisons": [self._comparison(*pair, cases, True) for pair in spec.comparisons],
@@ -67,6 +83,7 @@ class Recount:
             "gates": gates,
             "gate_verdict": _verdict([gate["verdict"] for gate in gates]),
             "subset": spec.subset and spec.subset.filter,
+            **({"interventions": repairs} if repairs else {}),
         }
 
     def _class_name(self, label: int) -> str:
@@ -91,11 +108,14 @@ class Recount:
 
     def _means(self, stage: str, cases: Sequence[int]) -> Json:
         tally, metrics = self._tallies[stage], self._spec.metrics
+        figures = self._commands.figures(tally, cases) if self._commands else {}
         return {
             "stage": stage,
             "cases": sum(case in tally.counts for case in cases),
             "cases_total": len(cases),
-            "coverage": {m.id: len(tally.scores.get(m.id, {}).keys() & cases) for m in metrics},
+            "coverage": {m.id: len(tally.scores.get(m.id, {}).keys() & cases) for m in metrics}
+            | {name: covered for name, (_, covered) in figures.items()},
+            **{name: value for name, (value, _) in figures.items()},
             **{metric.id: self._figure(tally, metric.id, cases) for metric in metrics},
             **self._pooled(tally, [metric.id for metric in metrics if metric.pools], cases),
         }
@@ -186,12 +206,12 @@ class Recount:
         return sorted(groups.items(), key=lambda group: natural_key(group[0]))
 
     def _slices(self, tag: str) -> Iterator[Json]:
-        within = range(len(self._photos)) if tag == "split" else self._headline
+        within = sorted({*self._headline, *self._held_out_by(tag)})
         for value, cases in self._groups(tag, within):
             yield {
                 "tag": tag,
                 "value": value,
-                "held_out": self._held_out.get(value) if tag == "split" else None,
+                "held_out": self._held_out.get(tag, {}).get(value),
                 "stages": [self._means(stage, cases) for stage in self._spec.stages],
                 "comparisons": [self._comparison(*p, cases, False) for p in self._spec.comparisons],
             }
@@ -235,6 +255,14 @@ class Recount:
                     values = [side[label][metric] for side in sides]
                     value = _gain(metric, *values) if gate.compare else values[0]
                     yield self._class_name(label), value, len(covered), len(cases)
+                continue
+            if self._commands and gate.metric in FIGURES:
+                old, new = (
+                    self._commands.figures(tally, covered, rival)[gate.metric][0]
+                    for tally, rival in ((tallies[0], tallies[-1]), (tallies[-1], tallies[0]))
+                )
+                value = _gain(gate.metric, old, new) if gate.compare else new
+                yield name, value, len(covered), len(cases)
                 continue
             plain = not gate.metric.startswith("pooled_")
             defined = [

@@ -34,6 +34,22 @@ test = { path = "test", about = "Rules on raw: negation, synonyms, and no answer
 
 [protocol]
 held_out_families = { paraphrase = "It asks twice for one target, which would count double." }
+
+[[gate]]
+metric = "giou"
+compare = ["raw", "test"]
+min_gain = 0.02
+
+[[gate]]
+metric = "n_acc"
+stage = "test"
+min = 0.9
+
+[[gate]]
+metric = "paired_correct"
+compare = ["raw", "test"]
+min_gain = 0.0
+by = "render_style"
 """
 
 
