@@ -71,14 +71,25 @@ def shrinkable(widget: QWidget) -> None:
 
 
 class ElidedLabel(QLabel):
+    """One line that takes the room it is given, so that new text costs no layout."""
+
     def __init__(
         self, role: str = "", mode: Qt.TextElideMode = Qt.TextElideMode.ElideRight
     ) -> None:
         super().__init__()
-        self._mode = mode
+        self._mode, self._text = mode, ""
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         shrinkable(self)
+
+    def text(self) -> str:
+        return self._text
+
+    def setText(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.setAccessibleName(text)
+            self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(

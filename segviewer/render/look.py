@@ -65,4 +65,6 @@ def first_look(task: Task, has_stage: bool = True) -> Look:
     if task.appearance is Appearance.CLASSES:
         filled: Role = "test" if has_stage else "reference"
         return Look(fills=frozenset({filled}), outlines=frozenset({"reference"}), opacity=0.55)
-    return Look(view=views_of(task)[0])
+    # Where overlap leads, whole objects go right or wrong, and a fill shows that at a glance.
+    fills: frozenset[Role] = frozenset({"test"} if task.lead_metric == "iou" else ())
+    return Look(view=views_of(task)[0], fills=fills)

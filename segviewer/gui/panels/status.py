@@ -2,8 +2,8 @@
 
 import math
 
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
 from segviewer.gui.keys import Actions
 from segviewer.gui.state.session import Session
@@ -33,9 +33,8 @@ class StatusBar(QStatusBar):
         self._session, self._actions = session, actions
         self._pointer: tuple[float, float] | None = None
         self.text = ElidedLabel()
-        self.zoom, self.tolerance, self.saving, self.activity = (
-            label(role="soft") for _ in range(4)
-        )
+        self.tolerance, self.activity = label(role="soft"), label(role="soft")
+        self.zoom, self.saving = self._slot("12800%"), self._slot("NOT SAVED ")
         self.problems = tool_button(actions["problems"])
         self.bar = QProgressBar(textVisible=False)
         self.bar.setFixedWidth(130)
@@ -61,6 +60,14 @@ class StatusBar(QStatusBar):
         session.scene_changed.connect(self._describe_tolerance)
         session.reviewing.changed.connect(self._describe_saving)
         session.background.progressed.connect(self._show_progress)
+
+    def _slot(self, widest: str) -> ElidedLabel:
+        """Of fixed width: laying the bar out again would cost as much as drawing the photo."""
+        slot = ElidedLabel("soft")
+        slot.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        slot.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Preferred)
+        slot.setFixedWidth(self.fontMetrics().horizontalAdvance(widest) + 4)
+        return slot
 
     def _say(self, text: str) -> None:
         self.text.setText(text)

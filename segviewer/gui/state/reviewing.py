@@ -121,8 +121,8 @@ class Reviewing(QObject):
         self.changed.emit()
 
     def _unreadable(self, error: InputError) -> None:
-        if self.status != "journal unreadable":
-            self.status = "journal unreadable"
+        if self.status != "unreadable":
+            self.status = "unreadable"
             self._background.failed.emit(error)
 
     def _adopter(self, journal: Journal) -> Callable[[Ledger], None]:

@@ -1,0 +1,115 @@
+"""Runs the real window in this process, times it from key press to painted frame, prints JSON."""
+
+import json
+import statistics
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+import segviewer.cli.viewing as viewing
+
+# What `segviewer open` does, in its order, so that the time to the first photo is honest.
+assert viewing.why_no_window() is None
+
+from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer  # noqa: E402
+from PySide6.QtGui import QKeySequence  # noqa: E402
+from PySide6.QtTest import QTest  # noqa: E402
+
+from segviewer.gui.application import open_window, start_qt  # noqa: E402
+
+# Quicker than anyone judges a case, and slower than a held key.
+PAUSE_MS = 120
+
+
+class Probe(QObject):
+    def __init__(self, corpus):
+        super().__init__()
+        self.application = start_qt()
+        self.window = open_window(
+            corpus, viewing.Settings(), viewing.Runner(), "benchmark", "model"
+        )
+        self.window.resize(1280, 800)
+        self.session, self.painted = self.window.session, None
+        self.window.case_page.canvas.installEventFilter(self)
+
+    def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.Paint and self.session.scene:
+            self.painted = self.session.scene.pixels.case_id
+        return False
+
+    def until(self, condition):
+        while not condition():
+            self.application.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        # A round trip to the X server, which has then drawn all that it was sent.
+        self.window.cursor().pos()
+
+    def rest(self, milliseconds=PAUSE_MS):
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, loop.quit)
+        loop.exec()
+
+    def timed(self, act):
+        self.painted, started = None, time.perf_counter()
+        act()
+        self.until(lambda: self.painted == self.session.place.case_id)
+        return (time.perf_counter() - started) * 1000
+
+    def press(self, key):
+        combination = QKeySequence(key)[0]
+        QTest.keyClick(
+            self.window.windowHandle(), combination.key(), combination.keyboardModifiers()
+        )
+
+    def median_ms(self, keys, pause=PAUSE_MS):
+        return statistics.median(
+            self.rest(pause) or self.timed(lambda key=key: self.press(key)) for key in keys
+        )
+
+    def slowest_update_ms(self, *changes):
+        self.session.update(zoom_locked=False)
+        return max(
+            self.rest(300) or self.timed(lambda each=each: self.session.update(**each))
+            for each in changes
+        )
+
+
+def main(corpus, kind):
+    probe = Probe(Path(corpus))
+    probe.until(lambda: probe.painted)
+    found = {"first_photo_at": time.time()}
+    if kind != "launch":
+        probe.until(lambda: probe.session.results is not None)
+        found["scored_at"] = time.time()
+        probe.rest(3000)
+        found["toggle"] = probe.median_ms(["1", "Shift+2", "3", "1", "Shift+2", "3"] * 5)
+    if kind in ("cases", "many"):
+        found["next"] = probe.median_ms(["Down"] * 50)
+    if kind == "large":
+        probe.press("F")
+        found["toggle"] = max(found["toggle"], probe.median_ms(["1", "Shift+2"] * 10))
+        pans = ["Right", "Shift+Down", "Left", "Shift+Up"] * 4
+        found["pan"] = max(probe.press("+") or probe.median_ms(pans) for _ in range(6))
+    if kind == "many":
+        from segviewer.analysis.query import Query
+
+        found["sort"] = probe.slowest_update_ms(
+            {"sort": "test"}, {"reverse": True}, {"metric": "iou"}, {"sort": "case"}
+        )
+        queries = (
+            Query(search="camera-3"),
+            Query(tags={"track": ("object",)}),
+            Query(outcome=("iou", "declined")),
+        )
+        found["filter"] = probe.slowest_update_ms(*({"query": each} for each in queries))
+        found["memory"] = []
+        for changes in (200, 2000):
+            probe.median_ms(["Down"] * changes, pause=1)
+            found["memory"].append(psutil.Process().memory_info().rss)
+    probe.window.close()
+    print(json.dumps(found))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
