@@ -1,6 +1,7 @@
 """An existing Dask cluster as an executor."""
 
 import importlib.util
+import logging
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
@@ -24,11 +25,17 @@ def require_dask() -> None:
         )
 
 
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    """Dask logs several over a lost scheduler, which is reported here in two lines."""
+    return not record.exc_info
+
+
 @contextmanager
 def cluster_pool(address: str) -> Iterator[tuple[Executor, int]]:
     """An executor, and the number of batches that it can work on at once."""
     import distributed
 
+    logging.getLogger("distributed.client").addFilter(_has_no_traceback)
     try:
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
