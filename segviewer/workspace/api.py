@@ -120,11 +120,14 @@ def open(
     tolerance: float | str | None = None,
     metrics: Sequence[str] = (),
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Workspace:
     """Opens a corpus folder, a `segviewer.toml`, a pack or a bundle, or raises InputError."""
     pairs = tuple((first, second) for first, second in compare)
     settings = Settings(pairs, tolerance, tuple(metrics))
-    return Workspace(require_verified(open_evaluation(Path(corpus), settings, Runner(jobs))))
+    return Workspace(
+        require_verified(open_evaluation(Path(corpus), settings, Runner(jobs, scheduler)))
+    )
 
 
 def verify(
