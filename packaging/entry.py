@@ -1,0 +1,5 @@
+"""What the built program runs."""
+
+from segviewer.cli import main
+
+main()
