@@ -11,7 +11,9 @@ from segviewer.cache.location import CORPUS_NOTE, cache_root
 _FORMAT_FOLDER = re.compile(r"v[0-9]+")
 _CACHE_FOLDER = re.compile(r"[A-Za-z0-9_-]*-[0-9a-f]{12}")
 _HASH = "[0-9a-f]{32}"
-_PUBLISHED = rf"(?:(?:records|blobs)-{_HASH}\.h5|replay-{_HASH}\.json|{re.escape(CORPUS_NOTE)})"
+_PUBLISHED = (
+    rf"(?:(?:records|blobs|findings)-{_HASH}\.h5|replay-{_HASH}\.json|{re.escape(CORPUS_NOTE)})"
+)
 _OWN_FILE = re.compile(rf"{_PUBLISHED}|\.{_PUBLISHED}\.[0-9a-f]{{8}}\.draft")
 
 

@@ -24,13 +24,14 @@ _FLUSH_EVERY_S = 5.0
 _OPEN_BLOB_SEGMENTS = 8
 _MOST_SMALL_SEGMENTS = 32
 _ABANDONED_AFTER_S = 3600
-_RECORD_SEGMENTS = f"records-{'[0-9a-f]' * 32}.h5"
+_CHECKSUM = "[0-9a-f]" * 32
 _POINTER = struct.Struct("<16sI")
 
 
 class Cache:
-    def __init__(self, directory: Path) -> None:
-        self.directory = directory
+    def __init__(self, directory: Path, kind: str = "records") -> None:
+        """Stores of different kinds share a folder, and neither loads the other's records."""
+        self.directory, self._kind = directory, kind
         self.corpus: Path | None = None
         """Noted beside the segments, for `segviewer cache` to show."""
         self.trouble: str | None = None
@@ -93,7 +94,7 @@ class Cache:
                     path = write_segment(self.directory, "blobs", Segment.of(blobs))
                     checksum = bytes.fromhex(path.stem.removeprefix("blobs-"))
                     records |= {key: _POINTER.pack(checksum, row) for row, key in enumerate(blobs)}
-                write_segment(self.directory, "records", Segment.of(records))
+                write_segment(self.directory, self._kind, Segment.of(records))
             except OSError as error:
                 self.trouble = (
                     f"The cache in {self.directory} cannot be written: {os_reason(error)}. "
@@ -121,7 +122,7 @@ class Cache:
 
     def _loaded(self) -> list[SegmentIndex]:
         if self._indexes is None:
-            paths = sorted(self.directory.glob(_RECORD_SEGMENTS))
+            paths = sorted(self.directory.glob(f"{self._kind}-{_CHECKSUM}.h5"))
             found = {path: segment for path in paths if (segment := read_segment(path))}
             self._indexes = [SegmentIndex(list(found.values()))]
             with suppress(OSError):
@@ -134,7 +135,7 @@ class Cache:
         if len(small) > _MOST_SMALL_SEGMENTS:
             small = small[: 2 * _MOST_SMALL_SEGMENTS]
             entries = {key: value for path in small for key, value in found[path].entries().items()}
-            joined = write_segment(self.directory, "records", Segment.of(entries))
+            joined = write_segment(self.directory, self._kind, Segment.of(entries))
             for path in set(small) - {joined}:
                 path.unlink(missing_ok=True)
         for draft in self.directory.glob(".*.h5.*.draft"):

@@ -59,7 +59,8 @@ class _Commands(click.Group):
 def app() -> None:
     """Is this segmentation model or mask refiner really better, and can you prove it?
 
-    With no command it opens the window. CORPUS is a folder, a segviewer.toml or a bundle.
+    With no command it opens the window. CORPUS is a folder, a segviewer.toml, a pack or a
+    bundle.
     """
 
 

@@ -95,7 +95,7 @@ class CaseWorker:
         return batch
 
     def _read(self, job: CaseJob, photos: dict[bytes | None, Layer]) -> dict[str, Array]:
-        pixels = {}
+        pixels, seen = {}, dict[bytes, Layer]()
         for name, reader in self.readers.items():
             if name in job.records:
                 continue
@@ -104,7 +104,7 @@ class CaseWorker:
                 key = reader.current_key(locator, size)
                 layer = photos[key] = (key and photos.get(key)) or reader.read(locator)
             elif locator:
-                layer = reader.read(locator, size)
+                layer = reader.read(locator, size, seen)
             elif size and self.stands_in_empty(name, size):
                 layer = reader.empty(size)
             else:

@@ -1,8 +1,8 @@
 """Turns one locator into a record and pixels, by its source's options and the task's rules."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 import msgspec
 import numpy as np
@@ -37,6 +37,9 @@ class Layer:
     """Where the record may be cached; None if it must not be."""
 
 
+Seen = dict[bytes, Layer]
+
+
 @dataclass(frozen=True)
 class LayerReader:
     """Reads one source. It is sent to workers."""
@@ -64,7 +67,10 @@ class LayerReader:
         size = reference_size if self.spec.resize else None
         return cache_key(self._options_key, locator.label, locator.detail, decoder, stamp, size)
 
-    def read(self, locator: Locator, reference_size: Size | None = None) -> Layer:
+    def read(
+        self, locator: Locator, reference_size: Size | None = None, seen: Seen | None = None
+    ) -> Layer:
+        """`seen` is shared by a case's layers, so that a stage that copies another is free."""
         key = None
         try:
             data, stamp = fetch_stamped(locator)
@@ -79,11 +85,17 @@ class LayerReader:
                     orientation=header.orientation,
                 )
                 return Layer(record, key=key)
+            content_key = self._key(_unlabelled(locator), source_sha256, reference_size)
+            if seen and content_key in seen:
+                return replace(seen[content_key], key=key)
             reading = self._interpret(data, locator, reference_size)
         except InputError as error:
             key = None if isinstance(error, UnreadableFile) else key
             return Layer(LayerRecord(error=(error.cause, error.remedy)), key=key)
-        return layer_of(reading, source_sha256, key)
+        layer = layer_of(reading, source_sha256, key)
+        if seen is not None:
+            seen[content_key] = layer
+        return layer
 
     def _interpret(self, data: bytes, locator: Locator, reference_size: Size | None) -> Reading:
         raster = _decode(data, locator)
@@ -113,8 +125,18 @@ class LayerReader:
         return {}
 
 
+def _unlabelled(locator: Locator) -> Locator:
+    """A format's own decoder may go by the file's name."""
+    return locator if locator.decode else msgspec.structs.replace(locator, label="")
+
+
 def _decode(data: bytes, locator: Locator) -> Raster:
     return locator.decode(data, locator) if locator.decode else decode_raster(data)
+
+
+@cache
+def _dtype_name(dtype: np.dtype) -> str:
+    return dtype.name
 
 
 def layer_of(reading: Reading, source_sha256: bytes = b"", key: bytes | None = None) -> Layer:
@@ -122,7 +144,7 @@ def layer_of(reading: Reading, source_sha256: bytes = b"", key: bytes | None = N
     record = LayerRecord(
         pixels.shape[1],
         pixels.shape[0],
-        pixels.dtype.name,
+        _dtype_name(pixels.dtype),
         bytes.fromhex(pixels_sha256(pixels)),
         source_sha256,
         reading.encoding,

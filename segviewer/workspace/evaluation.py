@@ -39,6 +39,7 @@ from segviewer.review.registrations import (
 from segviewer.scoring.loading import CaseLoader
 from segviewer.scoring.runner import Runner
 from segviewer.sources.base import Corpus
+from segviewer.sources.remembered import remembering
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 from segviewer.workspace.checking import rescorer
@@ -185,7 +186,12 @@ def open_evaluation(
     path, settings, runner = Path(os.path.abspath(path)), settings or Settings(), runner or Runner()
     if looks_like_bundle(path):
         return _open_stored(path, settings, runner, progress)
-    corpus = open_corpus(path)
+    # Apart from the records, which at 100,000 cases take too long for the first photo to wait.
+    findings = Cache(cache_directory(path if path.is_dir() else path.parent), "findings")
+    with remembering(findings):
+        corpus = open_corpus(path)
+    findings.corpus = corpus.root
+    findings.flush()
     journal = Journal(corpus.root / JOURNAL_NAME, corpus_home(corpus.root) / JOURNAL_NAME)
     measurer = Measurer(Cache(cache_directory(corpus.root)), runner)
     return Evaluation(path, corpus, settings, measurer, journal)

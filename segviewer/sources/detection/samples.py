@@ -9,8 +9,10 @@ from segviewer.model.case import Locator
 from segviewer.model.config import SourceSpec
 from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster, decode_raster
+from segviewer.pixels.hashes import sha256
 from segviewer.sources.catalog import Catalog
 from segviewer.sources.files import fetch
+from segviewer.sources.remembered import remembered
 from segviewer.support.errors import InputError
 from segviewer.tasks.channels import (
     class_scores,
@@ -69,10 +71,20 @@ def sample_kinds(catalog: Catalog, name: str, count: int) -> set[Kind]:
 def _read(locator: Locator, spec: SourceSpec) -> Sample | None:
     try:
         data = fetch(locator)
-        raster = locator.decode(data, locator) if locator.decode else decode_raster(data)
-        return _describe(raster, SourceSpec("", channel=spec.channel, class_axis=spec.class_axis))
     except InputError:
         return None
+
+    def decoded() -> Sample | None:
+        try:
+            raster = locator.decode(data, locator) if locator.decode else decode_raster(data)
+            return _describe(
+                raster, SourceSpec("", channel=spec.channel, class_axis=spec.class_axis)
+            )
+        except InputError:
+            return None
+
+    options = locator.label, locator.detail, spec.channel, spec.class_axis
+    return remembered(lambda: ("sample", sha256(data), options), Sample | None, decoded)
 
 
 def _describe(raster: Raster, spec: SourceSpec) -> Sample:

@@ -1,8 +1,10 @@
 """A case for each COCO annotation, and the result that each stage has for it."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +27,23 @@ from segviewer.sources.formats.coco_matching import MATCH_IOU, detection_facts, 
 from segviewer.sources.formats.coco_rle import Rle, encoded, mask_tools, to_patch, to_rle, whole
 from segviewer.sources.json_files import EXPORT_AGAIN, parse_json
 from segviewer.sources.place import Place
+from segviewer.sources.reading import cache_key
+from segviewer.sources.remembered import remembered
 from segviewer.support.errors import InputError
+
+_Measured = tuple[dict[int, str], list[list[float]]]
+"""Why some of a group's results cannot be drawn, and the overlaps of the others."""
+
+
+class _Group(NamedTuple):
+    """The results of one category on one image, by descending score, and what they may match."""
+
+    image_id: str
+    results: list[Annotation]
+    case_ids: list[str]
+    targets: list[Annotation]
+    """Those cases' annotations, then the crowds."""
+    claimed: set[int]
 
 
 @dataclass
@@ -118,8 +136,13 @@ class CocoObjects:
 
     def stage(self, place: Place, coco: CocoFile) -> Source:
         outcome = _Outcome(place, coco)
-        for image_id, results in coco.annotations.items():
-            self._match_picture(outcome, image_id, results)
+        groups = [
+            group
+            for image_id, results in coco.annotations.items()
+            for group in self._grouped(outcome, image_id, results)
+        ]
+        for group, measured in zip(groups, self._measured(outcome, groups), strict=True):
+            self._match_group(outcome, group, *measured)
         matched, unmatched, cases = outcome.matched, outcome.unmatched, self._cases
         self.predicted.update(matched)
         for view_id, (image_id, _) in unmatched.items():
@@ -168,7 +191,9 @@ class CocoObjects:
             place.problem(place.label, cause, f"Set `shift = {place.spec.shift + shift}` on it.")
         ]
 
-    def _match_picture(self, outcome: _Outcome, image_id: str, results: list[Annotation]) -> None:
+    def _grouped(
+        self, outcome: _Outcome, image_id: str, results: list[Annotation]
+    ) -> Iterator[_Group]:
         groups: dict[str, list[Annotation]] = {}
         wanted, claimed = self._categories, set()
         for result in sorted(results, key=lambda result: -(result.score or 0)):
@@ -181,27 +206,45 @@ class CocoObjects:
             if not result.iscrowd and (wanted is None or category in wanted):
                 groups.setdefault(category, []).append(result)
         for category, members in groups.items():
-            self._match_group(outcome, (image_id, category), members, claimed)
+            case_ids = self._groups.get((image_id, category), [])
+            crowds = self._crowds.get((image_id, category), [])
+            targets = [self._cases[case_id][1] for case_id in case_ids] + crowds
+            yield _Group(image_id, members, case_ids, targets, claimed)
+
+    def _measured(self, outcome: _Outcome, groups: list[_Group]) -> list[_Measured]:
+        def measure(group: _Group) -> _Measured:
+            faults, rles = {}, []
+            for at, result in enumerate(group.results):
+                try:
+                    rles.append(self._result_rle(outcome, group.image_id, result))
+                except BadShape as error:
+                    faults[at] = str(error)
+            return faults, self._overlaps(group.image_id, rles, group.targets)
+
+        def inputs() -> object:
+            shapes = [self._shapes_digest(outcome.coco, group) for group in groups]
+            return "overlaps", outcome.place.spec.resize, shapes
+
+        # A panoptic file's shapes are in other files, which could change unseen.
+        if outcome.coco.pngs or self._coco.pngs:
+            return [*map(measure, groups)]
+        return remembered(inputs, list[_Measured], lambda: [*map(measure, groups)])
+
+    def _shapes_digest(self, coco: CocoFile, group: _Group) -> bytes:
+        own = coco.pictures.get(group.image_id)
+        results = [bytes(each.segmentation) for each in group.results]
+        targets = [(bytes(each.segmentation), bool(each.iscrowd)) for each in group.targets]
+        return cache_key(self._size(group.image_id), own and own.size, results, targets)
 
     def _match_group(
-        self,
-        outcome: _Outcome,
-        group: tuple[str, str],
-        members: list[Annotation],
-        claimed: set[int],
+        self, outcome: _Outcome, group: _Group, faults: dict[int, str], overlaps: list[list[float]]
     ) -> None:
-        image_id, case_ids = group[0], self._groups.get(group, [])
-        results, rles = [], []
-        for result in members:
-            try:
-                rles.append(self._result_rle(outcome, image_id, result))
-                results.append(result)
-            except BadShape as error:
-                # A claimed case reports the fault itself, when it is read.
-                if id(result) not in claimed:
-                    outcome.leave(image_id, result, f"was skipped: {error}", EXPORT_AGAIN, "error")
-        targets = [self._cases[case_id][1] for case_id in case_ids] + self._crowds.get(group, [])
-        overlaps = self._overlaps(image_id, rles, targets)
+        image_id, case_ids, claimed = group.image_id, group.case_ids, group.claimed
+        results = [result for at, result in enumerate(group.results) if at not in faults]
+        for at, fault in faults.items():
+            # A claimed case reports the fault itself, when it is read.
+            if id(skipped := group.results[at]) not in claimed:
+                outcome.leave(image_id, skipped, f"was skipped: {fault}", EXPORT_AGAIN, "error")
         on_crowd = [max(row[len(case_ids) :], default=0) >= MATCH_IOU for row in overlaps]
         hits = match(overlaps, range(len(results)), set(range(len(case_ids))), MATCH_IOU)
         for at, result in enumerate(results):
