@@ -57,6 +57,8 @@ def changed_words(comparison: Comparison) -> str:
 
 def worse_words(comparison: Comparison, metrics: Mapping[str, Described]) -> str:
     """What got worse or did not change: it stands beside every gain."""
+    if not comparison.cases_total:
+        return "Every case is held out."
     if not comparison.cases:
         return "No case is scored in both stages."
     if not comparison.changed:

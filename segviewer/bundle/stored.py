@@ -191,7 +191,7 @@ _readers = threading.local()
 def _read(path: str, name: str) -> bytes:
     # Listing a large zip is slow, so each thread keeps the last one open.
     status = Path(path).stat()
-    identity = path, status.st_ino, status.st_ctime_ns
+    identity = path, status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size
     if getattr(_readers, "identity", None) != identity:
         release_reader()
         _readers.reader, _readers.identity = open_reader(Path(path)), identity

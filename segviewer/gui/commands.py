@@ -26,6 +26,10 @@ def is_open(session: Session) -> bool:
     return session.is_open
 
 
+def is_idle(session: Session) -> bool:
+    return session.is_open and not session.store.busy
+
+
 def has_scene(session: Session) -> bool:
     return session.is_open and session.scene is not None
 
@@ -190,10 +194,10 @@ COMMANDS = (
     Command("demo", FILE, "Open the demo", _ask("demo"), (), always, icon="demo"),
     _dialog("import", FILE, "Sources…", "Ctrl+I", lambda s: not s.is_open or is_editable(s),
             icon="import", hint="See and correct how each source is read, or add a stage"),
-    Command("reload", FILE, "Reload", lambda s: s.store.reload(), ("F5",), icon="reload",
+    Command("reload", FILE, "Reload", lambda s: s.store.reload(), ("F5",), is_idle, icon="reload",
             hint="Pick up files that changed", starts_group=True),
     Command("score", FILE, "Score", lambda s: s.store.reload() if s.results else s.store.score(),
-            ("Ctrl+Return",), lambda s: s.is_open and not s.store.busy, icon="score",
+            ("Ctrl+Return",), is_idle, icon="score",
             hint="Score whatever is new or changed"),
     Command("cancel", FILE, "Cancel running work", _cancel_jobs, ("Ctrl+.",),
             lambda s: s.background.visible_jobs, icon="close"),

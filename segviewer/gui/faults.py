@@ -42,14 +42,15 @@ def explained(error: BaseException) -> InputError:
     )
 
 
-def guarded(paint: Callable[..., None]) -> Callable[..., None]:
-    """An exception that escapes a paint handler crashes Qt, so it is reported from inside."""
+def guarded(handler: Callable[..., Any]) -> Callable[..., Any]:
+    """An exception that escapes while Qt is painting crashes it, so it is reported from inside."""
 
-    @functools.wraps(paint)
-    def safely(*arguments: Any) -> None:
+    @functools.wraps(handler)
+    def safely(*arguments: Any) -> Any:
         try:
-            paint(*arguments)
+            return handler(*arguments)
         except Exception as error:
             sys.excepthook(type(error), error, error.__traceback__)
+            return None
 
     return safely

@@ -141,6 +141,8 @@ class Actions(QObject):
             return event.key() in self._held and (
                 event.isAutoRepeat() or self._release(event.key())
             )
+        if self._session.scene:
+            self._session.stay()
         command = _command_for(event) if event.type() == QEvent.Type.KeyPress else None
         if command is None or self._belongs_to_widget(event):
             return False

@@ -63,7 +63,7 @@ def _joined(left: list[LegendEntry], right: list[LegendEntry]) -> list[LegendEnt
     """Each side keeps its own heading only where it has counts of its own to head."""
     only_left = [entry for entry in left if entry not in right]
     if any(entry.pixels is not None for entry in only_left):
-        return left + right
+        return left + [entry for entry in right if entry.color or entry not in left]
     return [
         entry for entry in only_left + right if entry.color or (entry in left and entry in right)
     ]

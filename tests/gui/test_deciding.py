@@ -10,6 +10,7 @@ import time
 from shutil import which
 
 import pytest
+from PySide6.QtWidgets import QLabel
 
 import segviewer
 from segviewer.analysis.sampling import sides_swapped
@@ -156,7 +157,7 @@ def test_a_blind_audit_hides_names_and_scores_and_unshuffles_verdicts(app, corpu
     assert {sides_swapped(0, case_id) for case_id in app.listed} == {True, False}
     for case_id in app.listed:
         assert app.shown == case_id
-        labels = app.window.centralWidget().findChildren(type(app.page.facts.scores))
+        labels = app.window.centralWidget().findChildren(QLabel)
         words = " ".join(plain(each) for each in labels if each.isVisible()).split()
         assert not {"raw", "test", "pp"} & set(words) and {"A", "B"} <= set(words)
         second = "raw" if sides_swapped(0, case_id) else "test"
@@ -208,3 +209,48 @@ def test_verdicts_from_a_real_keyboard_survive_kill_9(corpus, display, qapp, lau
     app = launch(corpus)
     assert marks(app).count("▼") == saved and "1 line" in app.banners
     assert marks(app.go(app.listed[marks(app).index(".")]).press("L")).count("▲") == 1
+
+
+def test_no_verdict_is_given_on_what_is_not_in_view(launch, corpus):
+    (corpus / "test" / "same.png").unlink()
+    app = launch(corpus).press("M", "J", "Esc", "/").type("zzz").press("Return", "J")
+    app.press("Backspace").go("same").press("L")
+    assert not verdicts(corpus) and "no mask" in app.window.status.text.text()
+
+
+def test_a_verdict_waits_for_swapped_stages_to_be_drawn(app, corpus):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(app.session._feed, "_load", lambda case_id: None)
+        app.session.update(pair=("test", "raw"))
+        assert not verdicts(app.press("J") and corpus)
+
+
+def test_a_note_begun_while_a_case_loads_belongs_to_that_case(app, corpus):
+    app.press("N").type("old").press("Return")
+    app.session.store.previewing.emit()  # Empties the prefetched scenes.
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(app.session._feed, "_load", lambda case_id: None)
+        app.press("End", "N").type("new").press("Return")
+    notes = {each["case_id"]: each["text"] for each in records(corpus)}
+    assert notes == {"much-worse": "old", "better": "new"}
+
+
+def test_a_blind_audit_hides_and_keeps_earlier_work_and_survives_reopening(launch, corpus):
+    app = launch(corpus, compare=(("raw", "test"),))
+    app.press("N").type("test spills").press("Return", "T", "2", "J", "Ctrl+B", "Return", "Ctrl+Z")
+    assert app.session.reviewing.review("much-worse").verdict == "worse"
+    app.dispose()
+    app = launch(corpus, compare=(("raw", "test"),)).go("much-worse")
+    assert app.session.blind and app.page.verdict.note.toPlainText() == ""
+    assert "leak" not in app.page.verdict.tags.text()
+    app.press("N").type("B is off").press("Return", "T", "4", "K").go("much-worse")
+    assert (app.page.verdict.note.toPlainText(), app.page.verdict.tags.text()) == (
+        "B is off",
+        "hole",
+    )
+    app.press("Ctrl+Shift+B").go("much-worse")
+    sides = "A was test, B was raw" if sides_swapped(0, "much-worse") else "A was raw, B was test"
+    assert app.page.verdict.note.toPlainText() == f"test spills\n[blind: {sides}] B is off"
+    assert app.page.verdict.tags.text() == "leak, hole"
+    app.press("Ctrl+B", "Return").go("much-worse").press("J")
+    assert verdicts(corpus) == {"much-worse": "same"}

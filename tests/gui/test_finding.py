@@ -3,6 +3,7 @@
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QToolButton
 
 from segviewer.analysis.query import Query
 from segviewer.gui.summary.plots import Plot
@@ -55,7 +56,7 @@ def test_filters_add_up_and_each_can_be_removed(app):
     assert app.settle().listed == ["worse"] and app.shown == "worse"
     chips = [
         each
-        for each in app.window.queue.findChildren(type(app.window.status.problems))
+        for each in app.window.queue.findChildren(QToolButton)
         if "×" in each.text() and each.isVisible()
     ]
     assert [chip.text() for chip in chips] == ["track = surface  ×", "boundary_f1 declined  ×"]

@@ -21,7 +21,7 @@ from segviewer.gui.theme import DARK, LIGHT
 from segviewer.render.colors import ROLE_COLORS, rgb
 from segviewer.sources import files
 from segviewer.tasks.mask import MaskTask
-from tests.corpora import CASES, rectangle, save
+from tests.corpora import CASES, rectangle, save, write_corpus
 from tests.gui.driver import pixels_of, plain
 
 
@@ -214,3 +214,39 @@ def test_a_mask_removed_while_open_still_shows_what_was_scored_until_reload(app,
     dialog = app.go("same").press("Ctrl+P").dialog
     assert [(each.case_id, each.source) for each in dialog.problems] == [("better", "test")]
     assert app.press("Return").shown == "better"
+
+
+def test_reviewed_cases_may_vanish_on_reload(app, corpus):
+    app.press("J", "J")
+    for path in corpus.glob("*/*worse.png"):
+        path.unlink()
+    assert len(app.press("F5", "Ctrl+Z").listed) == 4 and app.shown in app.listed
+
+
+def test_a_dialog_does_not_outlive_its_corpus(app, tmp_path):
+    assert app.press("Ctrl+G").dialog
+    app.session.store.open(write_corpus(tmp_path / "other"))
+    assert app.settle().dialog is None
+
+
+def test_the_end_of_scoring_leaves_a_begun_case_in_view(launch, corpus, stalled, qtbot):
+    app = launch()
+    app.session.store.open(corpus)
+    qtbot.waitUntil(lambda: app.session.scene is not None and app.session.store.busy)
+    app.tap("N")
+    stalled.set()
+    assert app.settle().shown == "better" and app.listed[0] == "much-worse"
+
+
+def test_an_error_goes_once_it_is_mended(app, corpus):
+    (corpus / "segviewer.toml").write_text("name = ")
+    assert "not valid TOML" in app.press("F5").banners and app.shown == "much-worse"
+    (corpus / "segviewer.toml").write_text('name = "mended"')
+    assert app.press("F5").banners == ""
+
+
+def test_a_remembered_filter_on_a_metric_that_is_gone_is_dropped(launch, corpus):
+    app = launch(corpus, metrics=("dice",)).press("O", "5", "Ctrl+F", "D")
+    assert app.session.place.query.describe() == "dice declined"
+    app.dispose()
+    assert launch(corpus).session.place.query.describe() == ""

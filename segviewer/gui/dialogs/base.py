@@ -74,6 +74,8 @@ class Dialog(QDialog):
         self.cancel = push_button("Cancel", self.reject)
         self._jobs: dict[str, Job] = {}
         session.background.progressed.connect(self._show_progress)
+        # What it shows belongs to one corpus, and must never be saved into the next.
+        session.store.leaving.connect(self.reject)
 
     def lay_out(
         self, *items: Item, buttons: tuple[QWidget, ...] = (), extras: tuple[QWidget, ...] = ()

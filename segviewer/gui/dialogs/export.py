@@ -46,6 +46,8 @@ class ExportDialog(Dialog):
             self._evaluation = self._evaluation.adjusted(
                 replace(self._evaluation.settings, compare=pairs)
             )
+        self._listed = session.order
+        self._filter = "an audit sample" if session.place.audit else session.place.query.describe()
         self.verification: Verification | None = None
         self.path = QLineEdit()
         self.zipped = QCheckBox("As one &zip file")
@@ -127,10 +129,8 @@ class ExportDialog(Dialog):
         )
 
     def _subset_maker(self) -> Callable[[], Results | None]:
-        place = self.session.place
-        words = "an audit sample" if place.audit else place.query.describe()
-        order = self.session.order if self.subset.isChecked() else None
-        return partial(_subset, self._results, order, words)
+        order = self._listed if self.subset.isChecked() else None
+        return partial(_subset, self._results, order, self._filter)
 
     def _disclose(self) -> None:
         evaluation, results, options, subset = (

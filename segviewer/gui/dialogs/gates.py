@@ -29,6 +29,8 @@ from segviewer.model.gate import BY_CLASS, Gate, GateResult
 from segviewer.sources.config_edit import edit_config
 from segviewer.sources.config_file import check_gate_shape
 from segviewer.support.errors import InputError
+from segviewer.support.progress import Progress
+from segviewer.workspace.evaluation import open_evaluation
 
 _KINDS = {"compare": "Gain in", "stage": "Score in", "parity": "Parity in"}
 
@@ -213,22 +215,18 @@ class GatesDialog(Dialog):
         session, gates, path = self.session, self._gates(), self.session.corpus.config_path
         assert path is not None
 
-        def register_now() -> None:
-            evaluation, results = session.evaluation, session.results
-            assert results is not None
+        evaluation = session.evaluation
 
-            def registered(_: object) -> None:
-                session.said.emit("The gates are registered.")
-                session.store.score()
-
-            session.background.run(
-                "corpus", lambda _: evaluation.register_gates(results), registered
-            )
+        def save(progress: Progress) -> None:
+            edit_config(path, lambda config: replace(config, gate=gates))
+            if register:
+                runner = evaluation.measurer.runner
+                fresh = open_evaluation(evaluation.path, evaluation.settings, runner, progress)
+                fresh.register_gates(fresh.score(progress))
 
         def saved(_: object) -> None:
             self.accept()
-            session.store.reload(register_now if register else None)
+            session.said.emit(f"The gates are {'registered' if register else 'saved'}.")
+            session.store.reload()
 
-        self.work(
-            "save", lambda _: edit_config(path, lambda config: replace(config, gate=gates)), saved
-        )
+        self.work("save", save, saved, title="Saving")

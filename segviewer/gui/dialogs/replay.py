@@ -103,7 +103,8 @@ class ReplayDialog(Dialog):
         if self.busy or self.info is None:
             return
         try:
-            words = shlex.split(self.parameters.text())
+            # Backslashes are Windows paths here, not escapes.
+            words = shlex.split(self.parameters.text().replace("\\", "\\\\"))
         except ValueError as error:
             raise InputError("The parameters have an unclosed quote.", "Close it.") from error
         evaluation = self.session.evaluation

@@ -68,7 +68,8 @@ class AuditDialog(Dialog):
         )
         note = label(
             "Each value of the tag gets at least one case, then its share. The same three settings "
-            "give a second reviewer the same sample; the Summary page then shows your agreement.",
+            "give a second reviewer the same sample; the Summary page then shows your agreement. "
+            "A blind verdict replaces an earlier one of yours, unless that was blind too.",
             "soft",
             wrap=True,
         )
@@ -83,9 +84,15 @@ class AuditDialog(Dialog):
             if not indices:
                 self.complain(InputError("No case is scored in both stages.", "See the problems."))
                 return
-            audit = Audit(
-                tuple(results.case_ids[each] for each in indices), seed, self.blind.isChecked()
+            sample, blind = (
+                tuple(results.case_ids[each] for each in indices),
+                self.blind.isChecked(),
             )
+            reviewing = self.session.reviewing
+            settled = (
+                c for c in sample if reviewing.has("reviewed", c) and reviewing.review(c).blind
+            )
+            audit = Audit(sample, seed, blind, tuple(settled) if blind else ())
             self.accept()
             self.session.update(audit=audit, page="case")
 

@@ -86,6 +86,7 @@ class Banners(QWidget):
         self.setLayout(self._strips)
         session.corpus_changed.connect(self._refresh)
         session.store.opened.connect(self._forget)
+        session.store.changed.connect(self._clear_error)
         session.store.refused.connect(
             lambda _, error: self.show_error(error, "import" * (not session.is_open))
         )
@@ -99,6 +100,12 @@ class Banners(QWidget):
     def _forget(self, _: object) -> None:
         self._error, self._dismissed = None, set()
         self._refresh()
+
+    def _clear_error(self) -> None:
+        """New scores mean that whatever stood in their way is mended; a lost review is not."""
+        if self._session.reviewing.status != "NOT SAVED":
+            self._error = None
+            self._refresh()
 
     def _on_asked(self, what: str, _: object) -> None:
         if what == "dismiss":

@@ -172,7 +172,7 @@ def _why_blank(session: Session) -> str:
     scene = session.scene
     if not session.is_open or scene is None:
         return "Loading…"
-    if not len(session.order) and session.index is not None and not session.place.query.review:
+    if session.lists_nothing:
         return "No case matches the filter.\nPress Backspace to clear it."
     if scene.pixels.photo is not None or scene.layers:
         return ""

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from segviewer.analysis.query import Column, SortKey
+from segviewer.gui.faults import guarded
 from segviewer.gui.state.deciding import VERDICT_NAMES
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
@@ -42,6 +43,7 @@ _DISPLAY, _FOREGROUND, _ALIGNMENT, _TOOLTIP = (
     for role in (Role.DisplayRole, Role.ForegroundRole, Role.TextAlignmentRole, Role.ToolTipRole)
 )
 _WIDE_ENOUGH_FOR_RAW = 330
+_SUBJECT_TAGS = ("target", "category")
 
 
 def review_mark(session: Session, case_id: str) -> tuple[str, str, str]:
@@ -54,6 +56,12 @@ def review_mark(session: Session, case_id: str) -> tuple[str, str, str]:
         )
     found = (mark for state, mark in _MARKS.items() if session.reviewing.has(state, case_id))
     return next(found, ("", "", ""))
+
+
+def _subject(session: Session, row: int) -> str:
+    """What the case shows, which tells cases apart better than the digits of an id."""
+    tags = session.corpus.tags
+    return next((tags[tag][session.order[row]][:12] for tag in _SUBJECT_TAGS if tag in tags), "")
 
 
 class CaseModel(QAbstractTableModel):
@@ -82,6 +90,7 @@ class CaseModel(QAbstractTableModel):
     def columnCount(self, parent: Index | None = None) -> int:
         return len(COLUMNS)
 
+    @guarded
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         session, name = self._session, COLUMNS[section] if section < len(COLUMNS) else ""
         if role not in (_DISPLAY, _ALIGNMENT, _TOOLTIP) or not name or not session.is_open:
@@ -103,6 +112,7 @@ class CaseModel(QAbstractTableModel):
         arrow = " ▴" if session.place.reverse else " ▾"
         return (text + arrow).strip() if name == sorted_by and not session.place.audit else text
 
+    @guarded
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role == _ALIGNMENT:
             return _ALIGNMENTS[index.column()]
@@ -118,8 +128,14 @@ class CaseModel(QAbstractTableModel):
             sign, tone, meaning = review_mark(session, case_id)
             return sign, colors.tone(tone), meaning
         if name == "case":
+            subject = _subject(session, row)
+            text = (
+                case_id
+                if subject.lower().replace(" ", "-") in case_id.lower()
+                else f"{case_id} {subject}"
+            )
             pinned = session.reviewing.has("pinned", case_id)
-            return f"{case_id} ★" if pinned else case_id, colors.ink, case_id
+            return f"{text} ★" if pinned else text, colors.ink, text
         value = float(self._values[name][session.order[row]])
         if math.isnan(value) or metric is None:
             return "–" if session.results else "", colors.soft, "No score"

@@ -116,6 +116,8 @@ class TopBar(QFrame):
             parts.append((wording.gates_words(loaded.gates), tone, _SUMMARY))
         if figures is None:
             return [parts]
+        if not figures.cases_total:
+            return [[*parts, ("every case is held out", "unsure", _SUMMARY)]]
         if figures.cases < figures.cases_total:
             parts.append((f"covers {figures.cases} of {figures.cases_total}", "unsure", "unscored"))
         if isinstance(figures, StageMeans):
@@ -124,6 +126,8 @@ class TopBar(QFrame):
         return [parts + each for each in self._comparison_versions(figures)]
 
     def _comparison_versions(self, comparison: Comparison) -> list[list[Part]]:
+        if not comparison.cases:
+            return [[]]
         if not comparison.changed:
             return [[(f"changed 0 of {comparison.cases} cases", "unsure", "")]]
         metrics = {metric.id: metric for metric in self._session.corpus.task.metrics}

@@ -1,7 +1,6 @@
 """Verdict, reason tags, note and pin of the shown case."""
 
 from collections.abc import Callable
-from functools import partial
 
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
@@ -56,7 +55,7 @@ class VerdictPanel(QFrame):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session = session
-        self._save_note: Callable[..., None] | None = None
+        self._save_note: Callable[[str], None] | None = None
         """Set while the note has unsaved typing, and bound to the case it was typed for."""
         self.heading, self.tags = ElidedLabel("heading"), ElidedLabel("soft")
         self.remarks = label(role="soft", wrap=True)
@@ -85,7 +84,7 @@ class VerdictPanel(QFrame):
                 margin=(10, 4, 10, 8),
             )
         )
-        for signal in (session.scene_changed, session.reviewing.changed):
+        for signal in (session.moved, session.reviewing.changed):
             signal.connect(self._refresh)
         session.asked.connect(self._on_asked)
         self.setProperty("role", "footer")
@@ -110,22 +109,20 @@ class VerdictPanel(QFrame):
                 self._offer_reasons()
 
     def _typed(self) -> None:
-        session, scene = self._session, self._session.scene
-        if scene and not self._save_note:
-            masks = deciding.seen_masks(session, scene)
-            self._save_note = partial(
-                session.reviewing.record, "note", scene.pixels.case_id, session.pair, masks=masks
-            )
+        session = self._session
+        if session.place.case_id and not self._save_note:
+            shown = deciding.seen_masks(session), deciding.sides(session)
+            self._save_note = session.reviewing.note_writer(session.place.case_id, *shown)
         self._autosave.start()
 
     def _finish_note(self) -> None:
         save, self._save_note = self._save_note, None
         if save:
-            save(text=self.note.toPlainText())
+            save(self.note.toPlainText())
 
     def _offer_reasons(self) -> None:
         session, reviewing = self._session, self._session.reviewing
-        given = reviewing.review(session.place.case_id or "").tags
+        given = reviewing.visible_tags(session.place.case_id or "")
         used = sorted({tag for review in reviewing.ledger.reviews() for tag in review.tags})
         self.menu.clear()
         for number, reason in enumerate(dict.fromkeys((*deciding.REASONS, *used)), 1):
@@ -144,24 +141,22 @@ class VerdictPanel(QFrame):
         self.menu.popup(self._tag_button.mapToGlobal(QPoint(0, -self.menu.sizeHint().height())))
 
     def _refresh(self) -> None:
-        session, reviewing, scene = self._session, self._session.reviewing, self._session.scene
-        if not session.is_open or scene is None:
+        session, reviewing, case_id = (
+            self._session,
+            self._session.reviewing,
+            self._session.place.case_id,
+        )
+        if not session.is_open or case_id is None:
             return
         self.setVisible(not session.evaluation.parity_of)
-        case_id, who = scene.pixels.case_id, reviewing.reviewer
-        review = reviewing.review(case_id)
-        hidden = session.blind and not review.blind and review.verdict is not None
-        self.heading.setText(
-            "B against A"
-            if session.blind
-            else "Verdict"
-            if reviewing.journal
-            else "Verdict (read-only)"
-        )
+        review, who = reviewing.review(case_id), reviewing.reviewer
+        heading = "Verdict" if reviewing.journal else "Verdict (read-only)"
+        self.heading.setText("B against A" if session.blind else heading)
         self.heading.setToolTip(tip(f"You are reviewing as {who.name} ({who.kind})."))
-        self.tags.setText(", ".join(() if hidden else review.tags) or "Reason tags (T)")
-        self.note.setReadOnly(not deciding.can_review(session) or hidden)
-        note = "" if hidden else review.note
+        self.tags.setText(", ".join(reviewing.visible_tags(case_id)) or "Reason tags (T)")
+        if self.note.isReadOnly() == deciding.can_review(session):
+            self.note.setReadOnly(not self.note.isReadOnly())
+        note = reviewing.visible_note(case_id)
         if not self._save_note and self.note.toPlainText() != note:
             with QSignalBlocker(self.note):
                 self.note.setPlainText(note)

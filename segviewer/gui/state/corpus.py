@@ -57,6 +57,8 @@ def _scored(evaluation: Evaluation, progress: Progress) -> Loaded:
 
 
 class CorpusState(QObject):
+    leaving = Signal()
+    """Just before another corpus, or none, takes its place."""
     opened = Signal(object)
     """With an `Arrival`, or None on closing."""
     changed = Signal()
@@ -109,6 +111,7 @@ class CorpusState(QObject):
         )
 
     def _arrive(self, outcome: tuple[Loaded, Arrival] | tuple[None, None]) -> None:
+        self.leaving.emit()
         if self.loaded:
             old = self.loaded.evaluation
             self._background.run("corpus", lambda _: old.close())

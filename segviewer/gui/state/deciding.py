@@ -1,10 +1,9 @@
 """What the deciding keys do."""
 
+from segviewer.analysis.sampling import sides_swapped
 from segviewer.gui.state.session import Session
 from segviewer.model.config import REFERENCE
-from segviewer.model.review import MaskHashes, ReviewVerdict
-from segviewer.model.text import counted
-from segviewer.render.scene import Scene
+from segviewer.model.review import MaskHashes, Pair, ReviewVerdict
 
 VERDICT_NAMES: dict[ReviewVerdict, str] = {
     "worse": "Worse",
@@ -30,36 +29,49 @@ def can_review(session: Session) -> bool:
     return session.reviewing.journal is not None and session.index is not None
 
 
-def shown_scene(session: Session) -> Scene | None:
-    """The current case's scene, unless it is still on its way: nobody judges the unseen."""
-    scene = session.scene
-    is_current = scene and scene.pixels.case_id == session.place.case_id
-    return scene if scene and is_current and set(scene.pair) == set(session.pair) else None
-
-
-def seen_masks(session: Session, scene: Scene) -> MaskHashes:
-    hashes = scene.pixels.hashes
+def seen_masks(session: Session) -> MaskHashes:
+    hashes = session.current_scene.pixels.hashes if session.current_scene else {}
     return hashes.get(session.pair[0]), hashes.get(session.pair[1]), hashes.get(REFERENCE)
+
+
+def sides(session: Session) -> Pair:
+    """The stages in the order shown, which a blind audit shuffles."""
+    audit, (raw, test) = session.place.audit, session.pair
+    swapped = audit and audit.blind and sides_swapped(audit.seed, session.place.case_id or "")
+    return (test, raw) if swapped else (raw, test)
 
 
 def as_shown(session: Session, verdict: ReviewVerdict | None) -> ReviewVerdict | None:
     """Turns a verdict on the sides as shown into one on the stages, and back."""
-    swapped = session.scene is not None and session.scene.pair != session.pair
-    return _OPPOSITES.get(verdict, verdict) if swapped else verdict
+    return verdict if sides(session) == session.pair else _OPPOSITES.get(verdict, verdict)
+
+
+def _obstacle(session: Session, verdict: ReviewVerdict) -> str:
+    scene, audit = session.current_scene, session.place.audit
+    if session.place.page == "summary" or session.lists_nothing:
+        return "No case is in view"
+    if scene is None:
+        return "This case is still loading"
+    if audit and scene.pixels.case_id in audit.settled:
+        return "An earlier blind audit settled this case"
+    if verdict in ("better", "same") and "test" not in scene.layers:
+        return "There is no mask here to judge"
+    if verdict == "worse" and not session.pair[1]:
+        return "There is no stage to judge"
+    return ""
 
 
 def give_verdict(session: Session, verdict: ReviewVerdict) -> None:
-    scene = shown_scene(session)
-    if scene is None:
-        session.said.emit("This case is still loading; no verdict was saved.")
+    if obstacle := _obstacle(session, verdict):
+        session.said.emit(f"{obstacle}; no verdict was saved.")
         return
-    case_id, following = scene.pixels.case_id, _next_to_review(session)
+    case_id, following = session.place.case_id or "", _next_to_review(session)
     session.asked.emit("finish typing", None)
     session.reviewing.record(
         "verdict",
         case_id,
         verdict=as_shown(session, verdict),
-        masks=seen_masks(session, scene),
+        masks=seen_masks(session),
         blind=session.blind,
     )
     if following is not None:
@@ -67,8 +79,7 @@ def give_verdict(session: Session, verdict: ReviewVerdict) -> None:
         session.said.emit(f"{VERDICT_NAMES[verdict]}: {case_id}")
     else:
         session.step(1)
-        total = counted(len(session.order) or 1, "case")
-        session.said.emit(f"Done: nothing is left to review among the {total} listed.")
+        session.said.emit("Done: every listed case has a verdict.")
 
 
 def _next_to_review(session: Session) -> str | None:
@@ -83,22 +94,19 @@ def _next_to_review(session: Session) -> str | None:
 def undo_verdict(session: Session) -> None:
     undone = session.reviewing.undo()
     session.update(pair=undone.stages)
-    session.go_to(undone.case_id)
+    if undone.case_id in session.corpus.case_ids:
+        session.go_to(undone.case_id)
     session.said.emit(f"Undid the verdict on {undone.case_id}")
 
 
 def toggle_pin(session: Session) -> None:
-    if scene := shown_scene(session):
+    if scene := session.current_scene:
         case_id = scene.pixels.case_id
         pinned = not session.reviewing.review(case_id).pinned
-        session.reviewing.record("pin", case_id, pinned=pinned, masks=seen_masks(session, scene))
+        session.reviewing.record("pin", case_id, pinned=pinned, masks=seen_masks(session))
         session.said.emit("Pinned as an example" if pinned else "Unpinned")
 
 
 def toggle_reason(session: Session, reason: str) -> None:
-    if (scene := shown_scene(session)) and reason:
-        tags = session.reviewing.review(scene.pixels.case_id).tags
-        tags = tuple(each for each in tags if each != reason) if reason in tags else (*tags, reason)
-        session.reviewing.record(
-            "tags", scene.pixels.case_id, tags=tags, masks=seen_masks(session, scene)
-        )
+    if scene := session.current_scene:
+        session.reviewing.toggle_tag(scene.pixels.case_id, reason, seen_masks(session))

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from segviewer.gui.state.background import Background, Job
 from segviewer.model.results import Results
-from segviewer.model.review import Pair, Review, Reviewer
+from segviewer.model.review import MaskHashes, Pair, Review, Reviewer
 from segviewer.review.journal import Journal
 from segviewer.review.ledger import Ledger, is_stale
 from segviewer.review.records import Action, Record, new_record
@@ -35,6 +36,9 @@ class Reviewing(QObject):
         self._results: Results | None = None
         self._blind = False
         self._verdicts: list[Record] = []
+        self._hidden: dict[str, Review] = {}
+        """In a blind audit, each case's review as it was before; it could give the sides away."""
+        self._blind_notes: dict[str, str] = {}
         self._seen = self.ledger
         self._poll = QTimer(self, interval=_LOOK_FOR_OTHER_WINDOWS_MS)
         self._poll.timeout.connect(self.refresh)
@@ -42,14 +46,20 @@ class Reviewing(QObject):
 
     def start(self, journal: Journal | None, ledger: Ledger) -> None:
         self.journal, self.ledger, self._seen = journal, ledger, ledger
-        self._verdicts, self.status = [], ""
+        self.status = ""
+        self.begin_afresh()
+
+    def begin_afresh(self) -> None:
+        """Undo stops here: what came before was under other terms."""
+        self._verdicts, self._hidden, self._blind_notes = [], {}, {}
 
     def follow(self, pair: Pair, results: Results | None, blind: bool) -> None:
         self._pair, self._results, self._blind = pair, results, blind
         self._recount()
 
     def rename(self, name: str) -> None:
-        self.reviewer, self._verdicts = Reviewer(name, self.reviewer.kind), []
+        self.reviewer = Reviewer(name, self.reviewer.kind)
+        self.begin_afresh()
         self._recount()
 
     def review(self, case_id: str) -> Review:
@@ -57,6 +67,38 @@ class Reviewing(QObject):
         if self.journal is None and (given := self.others(case_id)):
             return given[0]
         return self.ledger.review(self._pair, case_id, self.reviewer)
+
+    def _earlier(self, case_id: str) -> Review:
+        blank = Review(case_id, self._pair, self.reviewer)
+        return self._hidden.setdefault(case_id, self.review(case_id)) if self._blind else blank
+
+    def visible_note(self, case_id: str) -> str:
+        return self._blind_notes.get(case_id, "") if self._blind else self.review(case_id).note
+
+    def visible_tags(self, case_id: str) -> tuple[str, ...]:
+        hidden = self._earlier(case_id).tags
+        return tuple(tag for tag in self.review(case_id).tags if tag not in hidden)
+
+    def note_writer(self, case_id: str, masks: MaskHashes, sides: Pair) -> Callable[[str], None]:
+        """Saves to this case and pair, wherever the window has gone by then."""
+        pair, earlier, blind = self._pair, self._earlier(case_id).note, self._blind
+
+        def write(text: str) -> None:
+            if blind:
+                self._blind_notes[case_id] = text
+                added = f"[blind: A was {sides[0]}, B was {sides[1]}] {text}" if text else ""
+                text = "\n".join(filter(None, (earlier, added)))
+            self.record("note", case_id, pair, text=text, masks=masks)
+
+        return write
+
+    def toggle_tag(self, case_id: str, tag: str, masks: MaskHashes) -> None:
+        tags, earlier = self.review(case_id).tags, self._earlier(case_id)
+        if tag in earlier.tags:
+            self._hidden[case_id] = replace(earlier, tags=tuple({*earlier.tags} - {tag}))
+        else:
+            tags = tuple(each for each in tags if each != tag) if tag in tags else (*tags, tag)
+        self.record("tags", case_id, tags=tags, masks=masks)
 
     def others(self, case_id: str) -> list[Review]:
         found = self.ledger.by_case.get((self._pair, case_id), {})

@@ -13,14 +13,14 @@ from segviewer.analysis.query import Column, Query, ordered
 from segviewer.gui.state import memory
 from segviewer.gui.state.background import Background, Job
 from segviewer.gui.state.corpus import Arrival, CorpusState
-from segviewer.gui.state.memory import Place, Preferences, SavedFilters
+from segviewer.gui.state.memory import Place, Preferences, SavedFilters, fitted, fitted_query
 from segviewer.gui.state.reviewing import Reviewing
 from segviewer.gui.state.scenes import SceneFeed, SceneSource
 from segviewer.model.metric import Metric
 from segviewer.model.results import Results
 from segviewer.model.review import VERDICTS, Pair, Reviewer
 from segviewer.pixels import Array
-from segviewer.render.look import Look, first_look, views_of
+from segviewer.render.look import Look
 from segviewer.render.paint import paint
 from segviewer.render.scene import Scene
 from segviewer.render.tiles import change_tiles
@@ -68,8 +68,10 @@ class Session(QObject):
         self._follows_queue = self._score_after_first_photo = False
         self._place_file: Path | None = None
         self._saves: list[Job] = []
+        self._scene_terms: object = None
         self._prefetch_timer = self._timer(4, self._prefetch)
         self._save_timer = self._timer(800, self._save_place)
+        self.store.leaving.connect(self._put_down)
         self.store.opened.connect(self._on_opened)
         self.store.changed.connect(self._on_corpus_changed)
         self.store.previewing.connect(self._reload_scene)
@@ -147,6 +149,21 @@ class Session(QObject):
             pending or self.evaluation, None if pending else self.results, self.pair, seed
         )
 
+    @property
+    def current_scene(self) -> Scene | None:
+        """None while `scene` is still that of another case or pair: nobody judges the unseen."""
+        is_of_case = self.scene and self.scene.pixels.case_id == self.place.case_id
+        return (
+            self.scene
+            if is_of_case and self._scene_terms == (self.pair, self.place.audit)
+            else None
+        )
+
+    @property
+    def lists_nothing(self) -> bool:
+        """A filter on reviews empties as the work ends, and leaves the last case in view."""
+        return not len(self.order) and self.index is not None and not self.place.query.review
+
     def case_at(self, row: int) -> str:
         return self.corpus.case_ids[self.order[row]]
 
@@ -156,9 +173,14 @@ class Session(QObject):
 
     def update(self, **changes: Any) -> None:
         """Changes the place, and tells whoever is concerned."""
+        if "query" in changes:
+            changes["query"] = fitted_query(changes["query"], self.corpus)
         changed = {key for key, value in changes.items() if getattr(self.place, key) != value}
         before, self.place = self.place, replace(self.place, **changes)
         if changed & {"pair", "audit"}:
+            self.asked.emit("finish typing", None)
+            if "audit" in changed:
+                self.reviewing.begin_afresh()
             self._follows_queue = "audit" in changed and self.place.audit is not None
             self._on_corpus_changed()
         elif changed & _RELISTING or (before.look and before.look.class_id != self.look.class_id):
@@ -217,9 +239,12 @@ class Session(QObject):
         path = memory.filters_path(self.corpus.root)
         self._saves.append(self.background.run("memory", lambda _: memory.remember(path, filters)))
 
+    def stay(self) -> None:
+        """The user has begun on this case, so the end of scoring must not take it away."""
+        self._follows_queue = False
+
     def close(self) -> None:
-        self.asked.emit("finish typing", None)
-        self._save_place()
+        self._put_down()
         self.background.close(self.reviewing.writes + self._saves)
         if self.is_open:
             self.evaluation.close()
@@ -240,9 +265,11 @@ class Session(QObject):
             case_id = None if self._follows_queue else self.place.case_id
             self._store(self._place_file, replace(self.place, look=look, case_id=case_id))
 
-    def _on_opened(self, arrival: Arrival | None) -> None:
+    def _put_down(self) -> None:
         self.asked.emit("finish typing", None)
         self._save_place()
+
+    def _on_opened(self, arrival: Arrival | None) -> None:
         self.scene = self._place_file = None
         self.place = arrival.place if arrival else Place()
         self.reviewing.start(
@@ -255,7 +282,8 @@ class Session(QObject):
                 self._place_file = memory.place_path(self.corpus.root)
                 recent = dict.fromkeys((str(evaluation.path), *self.preferences.recent))
                 self.prefer(recent=tuple(recent)[:_MOST_RECENT])
-            if evaluation.settings.compare:
+            asked_for = evaluation.settings.compare
+            if asked_for and self.place.pair not in asked_for and not self.place.audit:
                 self.place = replace(self.place, pair=None)
             self._follows_queue = self.index is None
             self._score_after_first_photo = self.results is None
@@ -264,8 +292,10 @@ class Session(QObject):
             signal.emit()
 
     def _on_corpus_changed(self) -> None:
+        # The old order may point past the end of the new corpus.
+        self.order = np.empty(0, np.int64)
         if self.is_open:
-            self.place = _fitted(self.place, self.evaluation)
+            self.place = fitted(self.place, self.evaluation)
         self.reviewing.follow(self.pair, self.results, self.blind)
         self._feed.reset(self.scene_source if self.is_open else None)
         self._relist(follow=self._follows_queue, moving=False)
@@ -274,6 +304,7 @@ class Session(QObject):
             first = self.case_at(0) if len(self.order) else self.corpus.case_ids[0]
             hidden = self.index is None or (self.row is None and self.results is not None)
             self._move(first if self._follows_queue or hidden else self.place.case_id or first)
+            self._follows_queue = self._follows_queue and self.results is None
 
     def _reload_scene(self) -> None:
         self._feed.reset(self.scene_source)
@@ -332,7 +363,7 @@ class Session(QObject):
     def _show(self, scene: Scene) -> None:
         if self.scene is None or self.scene.pixels.case_id != scene.pixels.case_id:
             self.spot = None
-        self.scene = scene
+        self.scene, self._scene_terms = scene, (self.pair, self.place.audit)
         self.scene_changed.emit()
         self._prefetch_timer.start()
 
@@ -346,23 +377,3 @@ class Session(QObject):
         if (row := self.row) is not None:
             rows = [row + step for step in _PREFETCHED_STEPS if 0 <= row + step < len(self.order)]
             self._feed.prefetch([self.case_at(each) for each in rows])
-
-
-def _fitted(place: Place, evaluation: Evaluation) -> Place:
-    """Drops whatever a remembered place names that the corpus no longer has."""
-    corpus, task = evaluation.corpus, evaluation.corpus.task
-    has_pair = place.pair and set(place.pair) <= set(corpus.stages)
-    look = (
-        place.look
-        if place.look and place.look.view in views_of(task)
-        else first_look(task, bool(corpus.stages))
-    )
-    tags = {tag: values for tag, values in place.query.tags.items() if tag in corpus.tags}
-    return replace(
-        place,
-        pair=place.pair if has_pair else evaluation.first_pair,
-        metric=place.metric if place.metric in [m.id for m in task.metrics] else task.lead_metric,
-        look=look if task.class_metrics else replace(look, class_id=None),
-        query=replace(place.query, tags=tags),
-        audit=place.audit if has_pair else None,
-    )

@@ -56,7 +56,8 @@ def corpus_content(loaded: Loaded, pair: Pair, progress: Progress) -> Content:
         rest.insert(0, tables.class_change_table(results, pair) if paired else alone)
     rest += tables.slice_tables(results, held_out_slices(results, pairs[:1]))
     if len(results.stages) > 1 and not results.subset:
-        rest += leaderboard_tables([results], [evaluation.corpus.name])
+        board = leaderboard_tables([results], [evaluation.corpus.name])
+        rest += [replace(table, title=f"Scoreboard · {table.title}") for table in board]
     return Content(leading, rest, confusion)
 
 

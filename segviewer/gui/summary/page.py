@@ -6,6 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
@@ -224,6 +225,11 @@ class SummaryPage(QWidget):
     def _draw_plots(self, results: Results) -> None:
         session, evaluation = self._session, self._session.evaluation
         clear(self.parts["plots"])
+        if "plots" in self._jobs:
+            self._jobs["plots"].cancel()
+        shown = session.values("change" if session.is_paired else "test")[results.headline]
+        if np.isnan(shown).all():
+            return
         plots = row(_plots().histogram(session, results), spacing=10)
         if session.is_paired:
             plots.addWidget(_plots().scatter(session, results))

@@ -38,6 +38,7 @@ class Plot(pg.PlotWidget):
         item = self.getPlotItem()
         item.setMouseEnabled(False, False)
         item.hideButtons()
+        item.layout.setContentsMargins(1, 8, 8, 1)
         for side, text in (("bottom", across), ("left", up)):
             axis = item.getAxis(side)
             axis.enableAutoSIPrefix(False)
@@ -77,7 +78,7 @@ class Plot(pg.PlotWidget):
                 offset=(-4, -4), labelTextColor=theme().ink, brush=theme().card, verSpacing=-6
             )
         values = np.array(ys, np.float64)
-        pen = pg.mkPen(color, width=2)
+        pen = pg.mkPen(color, width=2 * self.devicePixelRatioF())
         item.plot(
             np.array(xs, np.float64),
             values,
@@ -91,7 +92,7 @@ class Plot(pg.PlotWidget):
         )
 
     def guide(self, **line: Any) -> None:
-        pen = pg.mkPen(theme().soft, style=Qt.PenStyle.DashLine)
+        pen = pg.mkPen(theme().soft, width=self.devicePixelRatioF(), style=Qt.PenStyle.DashLine)
         self.addItem(pg.InfiniteLine(pen=pen, **line), ignoreBounds=True)
 
 
