@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
 )
 
-from segviewer.gui.commands import COMMANDS, MENUS, Command
+from segviewer.gui.commands import COMMANDS, MENUS, REVIEW, Command
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import icon
 from segviewer.gui.widgets import tip
@@ -78,7 +78,6 @@ class Actions(QObject):
         for signal in (
             session.corpus_changed,
             session.listed,
-            session.scene_changed,
             session.look_changed,
             session.page_changed,
             session.theme_changed,
@@ -86,6 +85,8 @@ class Actions(QObject):
             session.background.progressed,
         ):
             signal.connect(self._sync_soon.start)
+        self._had_scene = False
+        session.scene_changed.connect(self._on_scene_changed)
         session.theme_changed.connect(self._colour_icons)
         self._colour_icons()
         self.sync()
@@ -114,8 +115,13 @@ class Actions(QObject):
                 self[command.id].setIcon(icon(command.icon))
                 self[command.id].setIconVisibleInMenu(command.checked is None)
 
-    def sync(self) -> None:
-        for command in COMMANDS:
+    def _on_scene_changed(self) -> None:
+        """From case to case only the review commands change, and the next case must be quick."""
+        had_scene, self._had_scene = self._had_scene, self._session.scene is not None
+        self.sync(REVIEW if had_scene == self._had_scene else None)
+
+    def sync(self, menu: str | None = None) -> None:
+        for command in (each for each in COMMANDS if menu in (None, each.menu)):
             action = self[command.id]
             action.setVisible(bool(command.visible(self._session)))
             action.setEnabled(bool(command.enabled(self._session)))

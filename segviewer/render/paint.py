@@ -59,6 +59,14 @@ def paint(
     return Frame(rgba, _joined(left_legend, legend))
 
 
+def painted(scene: Scene, look: Look, viewport: Viewport, density: float, backdrop: str) -> Frame:
+    """`paint`, keeping the last frame, so that a prefetched case is on screen with no work."""
+    terms, last = (look, viewport, density, backdrop), scene.last_frame
+    if last is None or last[0] != terms:
+        last = scene.last_frame = terms, paint(scene, *terms)
+    return last[1]
+
+
 def _joined(left: list[LegendEntry], right: list[LegendEntry]) -> list[LegendEntry]:
     """Each side keeps its own heading only where it has counts of its own to head."""
     only_left = [entry for entry in left if entry not in right]

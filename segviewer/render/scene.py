@@ -62,6 +62,7 @@ class Scene:
         if pair[0] == pair[1]:
             del sources["raw"]
         self.layers = {role: pixels.layers[n] for role, n in sources.items() if n in pixels.layers}
+        self.last_frame: tuple[object, Any] | None = None
         self._made: dict[object, Any] = {}
 
     def once(self, key: object, make: Callable[[], Made]) -> Made:

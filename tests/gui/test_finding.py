@@ -158,3 +158,9 @@ def test_changing_the_tolerance_rescores(app):
     app.fill(summary.tolerance, "20").press("Return")
     assert app.headline.startswith("BF1 0.00 pp 0/0/6")
     assert app.window.status.tolerance.text() == "tolerance 20 px"
+
+
+def test_a_click_on_a_score_lists_by_it(app):
+    scores = app.page.facts.scores
+    app.click(scores, QPoint(6, scores.height() * 3 // 10))
+    assert app.session.metric.id == "iou"

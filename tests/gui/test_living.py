@@ -81,6 +81,7 @@ def test_the_demo_button_draws_and_opens_the_demo(launch, monkeypatch):
     app = launch()
     app.click(app.window.start.demo)
     assert len(app.listed) == 2 and app.session.scene.pixels.photo is not None
+    assert "synthetic" in app.window.status.text.text().lower()
 
 
 def test_a_folder_that_is_no_corpus_says_why(launch, tmp_path):
@@ -142,7 +143,7 @@ def test_a_fault_while_painting_leaves_the_window_open_with_a_log(app, monkeypat
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     report_faults_in(app.window)
     with monkeypatch.context() as broken:
-        broken.setattr(canvas, "paint", lambda *_: 1 / 0)
+        broken.setattr(canvas, "painted", lambda *_: 1 / 0)
         app.press("Down")
     assert "ZeroDivisionError" in app.banners and "Traceback" in log_path().read_text()
     assert app.press("Down", "1", "3").bounds_of(ROLE_COLORS["test"]) == CASES["perfect"]["test"]

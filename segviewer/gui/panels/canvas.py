@@ -18,8 +18,7 @@ from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import to_image
 from segviewer.pixels.geometry import Box
-from segviewer.render.paint import SIDE_GAP_PX, Frame, paint, pane_width
-from segviewer.render.scene import Scene
+from segviewer.render.paint import SIDE_GAP_PX, painted, pane_width
 from segviewer.render.viewport import Viewport
 from segviewer.workspace.snapshot import Zoom, framing
 
@@ -34,8 +33,6 @@ class Canvas(QWidget):
         self._framing: Zoom | Box | None = "target"
         """What to keep in view as the canvas resizes; None once the user pans or zooms."""
         self._shown: tuple[str, int | None] | None = None
-        self._frame: Frame | None = None
-        self._frame_key: object = None
         self._dragged_from: QPointF | None = None
         self._wiping = False
         self.setMouseTracking(True)
@@ -142,16 +139,6 @@ class Canvas(QWidget):
     def leaveEvent(self, event: QEvent) -> None:
         self._session.pointed.emit(None)
 
-    def _current_frame(self, scene: Scene) -> Frame:
-        session = self._session
-        key = scene, session.look, session.viewport, theme()
-        if key != self._frame_key or self._frame is None:
-            self._frame = paint(
-                scene, session.look, session.viewport, session.density, theme().canvas
-            )
-            self._frame_key = key
-        return self._frame
-
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         session, scene = self._session, self._session.scene
@@ -160,10 +147,11 @@ class Canvas(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme().canvas))
             if message := _why_blank(session):
-                self._frame = self._frame_key = None
                 canvas_marks.draw_message(painter, self.rect().adjusted(40, 0, -40, 0), message)
             elif scene:
-                frame = self._current_frame(scene)
+                frame = painted(
+                    scene, session.look, session.viewport, session.density, theme().canvas
+                )
                 painter.drawImage(0, 0, to_image(frame.rgba, session.density))
                 canvas_marks.draw_marks(painter, QRect(self.rect()), session, scene, frame)
 

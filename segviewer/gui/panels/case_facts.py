@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtWidgets import QWidget
 
 from segviewer.analysis.examples import credit_line, credits_of
 from segviewer.analysis.tables import metric_heading
+from segviewer.gui.panels.text_block import TextBlock
 from segviewer.gui.state.looking import go_to_worst_error
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
@@ -55,36 +55,11 @@ def _figures(metric: Metric, values: Sequence[float | None]) -> list[str]:
     return cells
 
 
-class _Block(QLabel):
-    """Wrapped rich text. A plain label lays its text out many times over to guess at a size."""
-
-    def __init__(self) -> None:
-        super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
-        self._heights: dict[int, int] = {}
-
-    def show_text(self, text: str) -> None:
-        if text != self.text():
-            self._heights = {}
-            self.setText(text)
-        self.setVisible(bool(text))
-
-    def sizeHint(self) -> QSize:
-        return QSize(0, 0)
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(0, 0)
-
-    def heightForWidth(self, width: int) -> int:
-        if width not in self._heights:
-            self._heights[width] = super().heightForWidth(width)
-        return self._heights[width]
-
-
 class CaseFacts(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.scores, self.classes, self.warnings, self.about = (_Block() for _ in range(4))
+        self.scores, self.classes, self.warnings, self.about = (TextBlock() for _ in range(4))
         self.scores.linkActivated.connect(lambda metric: session.update(metric=metric))
         self.classes.linkActivated.connect(self._pick_class)
         self.warnings.linkActivated.connect(lambda _: go_to_worst_error(session))
@@ -118,7 +93,7 @@ class CaseFacts(QWidget):
                 texts[self.scores] = self._scores(results, index, stages)
                 texts[self.classes] = self._classes(results, index, stages)
         for widget, text in texts.items():
-            widget.show_text(text)
+            widget.setText(text)
 
     def _header(self, title: str, stages: list[str], unit: str) -> list[str]:
         names = [colored(_cut(stage, 6), theme().soft) for stage in stages]

@@ -61,7 +61,7 @@ def review_mark(session: Session, case_id: str) -> tuple[str, str, str]:
 def _subject(session: Session, row: int) -> str:
     """What the case shows, which tells cases apart better than the digits of an id."""
     tags = session.corpus.tags
-    return next((tags[tag][session.order[row]][:12] for tag in _SUBJECT_TAGS if tag in tags), "")
+    return next((tags[tag][session.order[row]][:16] for tag in _SUBJECT_TAGS if tag in tags), "")
 
 
 class CaseModel(QAbstractTableModel):

@@ -88,7 +88,9 @@ class StatusBar(QStatusBar):
         if scene and self._pointer:
             x, y = map(math.floor, self._session.viewport.to_image(*self._pointer))
             text = readout(scene, x, y) if 0 <= x < scene.width and 0 <= y < scene.height else ""
-        self.text.setText(text)
+        # At rest it says what the corpus is, such as synthetic or not a fresh holdout.
+        shows_scope = self._session.is_open and not self._session.blind and not self._pointer
+        self.text.setText(self._session.corpus.config.scope if shows_scope else text)
 
     def _describe_corpus(self) -> None:
         session = self._session

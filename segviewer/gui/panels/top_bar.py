@@ -108,6 +108,8 @@ class TopBar(QFrame):
             return [[]]
         if loaded.results is None or session.store.pending:
             return [[("Scoring…" if session.store.busy else "Not scored: press Score", "soft", "")]]
+        if not session.corpus.stages:
+            return [[("No stage to score yet. Add one with File ▸ Sources.", "soft", "")]]
         if not session.corpus.has_reference:
             return [[("No reference, so no scores. Try Results ▸ Parity.", "soft", "")]]
         parts: list[Part] = []

@@ -61,7 +61,8 @@ class SceneFeed:
             self._keep_loading((case_id,))
             self._load(case_id)
 
-    def prefetch(self, case_ids: Sequence[str]) -> None:
+    def prefetch(self, case_ids: Sequence[str], warm: Callable[[Scene], object]) -> None:
+        self._warm = warm
         shown = self._ready.get(self._wanted or "")
         if shown:
             affordable = case_ids[: max(1, _MOST_PIXELS // (shown.width * shown.height) - 1)]

@@ -16,12 +16,13 @@ from segviewer.gui.state.corpus import Arrival, CorpusState
 from segviewer.gui.state.memory import Place, Preferences, SavedFilters, fitted, fitted_query
 from segviewer.gui.state.reviewing import Reviewing
 from segviewer.gui.state.scenes import SceneFeed, SceneSource
+from segviewer.gui.theme import theme
 from segviewer.model.metric import Metric
 from segviewer.model.results import Results
 from segviewer.model.review import VERDICTS, Pair, Reviewer
 from segviewer.pixels import Array
 from segviewer.render.look import Look
-from segviewer.render.paint import paint
+from segviewer.render.paint import painted
 from segviewer.render.scene import Scene
 from segviewer.render.tiles import change_tiles
 from segviewer.render.viewport import Viewport
@@ -347,18 +348,22 @@ class Session(QObject):
         self.asked.emit("finish typing", None)
         self.place = replace(self.place, case_id=case_id)
         self.moved.emit()
+        self._feed.request(case_id, self._warmer())
+        self._save_timer.start()
+
+    def _warmer(self) -> Callable[[Scene], None]:
+        """Draws a loaded case as the canvas will, while still off the GUI thread."""
         look, viewport, density = self.look, self.viewport, self.density
+        locked, backdrop = self.place.zoom_locked, theme().canvas
 
         def warm(scene: Scene) -> None:
-            framed = framing(scene, look, "target", viewport.width, viewport.height)
-            scene.prepare(
-                look.class_id, Viewport.fitting(scene.whole, viewport.width, viewport.height).scale
-            )
-            paint(scene, look, framed, density)
+            size = viewport.width, viewport.height
+            framed = viewport if locked else framing(scene, look, "target", *size)
+            scene.prepare(look.class_id, Viewport.fitting(scene.whole, *size).scale)
+            painted(scene, look, framed.kept_on(scene.width, scene.height), density, backdrop)
             change_tiles(scene, look, density)
 
-        self._feed.request(case_id, warm)
-        self._save_timer.start()
+        return warm
 
     def _show(self, scene: Scene) -> None:
         if self.scene is None or self.scene.pixels.case_id != scene.pixels.case_id:
@@ -376,4 +381,4 @@ class Session(QObject):
                 self.store.score()
         if (row := self.row) is not None:
             rows = [row + step for step in _PREFETCHED_STEPS if 0 <= row + step < len(self.order)]
-            self._feed.prefetch([self.case_at(each) for each in rows])
+            self._feed.prefetch([self.case_at(each) for each in rows], self._warmer())

@@ -58,6 +58,9 @@ def corpus_content(loaded: Loaded, pair: Pair, progress: Progress) -> Content:
     if len(results.stages) > 1 and not results.subset:
         board = leaderboard_tables([results], [evaluation.corpus.name])
         rest += [replace(table, title=f"Scoreboard · {table.title}") for table in board]
+    config = evaluation.corpus.config
+    if stated := "\n".join(filter(None, (config.scope, *config.limitations))):
+        rest.append(Table("Scope and limitations", [], [], stated))
     return Content(leading, rest, confusion)
 
 
