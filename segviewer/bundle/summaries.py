@@ -11,11 +11,11 @@ from itertools import groupby
 
 import jinja2
 
-from segviewer.analysis import commands, histogram, tables, wording
+from segviewer.analysis import commands, examples, histogram, tables, wording
 from segviewer.analysis.aggregate import Aggregate
 from segviewer.analysis.agreement import agreements
 from segviewer.analysis.tables import Cell, Table
-from segviewer.bundle import charts
+from segviewer.bundle import charts, visuals
 from segviewer.bundle.per_case import review_of
 from segviewer.bundle.schema import README, REPORT, Manifest, ReviewEntry, Specification
 from segviewer.model import gate, text
@@ -34,7 +34,8 @@ _MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]
 def layout_version() -> str:
     """Changes with any wording, so that a verifier knows when it can rewrite the summaries."""
     digest = hashlib.sha256()
-    for module in (sys.modules[__name__], charts, commands, histogram, tables, wording, gate, text):
+    worded = charts, commands, examples, gate, histogram, tables, text, visuals, wording
+    for module in (sys.modules[__name__], *worded):
         try:
             digest.update(inspect.getsource(module).encode())
         except OSError:  # A frozen build may hold no source.

@@ -21,6 +21,7 @@ from segviewer.cli.options import (
     corpus_argument,
     jobs_option,
     json_option,
+    scheduler_option,
     scoring_options,
 )
 from segviewer.cli.output import print_json, progress_bar, say
@@ -122,10 +123,13 @@ def print_verification(verification: Verification) -> None:
 @click.option("--corpus", type=PATH, help="Also re-score every case from this corpus.")
 @json_option
 @jobs_option
-def verify_command(bundle: Path, corpus: Path | None, as_json: bool, jobs: int | None) -> int:
+@scheduler_option
+def verify_command(
+    bundle: Path, corpus: Path | None, as_json: bool, jobs: int | None, scheduler: str | None
+) -> int:
     """Check a bundle's files, arithmetic and pixels; exit 1 on any mismatch."""
     with progress_bar() as progress:
-        verification = checking.verify(bundle, corpus, Runner(jobs), progress)
+        verification = checking.verify(bundle, corpus, Runner(jobs, scheduler), progress)
     if as_json:
         print_json(verification)
     else:

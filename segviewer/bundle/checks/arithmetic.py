@@ -110,7 +110,7 @@ class ArithmeticCheck:
         else:
             self.notes.append(
                 f"{README} and {REPORT} come from another release, so only their checksums were "
-                "checked. Rely on the CSV and JSON files."
+                "checked, as for any sentences in the manifest. Rely on the CSV and JSON files."
             )
         for name, chunks in files.items():
             try:

@@ -1,6 +1,7 @@
 """The third level: masks re-hashed and re-scored, with no cache."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -11,6 +12,7 @@ from segviewer.bundle.checks.differences import differences
 from segviewer.bundle.container import Reader
 from segviewer.bundle.schema import MANIFEST, PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle, mask_name, photo_name
+from segviewer.bundle.summaries import layout_version
 from segviewer.bundle.visuals import Illustrator
 from segviewer.model.config import PHOTOS
 from segviewer.model.metric import Measurement
@@ -149,7 +151,16 @@ def check_visuals(bundle: StoredBundle, reader: Reader, progress: Progress) -> I
                 entries[at]["rgb_sha256"] = stated["rgb_sha256"]
         expected = illustrator.manifest(entries, manifest.runtime)
         found, wanted = msgspec.to_builtins(manifest), msgspec.to_builtins(expected)
+        if bundle.spec.versions.get("summary_layout") != layout_version():
+            found, wanted = _without_wording(found), _without_wording(wanted)
         for fault in differences(found, wanted, tolerance=_SUMS_AGREE_TO):
             yield Mismatch(MANIFEST, fault)
     for names in by_folder.values():
         yield Mismatch(names[0], "it belongs to no case in the manifest")
+
+
+def _without_wording(manifest: dict[str, Any]) -> dict[str, Any]:
+    """Another release may put the same facts in other words."""
+    cases = [case | {"suggested_heading": "", "credit_line": ""} for case in manifest["cases"]]
+    reasons = {key: sorted(manifest[key]) for key in ("empty_roles", "left_out")}
+    return manifest | reasons | {"scope": "", "selection_method": "", "cases": cases}
