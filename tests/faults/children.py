@@ -24,7 +24,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 
 def pause():
     print("paused", flush=True)
-    time.sleep(120)
+    # A signal that comes just before a sleep is handled only after it, so each is short.
+    for _ in range(2400):
+        time.sleep(0.05)
 
 def before(owner, name, action, when=lambda *arguments: True):
     original = getattr(owner, name)
