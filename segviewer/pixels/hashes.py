@@ -20,12 +20,17 @@ def pixels_sha256(pixels: Array) -> str:
     ordered = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<"))
     content = ordered.reshape(-1).view(np.uint8)
     # Masks start with background, which need be hashed only once.
-    head = content[: _MOST_ZERO_BLOCKS * len(_ZEROS)].view(np.bool_)
-    first = int(head.argmax()) if head.size else 0
-    blocks = (first if head[first : first + 1].any() else head.size) // len(_ZEROS)
+    blocks = _leading_zero_blocks(content)
     digest = _after_zeros()[blocks].copy()
     digest.update(content[blocks * len(_ZEROS) :].data)
     return digest.hexdigest()
+
+
+def _leading_zero_blocks(content: Array) -> int:
+    blocks = min(content.size // len(_ZEROS), _MOST_ZERO_BLOCKS)
+    # Not `argmax` over the bytes: it first copies a read-only array, which can outlast the hash.
+    used = content[: blocks * len(_ZEROS)].reshape(blocks, len(_ZEROS)).max(axis=1).nonzero()[0]
+    return int(used[0]) if used.size else blocks
 
 
 @cache
