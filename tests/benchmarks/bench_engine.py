@@ -24,6 +24,7 @@ STAGES = ("raw", "test", "candidate")
 COPIES = 20
 REPEATS = 3
 GIGABYTE = 10**9
+NOTABLE_READ = 200 * 10**6
 
 
 def rows(quick):
@@ -126,7 +127,8 @@ def coco_row():
 
 
 def described(cost):
-    return f"{cost.seconds:.1f} s, {cost.processor_seconds:.1f} s of processor time"
+    disk = f", {cost.disk_bytes / 10**6:.0f} MB from disk" if cost.disk_bytes > NOTABLE_READ else ""
+    return f"{cost.seconds:.1f} s, {cost.processor_seconds:.1f} s of processor time{disk}"
 
 
 def megabytes(cost):

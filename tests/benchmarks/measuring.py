@@ -21,6 +21,8 @@ class Cost(NamedTuple):
     processor_seconds: float
     peak_bytes: int
     """Of the process and its workers together."""
+    disk_bytes: int
+    """Read from the disk, because the system did not keep the warmed files in memory."""
 
 
 @contextmanager
@@ -45,7 +47,7 @@ def cost_of(home, *arguments):
     }
     command = [sys.executable, "-m", "segviewer", *map(str, arguments)]
     totals, ended = [0], threading.Event()
-    used, started = _children_seconds(), time.perf_counter()
+    used, read, started = _children_seconds(), _children_disk_bytes(), time.perf_counter()
     process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     sampler = threading.Thread(target=_sample, args=(process.pid, totals, ended), daemon=True)
     sampler.start()
@@ -55,12 +57,20 @@ def cost_of(home, *arguments):
     sampler.join()
     if process.returncode:
         raise RuntimeError(f"{' '.join(command)} failed:\n{errors.decode()[-2000:]}")
-    return Cost(seconds, _children_seconds() - used, max(totals))
+    return Cost(seconds, _children_seconds() - used, max(totals), _children_disk_bytes() - read)
 
 
 def _children_seconds():
     times = os.times()
     return times.children_user + times.children_system
+
+
+def _children_disk_bytes():
+    if sys.platform != "linux":
+        return 0
+    import resource
+
+    return 512 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_inblock
 
 
 def _sample(pid, totals, ended):
