@@ -35,12 +35,13 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
         problems.append(Problem(case_id, "cases", path.name, cause, remedy, "warning"))
 
     for line, cells in rows:
-        if any(cells[len(header) :]):
+        if len(cells) < len(header):
+            cells += [""] * (len(header) - len(cells))
+        elif len(cells) > len(header) and any(cells[len(header) :]):
             raise InputError(
                 f"{path}, line {line}, has more cells than the header has names.",
                 "Put quotes around text that holds the separator, or name the column.",
             )
-        cells += [""] * (len(header) - len(cells))
         index = find(cells[id_column])
         if index is None:
             cause = f"Line {line} names the case {cells[id_column]!r}, which has no files."
@@ -48,7 +49,8 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
         elif index not in seen:
             seen[index] = cells
             for at, column in filled:
-                column[index] = cells[at]
+                # Interning stores a repeated tag value once.
+                column[index] = sys.intern(cells[at])
         elif seen[index] != cells:
             raise InputError(
                 f"{path}, line {line}, describes {case_ids[index]!r} again, differently.",
@@ -67,8 +69,7 @@ def _header_and_rows(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]
     if text.count('"') % 2 and _swallows_rows(text, delimiter):
         raise InputError(f"{path} has a quote that is never closed.", "Close it, or remove it.")
     try:
-        # Interning stores a repeated tag value once.
-        rows = [(reader.line_num, [sys.intern(cell.strip()) for cell in row]) for row in reader]
+        rows = [(reader.line_num, [*map(str.strip, row)]) for row in reader]
     except csv.Error as error:
         raise InputError(
             f"{path}, line {reader.line_num}: {error}.", "Look for an unclosed quote."
