@@ -5,6 +5,7 @@ for a row that could not be measured. The exit code is 1 if any target is missed
 """
 
 import argparse
+import compileall
 import importlib
 import os
 import platform
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import psutil
 
+import segviewer
 from segviewer.scoring.processes import available_cores
 
 PARTS = [path.stem for path in sorted(Path(__file__).parent.glob("bench_*.py"))]
@@ -40,6 +42,8 @@ def main():
     parts = [f"bench_{name.removeprefix('bench_').removesuffix('.py')}" for name in given.parts]
     if unknown := set(parts) - set(PARTS):
         parser.error(f"there is no {min(unknown)}; choose from {', '.join(PARTS)}")
+    # As pip does on installing. Under PYTHONDONTWRITEBYTECODE every launch would compile anew.
+    compileall.compile_dir(Path(segviewer.__file__).parent, quiet=1)
     print("| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
     missed, durations = False, []
     for part in parts or PARTS:

@@ -23,6 +23,7 @@ from tests.benchmarks.measuring import cost_of, empty_home
 
 HERE = Path(__file__).parent
 MANY = 100_000
+LAUNCHES = 5
 
 
 @contextmanager
@@ -55,6 +56,15 @@ def probe(display, home, script, *arguments, python=sys.executable):
     return found | {key: found[key] - started for key in found if key.endswith("_at")}
 
 
+def launch_seconds(display, home, corpus, *, cached):
+    launches = []
+    for _ in range(LAUNCHES):
+        if not cached:
+            shutil.rmtree(home / "cache", ignore_errors=True)
+        launches.append(probe(display, home, "window_probe.py", corpus, "launch")["first_photo_at"])
+    return statistics.median(launches)
+
+
 def photos_corpus():
     """coco60 where it is at hand, else the demo; both are about 640×480."""
     real = Path(
@@ -82,14 +92,9 @@ def rows(quick):
         yield "The window", "Xvfb is not installed", "", None
         return
     with screen() as display, empty_home() as home:
-        corpus, launches = photos_corpus(), []
-        for _ in range(5):
-            shutil.rmtree(home / "cache", ignore_errors=True)
-            launches.append(
-                probe(display, home, "window_probe.py", corpus, "launch")["first_photo_at"]
-            )
-        ours = probe(display, home, "window_probe.py", corpus, "cases")
-        ours["first_photo_at"] = statistics.median(launches)
+        corpus = photos_corpus()
+        launch = launch_seconds(display, home, corpus, cached=False)
+        ours = probe(display, home, "window_probe.py", corpus, "cases") | {"first_photo_at": launch}
         yield at_most("Window, 640×480: next case", ours["next"], 25)
         yield at_most("Window, 640×480: layer toggle", ours["toggle"], 16)
         yield at_most("Window: launch to first photo, empty cache", ours["first_photo_at"], 2, "s")
@@ -124,7 +129,8 @@ def _many_cases(display, home):
     few = probe(display, home, "window_probe.py", scaled_corpus(60), "cases")
     many = probe(display, home, "window_probe.py", corpus, "many")
     title = f"Window, {MANY:,} cached cases"
-    work, measured, *rest = at_most(f"{title}: first photo", many["first_photo_at"], 3, "s")
+    launch = launch_seconds(display, home, corpus, cached=True)
+    work, measured, *rest = at_most(f"{title}: first photo", launch, 3, "s")
     yield work, f"{measured} (scores after {many['scored_at']:.0f} s)", *rest
     yield at_most(f"{title}: slowest sort", many["sort"], 100)
     yield at_most(f"{title}: slowest filter", many["filter"], 100)
