@@ -10,11 +10,13 @@ from pathlib import Path, PurePosixPath
 
 from segviewer.model.case import CREDIT_TAGS
 from segviewer.model.problem import Problem
+from segviewer.sources.tag_spellings import near_duplicates, unify_accents
 from segviewer.sources.text_files import read_text
 from segviewer.support.errors import InputError
 
 _ID = "case_id"
-_KNOWN = (_ID, "split", "image_id", *CREDIT_TAGS)
+_NOT_CATEGORIES = ("image_id", *CREDIT_TAGS)
+_KNOWN = (_ID, "split", *_NOT_CATEGORIES)
 _DELIMITERS = ",;\t|"
 _ROWS_BEFORE_HEADER = 20
 
@@ -59,6 +61,13 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
     for index, case_id in enumerate(case_ids):
         if index not in seen:
             warn(case_id, f"It has no row for {case_id!r}, which so has no tags.", "Add a row.")
+    for name in columns:
+        columns[name] = unify_accents(columns[name])
+        if name in _NOT_CATEGORIES:
+            continue
+        for group in near_duplicates(columns[name]):
+            cause = f"The tag {name!r} has {' and '.join(map(repr, group))}, which are kept apart."
+            warn("", cause, "Spell them alike if they mean the same.")
     return dict(columns), problems
 
 

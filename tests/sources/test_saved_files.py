@@ -134,6 +134,22 @@ def test_cases_csv_from_a_spreadsheet(folder, name):
     assert read_case_table(path, ["007", "012"]) == (expected, [])
 
 
+def test_a_tag_with_its_accent_spelt_both_ways_is_one_value(folder):
+    table = "case_id,place,other\na,caf\u00e9,e\u0301\nb,cafe\u0301,x\n"
+    path = folder.write({"cases.csv": table}).root / "cases.csv"
+    expected = {"place": ["caf\u00e9"] * 2, "other": ["e\u0301", "x"]}
+    assert read_case_table(path, ["a", "b"]) == (expected, [])
+
+
+@pytest.mark.parametrize("slip", ["Night", "night.", "ｎｉｇｈｔ"])
+def test_tag_values_that_are_nearly_alike_are_kept_apart_with_a_warning(folder, slip):
+    table = f"case_id,split,image_id\na,night,xY\nb,{slip},Xy\nc,day,z\n"
+    path = folder.write({"cases.csv": table}).root / "cases.csv"
+    tags, (problem,) = read_case_table(path, ["a", "b", "c"])
+    assert tags["split"] == ["night", slip, "day"] and problem.severity == "warning"
+    assert all(repr(each) in problem.cause for each in ("split", "night", slip))
+
+
 def test_an_unclosed_quote_does_not_swallow_rows(folder):
     path = folder.write({"cases.csv": TABLE.replace("Jörg", '"Jörg')}).root / "cases.csv"
     with pytest.raises(InputError, match="never closed"):
