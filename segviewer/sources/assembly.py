@@ -1,6 +1,6 @@
 """Joins a configuration's sources: one set of classes, and one set of case ids."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 
 import msgspec
@@ -18,7 +18,7 @@ from segviewer.sources.formats.coco_objects import CocoObjects
 from segviewer.sources.formats.commands import command_source
 from segviewer.sources.formats.davis import DavisObjects
 from segviewer.sources.pairing import loose_pairs, renamed
-from segviewer.sources.place import Disk
+from segviewer.sources.place import Disk, Place
 from segviewer.support.errors import InputError
 
 CaseTags = Callable[[str], Mapping[str, str]]
@@ -211,10 +211,7 @@ class Assembly:
                 f"Some stage predicts {len(kept):,} of {len(case_ids):,} annotations."
             )
             if not kept:
-                raise InputError(
-                    f"No stage has a result for any annotation in {place.path}.",
-                    "Check the results' image and category ids, or remove `only_predicted`.",
-                )
+                raise _nothing_predicted(place, split.values())
             case_ids = kept
         for name, source in split.items():
             by_picture = self.sources[name]
@@ -245,3 +242,12 @@ def _shared(source: Source, pictures: Mapping[str, str], known: Collection[str])
         case_ids=case_ids,
         locate=lambda case: source.locate(case) or source.locate(pictures.get(case, case)),
     )
+
+
+def _nothing_predicted(place: Place, sources: Iterable[Source]) -> InputError:
+    cause = f"No stage has a result for any annotation in {place.path}."
+    errors = (each for source in sources for each in source.problems if each.severity == "error")
+    if first := next(errors, None):
+        return InputError(f"{cause} {first.file}: {first.cause}", first.remedy)
+    remedy = "Check the results' image and category ids, or remove `only_predicted`."
+    return InputError(cause, remedy)

@@ -74,9 +74,17 @@ def test_an_unmatched_annotation_scores_as_empty(folder, make):
         folder.open("protocol.only_predicted = true")
 
 
-def test_shifted_category_ids_get_a_hint_that_works(folder, make):
+def test_results_that_are_all_unreadable_are_named_as_the_cause(folder, make):
+    folder.write({"instances.json": make.coco(make.box(0, 0, 4, 4))})
+    folder.write({"raw.json": [make.result({"size": [10, 10], "counts": [3, 4]})]})
+    with pytest.raises(InputError, match=r"raw\.json.*runs sum to 7"):
+        folder.open("protocol.only_predicted = true")
+
+
+@pytest.mark.parametrize("category_id", [0, "0"])
+def test_shifted_category_ids_get_a_hint_that_works(folder, make, category_id):
     folder.write({"instances.json": make.coco(make.box(0, 0, 2, 4))})
-    folder.write({"raw.json": [make.result(make.box(0, 0, 2, 4), category_id=0)]})
+    folder.write({"raw.json": [make.result(make.box(0, 0, 2, 4), category_id=category_id)]})
     assert "Set `shift = 1`" in folder.open().problems("warning")
     opened = folder.open('stages.raw = { path = "raw.json", shift = 1 }')
     assert (columns(opened, "7-1"), opened.problems()) == ([0, 1], "")

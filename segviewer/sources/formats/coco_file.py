@@ -1,6 +1,7 @@
 """Reads the records of a COCO file: instances, stuff, panoptic or results."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -166,8 +167,8 @@ def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
     bare = []
     for number, each in enumerate(_records(place, coco, raws, Annotation, "Record"), 1):
         each.id = number if each.id is None else each.id
-        if not coco.categories and isinstance(each.category_id, int):
-            shifted = each.category_id + place.spec.shift
+        if not coco.categories and (category := _number(each.category_id)) is not None:
+            shifted = category + place.spec.shift
             each.category_id = place.spec.ids.get(str(shifted), shifted)
         if len(each.segmentation) < 40 and _squeezed(each.segmentation) in _NO_SEGMENTATION:
             bare.append(each.id)
@@ -179,6 +180,13 @@ def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
         )
         remedy = "Export masks or polygons; boxes alone cannot be scored."
         coco.problems.append(place.problem(place.label, cause, remedy))
+
+
+def _number(id_: Id | None) -> int | None:
+    """A number may be quoted, but "007" is a name."""
+    if isinstance(id_, str):
+        return int(id_) if re.fullmatch(r"0|[1-9][0-9]{0,17}", id_) else None
+    return id_
 
 
 def _keep(place: Place, coco: CocoFile, annotation: Annotation) -> None:
