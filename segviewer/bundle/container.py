@@ -14,6 +14,7 @@ from typing import IO, Self, TypeVar
 
 import msgspec
 
+from segviewer.bundle.address import Address, read_at, version_of
 from segviewer.bundle.schema import CHECKSUMS, SPECIFICATION, Checksums, Mismatch, to_json
 from segviewer.cache.pack_file import PackFile, PackFileWriter, is_pack_file
 from segviewer.support.errors import InputError, os_reason
@@ -30,6 +31,15 @@ def is_safe_name(name: str) -> bool:
     return not any(part in ("", ".", "..") for part in parts) and not set(name) & set("\\:\0")
 
 
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _UNREADABLE as error:
+        reason = os_reason(error) if isinstance(error, OSError) else str(error)
+        raise Mismatch(name, f"it cannot be read ({reason})") from error
+
+
 class Reader(ABC):
     """`names` are the plain files; `unsafe` are links, duplicates and escaping paths."""
 
@@ -37,6 +47,11 @@ class Reader(ABC):
         self.path = path
         self.names: set[str] = set()
         self.unsafe: list[str] = []
+        self._version = version_of(path.stat())
+
+    @abstractmethod
+    def address(self, name: str) -> Address:
+        """Of one of `names`, for `read_file`. It can be asked for after closing."""
 
     @abstractmethod
     def _open(self, name: str) -> IO[bytes]: ...
@@ -55,12 +70,8 @@ class Reader(ABC):
     def open(self, name: str) -> Iterator[IO[bytes]]:
         if name not in self.names:
             raise Mismatch(name, "it is missing")
-        try:
-            with self._open(name) as file:
-                yield file
-        except _UNREADABLE as error:
-            reason = os_reason(error) if isinstance(error, OSError) else str(error)
-            raise Mismatch(name, f"it cannot be read ({reason})") from error
+        with _reading(name), self._open(name) as file:
+            yield file
 
     def read(self, name: str) -> bytes:
         with self.open(name) as file:
@@ -95,6 +106,9 @@ class _FolderReader(Reader):
                     else:
                         self.unsafe.append(prefix + entry.name)
 
+    def address(self, name: str) -> Address:
+        return Address(name, "folder")
+
     def _open(self, name: str) -> IO[bytes]:
         return open(os.path.join(self.path, name), "rb")
 
@@ -120,9 +134,16 @@ class _ZipReader(Reader):
             elif not entry.is_dir() and not (self._prefix and name.startswith("__MACOSX/")):
                 self.names.add(name)
 
+    def _entry(self, name: str) -> zipfile.ZipInfo:
+        return self._zip.NameToInfo.get(self._prefix + name) or self._zip.getinfo(name)
+
+    def address(self, name: str) -> Address:
+        entry = self._entry(name)
+        storage = entry.compress_size, entry.compress_type, entry.CRC
+        return Address(name, "zip", self._version, entry.header_offset, entry.file_size, *storage)
+
     def _open(self, name: str) -> IO[bytes]:
-        inside = self._prefix + name
-        return self._zip.open(inside if inside in self._zip.NameToInfo else name)
+        return self._zip.open(self._entry(name).filename)
 
     def close(self) -> None:
         self._zip.close()
@@ -139,6 +160,10 @@ class _PackReader(Reader):
             else:
                 self._places[name] = start, end
         self.names.update(self._places)
+
+    def address(self, name: str) -> Address:
+        start, end = self._places[name]
+        return Address(name, "pack", self._version, start, end - start)
 
     def _open(self, name: str) -> IO[bytes]:
         return self._pack.open(*self._places[name])
@@ -166,6 +191,16 @@ def open_reader(path: Path) -> Reader:
         reader.close()
         raise InputError(f"{path} is not a bundle: it has no {CHECKSUMS}.", remedy)
     return reader
+
+
+def read_file(bundle: str, address: Address) -> bytes:
+    """It keeps nothing open, since Windows cannot rename or replace an open file."""
+    with _reading(address.name):
+        content = read_at(bundle, address)
+    if content is not None:
+        return content
+    with open_reader(Path(bundle)) as reader:
+        return reader.read(address.name)
 
 
 class Writer(ABC):

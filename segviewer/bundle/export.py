@@ -107,6 +107,7 @@ def export_bundle(
         with staged(target, replace=force) as draft:
             with closing(writer_for(draft)) as writer:
                 _write(material, writer, progress)
+            del writer  # Its list of files is as large as the one that verifying makes.
             verification, _ = verify_bundle(draft, rescorer, progress)
             if not verification.ok:
                 raise InputError(

@@ -1,7 +1,6 @@
 """Reads a bundle's documents, and offers whatever pixels it has as a corpus."""
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +9,8 @@ import msgspec
 import numpy as np
 
 from segviewer.bundle import assets
-from segviewer.bundle.container import Reader, is_safe_name, open_reader
+from segviewer.bundle.address import Address
+from segviewer.bundle.container import Reader, is_safe_name, read_file
 from segviewer.bundle.schema import (
     BUNDLE_FORMAT,
     BUNDLE_KIND,
@@ -77,6 +77,7 @@ def photo_name(results: Results, index: int) -> str:
 class StoredBundle:
     path: Path
     names: set[str]
+    address: Callable[[str], Address]
     spec: Specification
     results: Results
     reviews: list[ReviewEntry]
@@ -131,7 +132,8 @@ class StoredBundle:
             if not files:
                 return None
             column = results.layers[name]
-            detail = files, column.kinds[column.kind[index]][0], *results.sizes[index].tolist()
+            addresses, dtype = [*map(self.address, files)], column.kinds[column.kind[index]][0]
+            detail = addresses, dtype, *results.sizes[index].tolist()
             decode = None if name == PHOTOS else _decode_band if name == TRIMAPS else _decode_layer
             return Locator(files[0], str(self.path), detail=detail, fetch=_fetch, decode=decode)
 
@@ -185,29 +187,9 @@ def read_records(reader: Reader) -> list[Record]:
     return records
 
 
-_readers = threading.local()
-
-
-def _read(path: str, name: str) -> bytes:
-    # Listing a large zip is slow, so each thread keeps the last one open.
-    status = Path(path).stat()
-    identity = path, status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size
-    if getattr(_readers, "identity", None) != identity:
-        release_reader()
-        _readers.reader, _readers.identity = open_reader(Path(path)), identity
-    return _readers.reader.read(name)
-
-
-def release_reader() -> None:
-    """Windows cannot rename or replace a file that is open."""
-    if getattr(_readers, "identity", None):
-        _readers.identity = None
-        _readers.reader.close()
-
-
 def _fetch(locator: Locator) -> bytes:
     try:
-        contents = [_read(locator.path, name) for name in locator.detail[0]]
+        contents = [read_file(locator.path, address) for address in locator.detail[0]]
     except Mismatch as error:
         raise InputError(f"{error}.", _DAMAGED) from error
     # Only SVGs come in twos, and they hold no NUL.
@@ -219,7 +201,8 @@ def _fail_as_recorded(locator: Locator) -> bytes:
 
 
 def _decode_layer(data: bytes, locator: Locator) -> Raster:
-    paths, dtype, width, height = locator.detail
+    addresses, dtype, width, height = locator.detail
+    paths = [address.name for address in addresses]
     check_size(width, height)
     try:
         if paths[0].endswith(".png"):

@@ -13,7 +13,7 @@ from segviewer.bundle.checks.arithmetic import ArithmeticCheck, blaming
 from segviewer.bundle.checks.files import check_files
 from segviewer.bundle.container import Reader, open_reader
 from segviewer.bundle.schema import CHECKSUMS, PER_CASE, Mismatch
-from segviewer.bundle.stored import StoredBundle, release_reader
+from segviewer.bundle.stored import StoredBundle
 from segviewer.model.results import Results
 from segviewer.sources.base import Corpus
 from segviewer.support.progress import Progress
@@ -71,10 +71,7 @@ def verify_bundle(
 ) -> tuple[Verification, StoredBundle | None]:
     """With no `rescorer`, stored masks are not re-scored. The bundle is None if unreadable."""
     with open_reader(path) as reader:
-        try:
-            return _verify(reader, rescorer, progress)
-        finally:
-            release_reader()
+        return _verify(reader, rescorer, progress)
 
 
 def _verify(

@@ -16,7 +16,7 @@ from segviewer.analysis.registration import (
 )
 from segviewer.bundle.container import looks_like_bundle
 from segviewer.bundle.per_case import review_of
-from segviewer.bundle.stored import StoredBundle, release_reader
+from segviewer.bundle.stored import StoredBundle
 from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.cache.location import cache_directory
 from segviewer.cache.pack_file import is_pack_file
@@ -164,7 +164,6 @@ class Evaluation:
     def close(self) -> None:
         if self.measurer.cache:
             self.measurer.cache.flush()
-        release_reader()
 
 
 def _about_stage(problem: Problem, stage: str) -> Problem:

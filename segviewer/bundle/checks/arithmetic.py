@@ -81,8 +81,9 @@ class ArithmeticCheck:
             results, reviews = gathered.finish(document.problems), document.reviews
         document = raw = None  # type: ignore[assignment]  # They hold the whole file in memory.
         records = read_records(reader) if spec.contents.photos else []
+        manifest = read_manifest(reader)
         bundle = self.bundle = StoredBundle(
-            reader.path, reader.names, spec, results, reviews, read_manifest(reader), records
+            reader.path, reader.names, reader.address, spec, results, reviews, manifest, records
         )
         yield from (Mismatch(PER_CASE, found) for found in _record_faults(bundle))
         with blaming(SPECIFICATION):

@@ -1,0 +1,69 @@
+"""Files of a bundle are read by position, with no list of the others."""
+
+import zipfile
+
+import pytest
+
+from segviewer.bundle import container
+from segviewer.bundle.container import FolderWriter, PackWriter, ZipWriter, open_reader, read_file
+from segviewer.bundle.schema import Mismatch
+
+FILES = {"masks/ä.png": b"first" * 50, "table.csv": b"second" * 50, "empty": b""}
+WRITERS = {"bundle": FolderWriter, "bundle.zip": ZipWriter, "bundle.h5": PackWriter}
+
+
+def written(path, files):
+    writer = WRITERS[path.name](path)
+    for name, content in files.items():
+        writer.write(name, content)
+    writer.seal()
+    writer.close()
+    return path
+
+
+def addresses_in(path):
+    with open_reader(path) as reader:
+        pass
+    return {name: reader.address(name) for name in FILES}
+
+
+def read_back(path, addresses):
+    return {name: read_file(str(path), address) for name, address in addresses.items()}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_reading_lists_nothing(tmp_path, monkeypatch, name):
+    path = written(tmp_path / name, FILES)
+    addresses = addresses_in(path)
+    monkeypatch.delattr(container, "open_reader")
+    assert read_back(path, addresses) == FILES
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_files_are_found_again_in_a_bundle_that_was_replaced(tmp_path, name):
+    path = written(tmp_path / name, FILES)
+    addresses = addresses_in(path)
+    written(path, {"before the others": b"x" * 9000} | FILES)
+    assert read_back(path, addresses) == FILES
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_zip_from_another_program(tmp_path, method):
+    path = tmp_path / "bundle.zip"
+    with zipfile.ZipFile(path, "w", method) as archive:
+        for name, content in (FILES | {"checksums.json": b"{}"}).items():
+            # Zip64 puts an extra field in the entry's own header that the directory lacks.
+            with archive.open(f"folder/{name}", "w", force_zip64=True) as file:
+                file.write(content)
+    assert read_back(path, addresses_in(path)) == FILES
+
+
+def test_a_damaged_or_removed_zip_names_the_file(tmp_path):
+    path = written(tmp_path / "bundle.zip", FILES)
+    path.write_bytes(path.read_bytes().replace(b"first", b"First", 1))
+    address = addresses_in(path)["masks/ä.png"]
+    with pytest.raises(Mismatch, match=r"masks/ä\.png.*CRC"):
+        read_file(str(path), address)
+    path.unlink()
+    with pytest.raises(Mismatch, match=r"masks/ä\.png.*cannot be read"):
+        read_file(str(path), address)
