@@ -106,6 +106,9 @@ def scaling_rows(fewer):
                 "`score`, cached": cost_of(home, "score", corpus),
                 "`export`": cost_of(home, "export", corpus, "--out", home / "bundle"),
                 "`verify --corpus`": cost_of(home, "verify", home / "bundle", "--corpus", corpus),
+                "`export --masks` to a zip": cost_of(
+                    home, "export", corpus, "--masks", "--out", home / "masks.zip"
+                ),
             }
     for command, large in costs[more].items():
         small = costs[fewer][command]
