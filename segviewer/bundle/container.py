@@ -9,12 +9,13 @@ import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import IO, Self, TypeVar
 
 import msgspec
 
-from segviewer.bundle.address import Address, read_at, version_of
+from segviewer.bundle.address import Address, Version, read_at, version_of
 from segviewer.bundle.schema import CHECKSUMS, SPECIFICATION, Checksums, Mismatch, to_json
 from segviewer.cache.pack_file import PackFile, PackFileWriter, is_pack_file
 from segviewer.support.errors import InputError, os_reason
@@ -196,11 +197,19 @@ def open_reader(path: Path) -> Reader:
 def read_file(bundle: str, address: Address) -> bytes:
     """It keeps nothing open, since Windows cannot rename or replace an open file."""
     with _reading(address.name):
-        content = read_at(bundle, address)
-    if content is not None:
+        while (content := read_at(bundle, address)) is None:
+            reader = _listed_again(bundle, version_of(os.stat(bundle)))
+            if address.name not in reader.names:
+                raise Mismatch(address.name, "it is missing")
+            address = reader.address(address.name)
         return content
+
+
+@lru_cache(1)
+def _listed_again(bundle: str, version: Version) -> Reader:
+    """Once for each `version` of a bundle that is rewritten while open, not for each file."""
     with open_reader(Path(bundle)) as reader:
-        return reader.read(address.name)
+        return reader
 
 
 class Writer(ABC):

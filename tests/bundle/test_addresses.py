@@ -47,6 +47,18 @@ def test_files_are_found_again_in_a_bundle_that_was_replaced(tmp_path, name):
     assert read_back(path, addresses) == FILES
 
 
+@pytest.mark.parametrize("name", ["bundle.zip", "bundle.h5"])
+def test_a_replaced_bundle_is_listed_once_and_may_have_lost_a_file(tmp_path, monkeypatch, name):
+    path = written(tmp_path / name, FILES)
+    addresses, listings = addresses_in(path), []
+    written(path, {"before the others": b"x" * 9000} | FILES)
+    monkeypatch.setattr(container, "open_reader", lambda at: listings.append(at) or open_reader(at))
+    assert read_back(path, addresses) == FILES and listings == [path]
+    written(path, {})
+    with pytest.raises(Mismatch, match=r"table\.csv.*missing"):
+        read_file(str(path), addresses["table.csv"])
+
+
 @pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
 def test_a_zip_from_another_program(tmp_path, method):
     path = tmp_path / "bundle.zip"
