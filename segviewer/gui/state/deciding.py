@@ -1,6 +1,6 @@
 """What the deciding keys do."""
 
-from segviewer.analysis.sampling import sides_swapped
+from segviewer.gui.state.scenes import sides_shown
 from segviewer.gui.state.session import Session
 from segviewer.model.config import REFERENCE
 from segviewer.model.review import MaskHashes, Pair, ReviewVerdict
@@ -35,10 +35,7 @@ def seen_masks(session: Session) -> MaskHashes:
 
 
 def sides(session: Session) -> Pair:
-    """The stages in the order shown, which a blind audit shuffles."""
-    audit, (raw, test) = session.place.audit, session.pair
-    swapped = audit and audit.blind and sides_swapped(audit.seed, session.place.case_id or "")
-    return (test, raw) if swapped else (raw, test)
+    return sides_shown(session.pair, session.blind_seed, session.place.case_id or "")
 
 
 def as_shown(session: Session, verdict: ReviewVerdict | None) -> ReviewVerdict | None:

@@ -15,6 +15,12 @@ _MOST_SCENES = 10
 _MOST_PIXELS = 60_000_000
 
 
+def sides_shown(pair: Pair, blind_seed: int | None, case_id: str) -> Pair:
+    """The stages in the order shown, which a blind audit shuffles."""
+    swapped = blind_seed is not None and sides_swapped(blind_seed, case_id)
+    return (pair[1], pair[0]) if swapped else pair
+
+
 @dataclass(frozen=True)
 class SceneSource:
     """All that a scene depends on besides its case, safe to use from any thread."""
@@ -32,8 +38,7 @@ class SceneSource:
             return Scene(
                 pixels, self.pair, corpus.task, corpus.classes, {"reference": first or "reference"}
             )
-        swapped = sides_swapped(self.blind_seed, case_id)
-        pair = (self.pair[1], self.pair[0]) if swapped else self.pair
+        pair = sides_shown(self.pair, self.blind_seed, case_id)
         return Scene(pixels, pair, corpus.task, corpus.classes, {"raw": "A", "test": "B"})
 
 

@@ -143,9 +143,13 @@ class Session(QObject):
         return int(rows[0]) if len(rows) else None
 
     @property
+    def blind_seed(self) -> int | None:
+        audit = self.place.audit
+        return audit.seed if audit and audit.blind else None
+
+    @property
     def scene_source(self) -> SceneSource:
-        pending, audit = self.store.pending, self.place.audit
-        seed = audit.seed if audit and audit.blind else None
+        pending, seed = self.store.pending, self.blind_seed
         return SceneSource(
             pending or self.evaluation, None if pending else self.results, self.pair, seed
         )
