@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from segviewer.gui.faults import guarded
 from segviewer.gui.theme import theme
 from segviewer.pixels import Array
 
@@ -91,6 +92,7 @@ class ElidedLabel(QLabel):
             self.setAccessibleName(text)
             self.update()
 
+    @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(
             " ".join(self.text().splitlines()), self._mode, self.width()
