@@ -14,8 +14,9 @@ from segviewer.analysis.command_figures import (
     interventions,
 )
 from segviewer.analysis.query import Outcome, Query
-from segviewer.analysis.slices import MOST_VALUES, groups
+from segviewer.analysis.slices import groups
 from segviewer.analysis.tables import Cell, Table, Tone
+from segviewer.model.case import MOST_TAG_VALUES
 from segviewer.model.commands import (
     COMMAND_FIGURES,
     COMMAND_TAG,
@@ -65,7 +66,7 @@ def partners(tags: Mapping[str, Sequence[str]], index: int) -> list[int]:
 def breakdown_tags(results: Results) -> list[str]:
     """The tags by which commands are broken down without being asked."""
     values = {tag: set(results.tags.get(tag, ())) for tag in (FAMILY_TAG, RENDER_STYLE_TAG)}
-    wanted = [tag for tag in values if any(values[tag]) and len(values[tag]) <= MOST_VALUES]
+    wanted = [tag for tag in values if any(values[tag]) and len(values[tag]) <= MOST_TAG_VALUES]
     return wanted if figure_ids(results) else []
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from segviewer.analysis.changes import compare
 from segviewer.analysis.means import stage_means
-from segviewer.model.case import CREDIT_TAGS
+from segviewer.model.case import MOST_TAG_VALUES, PHOTO_TAGS
 from segviewer.model.commands import COMMAND_TAG, COMMANDS_TASK, PAIR_TAG
 from segviewer.model.comparison import Slice
 from segviewer.model.results import SPLIT_TAG, Results, unknown_name
@@ -14,7 +14,6 @@ from segviewer.model.review import Pair
 from segviewer.model.text import natural_key
 from segviewer.pixels import Array
 
-MOST_VALUES = 200
 _MOST_LONE_VALUES = 12
 
 
@@ -43,7 +42,7 @@ def grouping_tags(results: Results) -> list[str]:
     return [
         tag
         for tag, values in sorted(results.tags.items())
-        if tag not in (*CREDIT_TAGS, "image_id", *free_text)
+        if tag not in (*PHOTO_TAGS, *free_text)
         and any(values)
         and (tag == SPLIT_TAG or tag in results.held_out or _forms_groups(values))
     ]
@@ -51,7 +50,7 @@ def grouping_tags(results: Results) -> list[str]:
 
 def _forms_groups(values: Sequence[str]) -> bool:
     distinct = len(set(values))
-    return distinct <= (MOST_VALUES if distinct < len(values) else _MOST_LONE_VALUES)
+    return distinct <= (MOST_TAG_VALUES if distinct < len(values) else _MOST_LONE_VALUES)
 
 
 def slices(

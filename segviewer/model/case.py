@@ -19,6 +19,10 @@ CREDIT_TAGS = (
     "photo_license_url",
     "reference_attribution",
 )
+PHOTO_TAGS = ("image_id", *CREDIT_TAGS)
+"""They identify a photo, and sort cases into no groups."""
+MOST_TAG_VALUES = 200
+"""A tag with more makes no slices."""
 
 
 class Locator(msgspec.Struct, frozen=True):

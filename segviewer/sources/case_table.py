@@ -8,15 +8,14 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from segviewer.model.case import CREDIT_TAGS
+from segviewer.model.case import PHOTO_TAGS
 from segviewer.model.problem import Problem
 from segviewer.sources.tag_spellings import near_duplicates, unify_accents
 from segviewer.sources.text_files import read_text
 from segviewer.support.errors import InputError
 
 _ID = "case_id"
-_NOT_CATEGORIES = ("image_id", *CREDIT_TAGS)
-_KNOWN = (_ID, "split", *_NOT_CATEGORIES)
+_KNOWN = (_ID, "split", *PHOTO_TAGS)
 _DELIMITERS = ",;\t|"
 _ROWS_BEFORE_HEADER = 20
 
@@ -63,7 +62,7 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
             warn(case_id, f"It has no row for {case_id!r}, which so has no tags.", "Add a row.")
     for name in columns:
         columns[name] = unify_accents(columns[name])
-        if name in _NOT_CATEGORIES:
+        if name in PHOTO_TAGS:
             continue
         for group in near_duplicates(columns[name]):
             cause = f"The tag {name!r} has {' and '.join(map(repr, group))}, which are kept apart."

@@ -4,7 +4,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable
 
-_MOST_VALUES = 200
+from segviewer.model.case import MOST_TAG_VALUES
 
 
 def unify_accents(column: list[str]) -> list[str]:
@@ -17,7 +17,7 @@ def unify_accents(column: list[str]) -> list[str]:
 def near_duplicates(column: list[str]) -> list[list[str]]:
     """Values that differ only in case, width or a final full stop. Free text has none."""
     values = set(column)
-    return _alike(values, _folded) if len(values) <= _MOST_VALUES else []
+    return _alike(values, _folded) if len(values) <= MOST_TAG_VALUES else []
 
 
 def _composed(value: str) -> str:
