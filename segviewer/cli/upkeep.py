@@ -15,6 +15,7 @@ from segviewer.cli.app import CHECK_FAILED
 from segviewer.cli.output import say
 from segviewer.gui.display import missing_libraries, why_no_window
 from segviewer.model.text import counted
+from segviewer.support.extras import EXTRAS
 from segviewer.support.version import __version__
 from segviewer.workspace.places import user_home
 
@@ -28,7 +29,6 @@ _LIBRARIES = {
     "h5py": ("h5py",),
     "pycocotools": ("pycocotools",),
 }
-_EXTRAS = {"cluster": "distributed", "figures": "matplotlib", "parquet": "pyarrow"}
 
 
 @click.command("cache")
@@ -73,7 +73,7 @@ def doctor_command() -> int:
     versions = {module: _version(module, *names) for module, names in _LIBRARIES.items()}
     for module, version in versions.items():
         _report(module, version or "MISSING: install segviewer again")
-    for extra, module in _EXTRAS.items():
+    for extra, module in EXTRAS.items():
         _report(f"{extra} extra", _version(module, module) or f"not installed (needs {module})")
     _report("cache", _folder_text(cache_root()))
     _report("user data", _folder_text(user_home()))

@@ -1,6 +1,5 @@
 """An existing Dask cluster as an executor."""
 
-import importlib.util
 import logging
 import pickle
 from collections.abc import Callable, Iterator
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from segviewer.support.errors import InputError
+from segviewer.support.extras import require_extra
 from segviewer.support.version import __version__
 
 CONNECT_TIMEOUT_S = 10.0
@@ -18,11 +18,7 @@ _RESUME = "then run it again, which resumes"
 
 
 def require_dask() -> None:
-    if importlib.util.find_spec("distributed") is None:
-        raise InputError(
-            "A scheduler needs Dask, which is not installed.",
-            'Install the `cluster` extra: `pip install ".[cluster]"` in the segviewer checkout.',
-        )
+    require_extra("cluster", "A scheduler needs Dask, which is not installed.")
 
 
 def _has_no_traceback(record: logging.LogRecord) -> bool:

@@ -185,3 +185,10 @@ def test_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match="`cluster` extra"):
         Runner(scheduler="never-contacted")
+
+
+def test_standalone_build_says_that_it_takes_no_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.setattr(sys, "frozen", True, raising=False)
+    with pytest.raises(InputError, match="standalone build cannot take the `cluster` extra"):
+        Runner(scheduler="never-contacted")

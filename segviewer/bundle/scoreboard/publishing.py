@@ -1,6 +1,5 @@
 """Writes a scoreboard's files, or says which of them are stale."""
 
-import importlib.util
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +18,7 @@ from segviewer.bundle.scoreboard.markdown import (
 from segviewer.bundle.scoreboard.splicing import Page, parse_page
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError, os_reason
+from segviewer.support.extras import require_extra
 
 _MARKDOWN = (".md", ".markdown")
 
@@ -52,11 +52,8 @@ class Destination:
 
 
 def require_matplotlib() -> None:
-    if importlib.util.find_spec("matplotlib") is None:
-        raise InputError(
-            "The scoreboard's figures need matplotlib, which is not installed.",
-            'Add --no-figures, or run `pip install ".[figures]"` in the segviewer checkout.',
-        )
+    cause = "The scoreboard's figures need matplotlib, which is not installed."
+    require_extra("figures", cause, "Or add --no-figures.")
 
 
 def stale_files(board: Board, to: Destination) -> list[Path]:

@@ -20,6 +20,7 @@ from segviewer.sources.formats.instance_maps import RULE
 from segviewer.sources.json_files import MAX_ANNOTATION_BYTES
 from segviewer.sources.place import Place, naming
 from segviewer.support.errors import InputError
+from segviewer.support.extras import require_extra
 
 _PICTURES = ("image", "instance_map")
 _SHARD = re.compile(r"(.+?)-[0-9]{5}-of-[0-9]{5}.*")
@@ -29,13 +30,10 @@ _FETCH_AGAIN = "Download or write it again."
 
 @contextmanager
 def _opened(path: str) -> Iterator[Any]:
-    try:
-        import pyarrow
-        from pyarrow import parquet
-    except ImportError as error:
-        raise InputError(
-            "Reading Parquet needs pyarrow.", "Install segviewer with its `parquet` extra."
-        ) from error
+    require_extra("parquet", "Reading Parquet needs pyarrow, which is not installed.")
+    import pyarrow
+    from pyarrow import parquet
+
     try:
         # Given a name, pyarrow would take some for the address of a remote store.
         with open(path, "rb") as file:
