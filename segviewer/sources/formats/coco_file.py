@@ -95,6 +95,10 @@ class CocoFile:
     maps_categories: bool = False
     """Whether its source's `shift` and `ids` were applied to its bare category ids."""
 
+    def size(self, image_id: str) -> Size | None:
+        picture = self.pictures.get(image_id)
+        return picture.size if picture else None
+
     def category(self, annotation: Annotation) -> str:
         if annotation.category_id is None:
             return NO_LABEL

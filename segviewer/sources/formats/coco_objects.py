@@ -3,47 +3,22 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from typing import NamedTuple
-
-import numpy as np
 
 from segviewer.model.case import Locator
 from segviewer.model.problem import Problem, Severity
 from segviewer.sources.base import Source
-from segviewer.sources.drawing import BadShape, Size
-from segviewer.sources.files import fetch
 from segviewer.sources.formats import coco_matching
 from segviewer.sources.formats.coco import (
     PANOPTIC_RULE,
     RULE,
     annotation_locator,
     empty_locator,
-    id_number,
-    segment_ids,
 )
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
 from segviewer.sources.formats.coco_matching import MATCH_IOU, detection_facts, match
-from segviewer.sources.formats.coco_rle import Rle, encoded, mask_tools, to_patch, to_rle, whole
-from segviewer.sources.json_files import EXPORT_AGAIN, parse_json
+from segviewer.sources.formats.coco_overlaps import Group, Overlaps
+from segviewer.sources.json_files import EXPORT_AGAIN
 from segviewer.sources.place import Place
-from segviewer.sources.reading import cache_key
-from segviewer.sources.remembered import remembered
-from segviewer.support.errors import InputError
-
-_Measured = tuple[dict[int, str], list[list[float]]]
-"""Why some of a group's results cannot be drawn, and the overlaps of the others."""
-
-
-class _Group(NamedTuple):
-    """The results of one category on one image, by descending score, and what they may match."""
-
-    image_id: str
-    results: list[Annotation]
-    case_ids: list[str]
-    targets: list[Annotation]
-    """Those cases' annotations, then the crowds."""
-    claimed: set[int]
 
 
 @dataclass
@@ -79,8 +54,7 @@ class CocoObjects:
         self._cases: dict[str, tuple[str, Annotation]] = {}
         self._groups: dict[tuple[str, str], list[str]] = {}
         self._crowds: dict[tuple[str, str], list[Annotation]] = {}
-        self._rles: dict[int, Rle] = {}
-        self._segment_ids = lru_cache(2)(lambda path: segment_ids(fetch(Locator("", path))))
+        self._overlaps = Overlaps(coco)
         self.pictures: dict[str, str] = {}
         """The photo of each case, and of each unmatched result."""
         self.predicted: set[str] = set()
@@ -106,10 +80,6 @@ class CocoObjects:
     def _picture(self, image_id: str) -> str:
         return self._coco.keys.get(image_id, image_id).removesuffix(f"#{image_id}")
 
-    def _size(self, image_id: str) -> Size | None:
-        picture = self._coco.pictures.get(image_id)
-        return picture.size if picture else None
-
     def tags(self, case_id: str) -> dict[str, str]:
         if case_id not in self._cases:
             return {}
@@ -125,7 +95,7 @@ class CocoObjects:
                 return None
             image_id, annotation = cases[case_id]
             label = f"{place.label}#{annotation.id}"
-            return annotation_locator(coco, image_id, annotation, label, self._size(image_id))
+            return annotation_locator(coco, image_id, annotation, label, coco.size(image_id))
 
         crowds = sum(map(len, self._crowds.values()))
         rule = f"{PANOPTIC_RULE if coco.pngs else RULE}; a case for each annotation but crowds"
@@ -141,7 +111,8 @@ class CocoObjects:
             for image_id, results in coco.annotations.items()
             for group in self._grouped(outcome, image_id, results)
         ]
-        for group, measured in zip(groups, self._measured(outcome, groups), strict=True):
+        measures = self._overlaps.measure(coco, groups, resize=place.spec.resize)
+        for group, measured in zip(groups, measures, strict=True):
             self._match_group(outcome, group, *measured)
         matched, unmatched, cases = outcome.matched, outcome.unmatched, self._cases
         self.predicted.update(matched)
@@ -154,9 +125,8 @@ class CocoObjects:
             image_id, label = found[0], f"{place.label}#{case_id}"
             result = matched.get(case_id) if case_id in cases else found[1]
             if result is None:
-                return empty_locator(label, self._size(image_id) or self._drawn_size(*found))
-            own = coco.pictures.get(image_id)
-            size = (own and own.size) or self._size(image_id)
+                return empty_locator(label, self._overlaps.picture_size(*found))
+            size = coco.size(image_id) or self._coco.size(image_id)
             return annotation_locator(coco, image_id, result, label, size)
 
         facts: dict[str, object] = {
@@ -193,7 +163,7 @@ class CocoObjects:
 
     def _grouped(
         self, outcome: _Outcome, image_id: str, results: list[Annotation]
-    ) -> Iterator[_Group]:
+    ) -> Iterator[Group]:
         groups: dict[str, list[Annotation]] = {}
         wanted, claimed = self._categories, set()
         for result in sorted(results, key=lambda result: -(result.score or 0)):
@@ -209,35 +179,10 @@ class CocoObjects:
             case_ids = self._groups.get((image_id, category), [])
             crowds = self._crowds.get((image_id, category), [])
             targets = [self._cases[case_id][1] for case_id in case_ids] + crowds
-            yield _Group(image_id, members, case_ids, targets, claimed)
-
-    def _measured(self, outcome: _Outcome, groups: list[_Group]) -> list[_Measured]:
-        def measure(group: _Group) -> _Measured:
-            faults, rles = {}, []
-            for at, result in enumerate(group.results):
-                try:
-                    rles.append(self._result_rle(outcome, group.image_id, result))
-                except BadShape as error:
-                    faults[at] = str(error)
-            return faults, self._overlaps(group.image_id, rles, group.targets)
-
-        def inputs() -> object:
-            shapes = [self._shapes_digest(outcome.coco, group) for group in groups]
-            return "overlaps", outcome.place.spec.resize, shapes
-
-        # A panoptic file's shapes are in other files, which could change unseen.
-        if outcome.coco.pngs or self._coco.pngs:
-            return [*map(measure, groups)]
-        return remembered(inputs, list[_Measured], lambda: [*map(measure, groups)])
-
-    def _shapes_digest(self, coco: CocoFile, group: _Group) -> bytes:
-        own = coco.pictures.get(group.image_id)
-        results = [bytes(each.segmentation) for each in group.results]
-        targets = [(bytes(each.segmentation), bool(each.iscrowd)) for each in group.targets]
-        return cache_key(self._size(group.image_id), own and own.size, results, targets)
+            yield Group(image_id, members, case_ids, targets, claimed)
 
     def _match_group(
-        self, outcome: _Outcome, group: _Group, faults: dict[int, str], overlaps: list[list[float]]
+        self, outcome: _Outcome, group: Group, faults: dict[int, str], overlaps: list[list[float]]
     ) -> None:
         image_id, case_ids, claimed = group.image_id, group.case_ids, group.claimed
         results = [result for at, result in enumerate(group.results) if at not in faults]
@@ -275,51 +220,3 @@ class CocoObjects:
             "matches no annotation",
             "Look at it: it is false, or the reference lacks the object.",
         )
-
-    def _overlaps(
-        self, image_id: str, rles: list[Rle], targets: list[Annotation]
-    ) -> list[list[float]]:
-        """IoU; against a crowd, the share of the result that lies on it."""
-        if not (rles and targets):
-            return [[] for _ in rles]
-        drawn = [self._reference_rle(image_id, each) for each in targets]
-        crowds = np.array([bool(each.iscrowd) for each in targets], np.uint8)
-        return mask_tools().iou(rles, drawn, crowds).tolist()
-
-    def _reference_rle(self, image_id: str, annotation: Annotation) -> Rle:
-        if id(annotation) not in self._rles:
-            try:
-                rle = self._rle(self._coco, image_id, annotation, self._size(image_id))
-            except BadShape:
-                # Its case reports the fault; nothing can overlap it.
-                rle = to_rle([], (1, 1))
-            self._rles[id(annotation)] = rle
-        return self._rles[id(annotation)]
-
-    def _drawn_size(self, image_id: str, annotation: Annotation) -> Size:
-        height, width = self._reference_rle(image_id, annotation)["size"]
-        return width, height
-
-    def _result_rle(self, outcome: _Outcome, image_id: str, result: Annotation) -> Rle:
-        size, own = self._size(image_id), outcome.coco.pictures.get(image_id)
-        rle = self._rle(outcome.coco, image_id, result, (own and own.size) or size)
-        height, width = rle["size"]
-        if size is None or size == (width, height):
-            return rle
-        if not outcome.place.spec.resize:
-            raise BadShape(
-                f"it is {width}×{height} but the image is {size[0]}×{size[1]} (`size` is height "
-                "first; `resize = true` on its stage would scale it)"
-            )
-        to_rle([], size)  # Refuses a size over the limit before anything is allocated.
-        rows = (np.arange(size[1]) * 2 + 1) * height // (2 * size[1])
-        columns = (np.arange(size[0]) * 2 + 1) * width // (2 * size[0])
-        return encoded(whole(*to_patch(rle, None, []))[rows[:, None], columns])
-
-    def _rle(self, coco: CocoFile, image_id: str, record: Annotation, size: Size | None) -> Rle:
-        try:
-            if png := coco.pngs.get(image_id):
-                return encoded(self._segment_ids(png[1]) == id_number(record.id))
-            return to_rle(parse_json(bytes(record.segmentation)), size)
-        except InputError as error:
-            raise BadShape(error.cause[0].lower() + error.cause[1:].rstrip(".")) from error

@@ -1,0 +1,116 @@
+"""How far COCO results overlap the annotations that they may match."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from segviewer.model.case import Locator
+from segviewer.sources.drawing import BadShape, Size
+from segviewer.sources.files import fetch
+from segviewer.sources.formats.coco import id_number, segment_ids
+from segviewer.sources.formats.coco_file import Annotation, CocoFile
+from segviewer.sources.formats.coco_rle import Rle, encoded, mask_tools, to_patch, to_rle, whole
+from segviewer.sources.json_files import parse_json
+from segviewer.sources.reading import cache_key
+from segviewer.sources.remembered import remembered
+from segviewer.support.errors import InputError
+
+_Measured = tuple[dict[int, str], list[list[float]]]
+"""Why some of a group's results cannot be drawn, and the overlaps of the others."""
+
+
+class Group(NamedTuple):
+    """The results of one category on one image, by descending score, and what they may match."""
+
+    image_id: str
+    results: list[Annotation]
+    case_ids: list[str]
+    targets: list[Annotation]
+    """Those cases' annotations, then the crowds."""
+    claimed: set[int]
+
+
+class Overlaps:
+    """Draws each annotation of the reference once, for any number of stages."""
+
+    def __init__(self, reference: CocoFile) -> None:
+        self._reference = reference
+        self._rles: dict[int, Rle] = {}
+        self._segment_ids = lru_cache(2)(lambda path: segment_ids(fetch(Locator("", path))))
+
+    def measure(self, stage: CocoFile, groups: list[Group], *, resize: bool) -> list[_Measured]:
+        def measure(group: Group) -> _Measured:
+            faults, rles = {}, []
+            for at, result in enumerate(group.results):
+                try:
+                    rles.append(self._result_rle(stage, group.image_id, result, resize))
+                except BadShape as error:
+                    faults[at] = str(error)
+            return faults, self._overlaps(group.image_id, rles, group.targets)
+
+        def inputs() -> object:
+            return "overlaps", resize, [self._shapes_digest(stage, group) for group in groups]
+
+        # A panoptic file's shapes are in other files, which could change unseen.
+        if stage.pngs or self._reference.pngs:
+            return [*map(measure, groups)]
+        return remembered(inputs, list[_Measured], lambda: [*map(measure, groups)])
+
+    def picture_size(self, image_id: str, annotation: Annotation) -> Size:
+        """As the reference states it, or else as `annotation` is drawn."""
+        if size := self._reference.size(image_id):
+            return size
+        height, width = self._reference_rle(image_id, annotation)["size"]
+        return width, height
+
+    def _shapes_digest(self, stage: CocoFile, group: Group) -> bytes:
+        sizes = self._reference.size(group.image_id), stage.size(group.image_id)
+        results = [bytes(each.segmentation) for each in group.results]
+        targets = [(bytes(each.segmentation), bool(each.iscrowd)) for each in group.targets]
+        return cache_key(*sizes, results, targets)
+
+    def _overlaps(
+        self, image_id: str, rles: list[Rle], targets: list[Annotation]
+    ) -> list[list[float]]:
+        """IoU; against a crowd, the share of the result that lies on it."""
+        if not (rles and targets):
+            return [[] for _ in rles]
+        drawn = [self._reference_rle(image_id, each) for each in targets]
+        crowds = np.array([bool(each.iscrowd) for each in targets], np.uint8)
+        return mask_tools().iou(rles, drawn, crowds).tolist()
+
+    def _reference_rle(self, image_id: str, annotation: Annotation) -> Rle:
+        if id(annotation) not in self._rles:
+            reference = self._reference
+            try:
+                rle = self._rle(reference, image_id, annotation, reference.size(image_id))
+            except BadShape:
+                # Its case reports the fault; nothing can overlap it.
+                rle = to_rle([], (1, 1))
+            self._rles[id(annotation)] = rle
+        return self._rles[id(annotation)]
+
+    def _result_rle(self, stage: CocoFile, image_id: str, result: Annotation, resize: bool) -> Rle:
+        size = self._reference.size(image_id)
+        rle = self._rle(stage, image_id, result, stage.size(image_id) or size)
+        height, width = rle["size"]
+        if size is None or size == (width, height):
+            return rle
+        if not resize:
+            raise BadShape(
+                f"it is {width}×{height} but the image is {size[0]}×{size[1]} (`size` is height "
+                "first; `resize = true` on its stage would scale it)"
+            )
+        to_rle([], size)  # Refuses a size over the limit before anything is allocated.
+        rows = (np.arange(size[1]) * 2 + 1) * height // (2 * size[1])
+        columns = (np.arange(size[0]) * 2 + 1) * width // (2 * size[0])
+        return encoded(whole(*to_patch(rle, None, []))[rows[:, None], columns])
+
+    def _rle(self, coco: CocoFile, image_id: str, record: Annotation, size: Size | None) -> Rle:
+        try:
+            if png := coco.pngs.get(image_id):
+                return encoded(self._segment_ids(png[1]) == id_number(record.id))
+            return to_rle(parse_json(bytes(record.segmentation)), size)
+        except InputError as error:
+            raise BadShape(error.cause[0].lower() + error.cause[1:].rstrip(".")) from error
