@@ -211,7 +211,7 @@ class Assembly:
                 f"Some stage predicts {len(kept):,} of {len(case_ids):,} annotations."
             )
             if not kept:
-                raise _nothing_predicted(place, split.values())
+                raise _nothing_predicted(place, (split[n] for n in split if n != REFERENCE))
             case_ids = kept
         for name, source in split.items():
             by_picture = self.sources[name]
@@ -244,9 +244,9 @@ def _shared(source: Source, pictures: Mapping[str, str], known: Collection[str])
     )
 
 
-def _nothing_predicted(place: Place, sources: Iterable[Source]) -> InputError:
+def _nothing_predicted(place: Place, stages: Iterable[Source]) -> InputError:
     cause = f"No stage has a result for any annotation in {place.path}."
-    errors = (each for source in sources for each in source.problems if each.severity == "error")
+    errors = (each for stage in stages for each in stage.problems if each.severity == "error")
     if first := next(errors, None):
         return InputError(f"{cause} {first.file}: {first.cause}", first.remedy)
     remedy = "Check the results' image and category ids, or remove `only_predicted`."

@@ -81,6 +81,13 @@ def test_results_that_are_all_unreadable_are_named_as_the_cause(folder, make):
         folder.open("protocol.only_predicted = true")
 
 
+def test_a_fault_of_the_reference_is_not_blamed_for_missing_results(folder, make):
+    twice = {"segmentation": make.box(0, 0, 4, 4), "id": 1}
+    folder.write({"instances.json": make.coco(twice, twice), "raw.json": []})
+    with pytest.raises(InputError, match="remove `only_predicted`"):
+        folder.open("protocol.only_predicted = true")
+
+
 @pytest.mark.parametrize("category_id", [0, "0"])
 def test_shifted_category_ids_get_a_hint_that_works(folder, make, category_id):
     folder.write({"instances.json": make.coco(make.box(0, 0, 2, 4))})
