@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from segviewer.cli.options import PATH, Run, corpus_argument, scoring_options
 from segviewer.cli.output import print_problems, progress_bar, say
 from segviewer.gui.display import why_no_window
+from segviewer.model.config import PHOTOS
 from segviewer.model.results import unknown_name
 from segviewer.pixels.codec import picture_to_png
 from segviewer.render.look import ROLES, Layout, Role, View, first_look
@@ -152,7 +153,12 @@ def snapshot_command(
     )
     pixels = int(sides[1]), int(sides[2])
     picture, scene = snapshot(evaluation, case_id, evaluation.first_pair, look, zoom, pixels)
-    print_problems(scene.pixels.problems)
+    problems = scene.pixels.problems
+    if evaluation.stored and scene.pixels.photo is None:
+        # Leaving photos out is usual in a bundle, and its reader cannot add them.
+        problems = tuple(p for p in problems if p.source != PHOTOS or p.severity == "error")
+        say(f"{corpus} gives no photo of {case_id}, so its masks are drawn alone.", err=True)
+    print_problems(problems)
     out.parent.mkdir(parents=True, exist_ok=True)
     write_atomic(out, picture_to_png(picture))
     say(f"Wrote {out}")

@@ -57,6 +57,12 @@ def test_a_pack_stands_in_for_its_corpus(task, tmp_path, cli, packed):
     assert packed(pack, "repacked.h5").read_bytes() == pack.read_bytes()
 
 
+def test_a_snapshot_of_a_bundle_asks_for_no_photo(corpus, cli, tmp_path):
+    bundle = export(corpus, tmp_path / "bundle", masks=True)
+    done = cli("snapshot", bundle, "--case", "worse", "--out", tmp_path / "case.png")
+    assert done.code == 0 and "drawn alone" in done.err and "Add one" not in done.err
+
+
 def test_a_pack_opens_without_scoring(corpus, packed, monkeypatch):
     pack = packed(corpus)
     monkeypatch.delattr(measuring, "score_corpus")
