@@ -25,11 +25,6 @@ class RegistrationStatus(msgspec.Struct, frozen=True):
     same_protocol: bool = False
     tested_stages: dict[str, Precedence] = {}
 
-    @property
-    def preceded(self) -> bool:
-        came_first = set(self.tested_stages.values()) == {"preceded"}
-        return self.same_gates and self.same_protocol and came_first
-
 
 def in_force(history: Sequence[Registration]) -> Registered | None:
     """The latest terms, as of when they were first registered: repeating them loses nothing."""

@@ -45,10 +45,6 @@ def interval_words(change: Change, unit: str) -> str:
     )
 
 
-def outcome_words(change: Change) -> str:
-    return f"{change.improved:,} / {change.declined:,} / {change.tied:,}"
-
-
 def changed_words(comparison: Comparison) -> str:
     text = f"{comparison.to_stage} changed {comparison.changed} of {comparison.cases} cases"
     gap = comparison.cases_total - comparison.cases

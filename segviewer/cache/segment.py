@@ -16,8 +16,6 @@ import numpy as np
 from segviewer.pixels import Array
 from segviewer.support.atomic import write_atomic
 
-KEY_BYTES = 16
-
 
 @dataclass(frozen=True)
 class Segment:

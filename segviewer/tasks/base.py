@@ -55,7 +55,6 @@ class Task(ABC):
     """The metrics that are 1 where a case shows a warning sign, else 0."""
     compares_stored_values: ClassVar[bool] = False
     uses_tolerance: ClassVar[bool] = True
-    uses_trimaps: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         known = [metric.id for metric in self.standard_metrics + self.optional_metrics]

@@ -60,7 +60,6 @@ class MatteTask(Task):
     standard_metrics = (*_WHOLE, *_BAND, _MAX_ABS, _ALPHA_IOU)
     flags = (_EDGE_ONLY,)
     uses_tolerance = False
-    uses_trimaps = True
 
     @property
     def metrics(self) -> tuple[Metric, ...]:
