@@ -12,6 +12,7 @@ _STEP = 0.1
 _THRESHOLDS = np.arange(1, 11) * _STEP
 _LEAST_DETACHMENT = 0.15
 _PIXELS_AT_ONCE = 1 << 16
+_MOST_FILLS = 8
 
 
 def connected_steps(prediction: Array, reference: Array) -> Array:
@@ -47,11 +48,12 @@ def connectivity_error(predicted_alpha: Array, reference_alpha: Array, steps: Ar
 
 
 def _thresholds_passed(matte: Array) -> Array:
-    cuts = _THRESHOLDS
-    if matte.dtype.kind == "u":
-        # The same decisions, without turning the whole matte into floats.
-        values = np.arange(full_scale(matte) + 1).astype(matte.dtype)
-        cuts = values[np.searchsorted(unit_scale(values), _THRESHOLDS)]
+    if matte.dtype == np.uint8:
+        levels = unit_scale(np.arange(256, dtype=np.uint8))
+        table = np.searchsorted(_THRESHOLDS, levels, "right").astype(np.uint8)
+        # OpenCV misreads a broadcast column.
+        return cv2.LUT(np.ascontiguousarray(matte), table)
+    cuts = _cuts(matte)
     passed = np.zeros(matte.shape, np.uint8)
     rows = max(_PIXELS_AT_ONCE // matte.shape[1], 1)
     for top in range(0, len(matte), rows):
@@ -59,6 +61,17 @@ def _thresholds_passed(matte: Array) -> Array:
         for cut in cuts:
             passed[top : top + rows] += (strip >= cut).view(np.uint8)
     return passed
+
+
+def _cuts(matte: Array) -> Array:
+    """The least value of the matte's own type that passes each threshold, to spare converting."""
+    if matte.dtype.kind == "u":
+        values = np.arange(full_scale(matte) + 1).astype(matte.dtype)
+        return values[np.searchsorted(unit_scale(values), _THRESHOLDS)]
+    if matte.dtype == np.float32:
+        nearest = _THRESHOLDS.astype(np.float32)
+        return np.where(nearest < _THRESHOLDS, np.nextafter(nearest, np.float32(2)), nearest)
+    return _THRESHOLDS
 
 
 def _largest_region(mask: Array) -> Array:
@@ -69,14 +82,28 @@ def _largest_region(mask: Array) -> Array:
     changes = np.flatnonzero(np.diff(canvas.ravel().view(np.bool_), prepend=False))
     starts, lengths = changes[::2], changes[1::2] - changes[::2]
 
-    # The longest run usually lies in a region that holds most of the mask, and then one fill
-    # settles it for a fraction of the cost of labelling every region.
-    y, x = divmod(int(starts[lengths.argmax()]), canvas.shape[1])
-    area = cv2.floodFill(canvas, None, (x, y), (2,), flags=4)[0]
-    if 2 * area > lengths.sum():
-        return canvas[:, :-1] == 2
-
-    labels: Array = cv2.connectedComponents(canvas, connectivity=4)[1]
+    labels = canvas
+    if not _fill_large_regions(canvas, starts, lengths):
+        labels = cv2.connectedComponents(canvas, connectivity=4)[1]
     label_of_run = labels.take(starts)
     areas = np.bincount(label_of_run, weights=lengths)
-    return labels[:, :-1] == label_of_run[areas[label_of_run].argmax()]
+    return labels[:, :-1] == int(label_of_run[areas[label_of_run].argmax()])
+
+
+def _fill_large_regions(canvas: Array, starts: Array, lengths: Array) -> bool:
+    """Numbers regions from 2; True once one of them outweighs all that is still 1.
+
+    Long runs usually lie in the few regions that hold most of a mask, and filling those takes a
+    fraction of the time that labelling every region does.
+    """
+    unfilled, largest = int(lengths.sum()), 0
+    for label in range(2, 2 + _MOST_FILLS):
+        longest = np.argmax(lengths * (canvas.take(starts) == 1))
+        y, x = divmod(int(starts[longest]), canvas.shape[1])
+        area = cv2.floodFill(canvas, None, (x, y), (label,), flags=4)[0]
+        unfilled, largest = unfilled - area, max(largest, area)
+        if largest > unfilled:
+            return True
+        if largest * _MOST_FILLS < unfilled:
+            break
+    return False

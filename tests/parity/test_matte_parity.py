@@ -79,6 +79,29 @@ def test_tied_regions_match_mmeval(oracle):
         assert_matches_mmeval(oracle, prediction, reference, np.ones((4, 6), bool))
 
 
+def test_the_largest_of_many_subjects_matches_mmeval(oracle):
+    rng = np.random.default_rng(8)
+    for subjects in range(2, 14):
+        reference = np.zeros((9, 10 * subjects))
+        for left in range(0, 10 * subjects, 10):
+            reference[: rng.integers(6, 9), left : left + rng.integers(6, 9)] = 1
+        prediction = reference * rng.uniform(0.7, 1, reference.shape)
+        assert_matches_mmeval(oracle, prediction, reference, np.ones(reference.shape, bool))
+
+
+def test_single_precision_on_and_beside_each_threshold_matches_mmeval(oracle):
+    for tenth in np.arange(1, 9, dtype=np.float32) / 10:
+        for alpha in (np.nextafter(tenth, 0), tenth, np.nextafter(tenth, 1)):
+            prediction, reference = np.full((3, 3), alpha, np.float32), np.ones((3, 3))
+            assert_matches_mmeval(oracle, prediction, reference, np.ones((3, 3), bool))
+
+
+def test_a_broadcast_matte_scores_as_its_copy():
+    prediction = np.broadcast_to(np.uint8(140), (32, 1))
+    reference = np.full((32, 1), 255, np.uint8)
+    assert score_matte(prediction, reference) == score_matte(prediction.copy(), reference)
+
+
 def test_real_mattes_match_mmeval(oracle, sample):
     prediction, reference, trimap = (
         sample(f"matting-lemur/lemur_{name}.png", "L") for name in ("alpha_fba", "alpha", "trimap")
