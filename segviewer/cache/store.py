@@ -49,6 +49,11 @@ class Cache:
         """Whether a look-up would be quick; the first one reads every record."""
         return self._indexes is not None
 
+    @property
+    def is_empty(self) -> bool:
+        with self._lock:
+            return not self._records and not any(index.segments for index in self._loaded())
+
     def record(self, key: bytes) -> bytes | None:
         with self._lock:
             for index in self._loaded():

@@ -28,7 +28,7 @@ from segviewer.sources.fitting import fit_case, scorable_stages
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 
-_LARGEST_BATCH = 16
+_USUAL_BATCH, _LARGEST_BATCH = 16, 64
 _BATCH_BLOB_BYTES = 8 << 20
 _REPORT_EVERY = 200
 
@@ -46,26 +46,28 @@ def score_corpus(
         cache.corpus = corpus.root
     collector = _Collector(corpus)
     total = len(corpus.case_ids)
-    # Small corpora may hold huge pictures, so they get small batches.
-    batch_size = max(1, min(_LARGEST_BATCH, total // 24))
+    # Small corpora may hold huge pictures, so they get small batches; vast ones need fewer trips.
+    batch_size = max(1, min(_USUAL_BATCH, total // 24), min(_LARGEST_BATCH, total // 500))
+    # An empty cache has no answers, and asking it would stamp every file a second time.
+    known = None if cache is None or cache.is_empty else cache
 
     def report() -> None:
         progress(activity, collector.done, total)
 
     def unfinished() -> Iterator[list[CaseJob]]:
-        batch: list[CaseJob] = []
+        batch, weight = list[CaseJob](), 0
         for index, case_id in enumerate(corpus.case_ids):
-            job, finished = _plan(index, corpus.case(case_id), worker, cache)
+            job, finished = _plan(index, corpus.case(case_id), worker, known)
             if finished:
                 collector.add(job)
                 if index % _REPORT_EVERY == 0:
                     report()
                 continue
             batch.append(job)
-            weight = sum(len(blob) for each in batch for blob in each.blobs.values())
+            weight += sum(map(len, job.blobs.values()))
             if len(batch) == batch_size or weight > _BATCH_BLOB_BYTES:
                 yield batch
-                batch = []
+                batch, weight = [], 0
         if batch:
             yield batch
 
