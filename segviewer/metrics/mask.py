@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Array
-from segviewer.pixels.geometry import BitPair, Box, bounding_box, outline, within_reach
+from segviewer.pixels.bits import BitPair, Bits
+from segviewer.pixels.geometry import Box, bounding_box, outline, within_reach
 from segviewer.support.errors import InputError
 
 # OpenCV can take an array this small for a scalar.
@@ -83,7 +84,7 @@ def score_mask(
     if radius_px > BitPair.LONGEST_REACH_PX or not {predicted.dtype, expected.dtype} <= _BYTES:
         return count_mask(binary(predicted, "prediction"), binary(expected, "reference"), radius_px)
     # Bytes are counted as they are and checked afterwards, when only their box need be read.
-    pair = BitPair(predicted, expected, int(radius_px))
+    pair = BitPair(Bits.of(predicted), Bits.of(expected), int(radius_px))
     score = _count_near(pair, radius_px)
     _require_binary(predicted, pair.box, score.tp + score.fp, "prediction")
     _require_binary(expected, pair.box, score.tp + score.fn, "reference")
@@ -94,6 +95,11 @@ def count_mask(prediction: Array, reference: Array, radius_px: float) -> MaskSco
     """`score_mask` for boolean arrays that are already checked."""
     if radius_px > BitPair.LONGEST_REACH_PX:
         return _count_far(prediction, reference, radius_px)
+    return count_bits(Bits.of(prediction), Bits.of(reference), radius_px)
+
+
+def count_bits(prediction: Bits, reference: Bits, radius_px: float) -> MaskScore:
+    """`count_mask`, for a radius up to `BitPair.LONGEST_REACH_PX`."""
     return _count_near(BitPair(prediction, reference, int(radius_px)), radius_px)
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image
 
 from segviewer.pixels import Array
-from segviewer.pixels.geometry import Box, packed_box, packed_rows
+from segviewer.pixels.bits import Bits, is_two_valued
+from segviewer.pixels.geometry import Box
 
 _HEADER = struct.Struct("<II3sB")
 _BOX = struct.Struct("<4I")
@@ -21,21 +22,16 @@ def read_only(pixels: Array) -> Array:
     return pixels
 
 
-def _is_two_valued(pixels: Array) -> bool:
-    return pixels.dtype == np.uint8 and pixels.max() <= 1
-
-
-def pack(pixels: Array) -> bytes:
+def pack(pixels: Array, bits: Bits | None = None) -> bytes:
+    """`bits` are those of `pixels`, if they are already known."""
     about = *pixels.shape, pixels.dtype.str.encode()
-    if not _is_two_valued(pixels):
+    if not (bits := bits or Bits.if_exact(pixels)):
         return _HEADER.pack(*about, _VALUES) + zlib.compress(np.ascontiguousarray(pixels).data, 1)
-    packed = packed_rows(pixels)
-    box = packed_box(packed)
-    form, body = _BITS_IN_BOX, packed[box.slices].tobytes()
+    form, body = _BITS_IN_BOX, bits.inside.tobytes()
     if len(body) > _WORTH_DEFLATING_BYTES:
         deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
         form, body = _DEFLATED_BITS_IN_BOX, deflater.compress(body) + deflater.flush()
-    return _HEADER.pack(*about, form) + _BOX.pack(*box) + body
+    return _HEADER.pack(*about, form) + _BOX.pack(*bits.box) + body
 
 
 def unpack(blob: bytes) -> Array:
@@ -45,14 +41,13 @@ def unpack(blob: bytes) -> Array:
         return read_only(values.reshape(height, width))
     box, body = Box(*_BOX.unpack_from(blob, _HEADER.size)), blob[_HEADER.size + _BOX.size :]
     body = zlib.decompress(body) if form == _DEFLATED_BITS_IN_BOX else body
-    packed = np.zeros((height, (width + 7) // 8), np.uint8)
-    packed[box.slices] = np.frombuffer(body, np.uint8).reshape(box.height, box.width)
-    return read_only(np.unpackbits(packed, axis=1, count=width, bitorder="little"))
+    inside = np.frombuffer(body, np.uint8).reshape(box.height, box.width)
+    return read_only(Bits(width, height, box, inside).unpacked())
 
 
 def layer_to_png(pixels: Array) -> bytes:
     """0/1 as 1-bit, 8 and 16 bits as grey, and 32-bit values as four little-endian channels."""
-    if _is_two_valued(pixels):
+    if is_two_valued(pixels):
         pixels = pixels.view(np.bool_)
     elif pixels.dtype.itemsize == 4:
         ordered = np.ascontiguousarray(pixels, pixels.dtype.newbyteorder("<"))

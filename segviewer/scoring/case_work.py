@@ -94,8 +94,8 @@ class CaseWorker:
             job.blobs = {}
         return batch
 
-    def _read(self, job: CaseJob, photos: dict[bytes | None, Layer]) -> dict[str, Array]:
-        pixels, seen = {}, dict[bytes, Layer]()
+    def _read(self, job: CaseJob, photos: dict[bytes | None, Layer]) -> dict[str, Layer]:
+        layers, seen = {}, dict[bytes, Layer]()
         for name, reader in self.readers.items():
             if name in job.records:
                 continue
@@ -109,24 +109,31 @@ class CaseWorker:
                 layer = reader.empty(size)
             else:
                 continue
-            job.records[name] = layer.record
+            layers[name], job.records[name] = layer, layer.record
             if layer.record.error and locator and not os.access(locator.path, os.R_OK):
                 job.out_of_reach = job.out_of_reach or locator.path
-            if layer.pixels is not None:
-                pixels[name] = layer.pixels
             if self.caches and layer.key:
                 job.new_records[layer.key] = encode(layer.record)
                 # Stages often agree, and then share one blob.
                 blob_key = pixels_key(layer.record)
                 if layer.pixels is not None and blob_key not in job.new_blobs:
-                    job.new_blobs[blob_key] = pack(layer.pixels)
-        return pixels
+                    job.new_blobs[blob_key] = pack(layer.pixels, layer.bits)
+        return layers
 
-    def _measure(self, job: CaseJob, pixels: dict[str, Array]) -> None:
+    def _measure(self, job: CaseJob, fresh: dict[str, Layer]) -> None:
+        pixels = {name: each.pixels for name, each in fresh.items() if each.pixels is not None}
+        bits = {name: each.bits for name, each in fresh.items() if each.bits}
+
         def layer(name: str) -> Array:
             if name not in pixels:
                 pixels[name] = unpack(job.blobs[name])
             return pixels[name]
+
+        def measure(stage: str) -> Measurement:
+            band = layer(TRIMAPS) if TRIMAPS in job.records else None
+            are_bits = band is None and stage in bits and REFERENCE in bits
+            quick = self.task.measure_bits(bits[stage], bits[REFERENCE]) if are_bits else None
+            return quick or self.task.measure(layer(stage), layer(REFERENCE), band)
 
         measured: dict[bytes, Measurement] = {}
         for stage in scorable_stages(job.records, self.stages):
@@ -139,8 +146,7 @@ class CaseWorker:
                 except InputError as error:
                     job.records[stage] = LayerRecord(error=(error.cause, error.remedy))
                     continue
-                band = layer(TRIMAPS) if TRIMAPS in job.records else None
-                measured[key] = self.task.measure(layer(stage), layer(REFERENCE), band)
+                measured[key] = measure(stage)
                 measured[key].counts.update(stored)
                 if self.caches:
                     job.new_records[key] = encode(measured[key])

@@ -101,7 +101,7 @@ def _cached_or_read(
             return Layer(record, unpack(blob))
     layer = reader.read(locator, size)
     if cache and layer.pixels is not None:
-        cache.put_blob(pixels_key(layer.record), pack(layer.pixels))
+        cache.put_blob(pixels_key(layer.record), pack(layer.pixels, layer.bits))
     return layer
 
 

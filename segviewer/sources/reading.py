@@ -10,6 +10,7 @@ import numpy as np
 from segviewer.model.case import LayerRecord, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
 from segviewer.pixels import Array
+from segviewer.pixels.bits import Bits
 from segviewer.pixels.codec import read_only
 from segviewer.pixels.decode import Raster, decode_raster, read_photo_header
 from segviewer.pixels.hashes import pixels_sha256
@@ -35,6 +36,8 @@ class Layer:
     pixels: Array | None = None
     key: bytes | None = None
     """Where the record may be cached; None if it must not be."""
+    bits: Bits | None = None
+    """Of freshly read pixels that are all 0 or 1."""
 
 
 Seen = dict[bytes, Layer]
@@ -141,13 +144,14 @@ def _dtype_name(dtype: np.dtype) -> str:
 
 def layer_of(reading: Reading, source_sha256: bytes = b"", key: bytes | None = None) -> Layer:
     pixels = read_only(np.ascontiguousarray(reading.pixels))
+    bits = Bits.if_exact(pixels)
     record = LayerRecord(
         pixels.shape[1],
         pixels.shape[0],
         _dtype_name(pixels.dtype),
-        bytes.fromhex(pixels_sha256(pixels)),
+        bytes.fromhex(pixels_sha256(pixels, bits)),
         source_sha256,
         reading.encoding,
         warnings=reading.warnings,
     )
-    return Layer(record, pixels, key)
+    return Layer(record, pixels, key, bits)

@@ -13,6 +13,7 @@ from segviewer.model.problem import Problem
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.results import Results, unknown_name
 from segviewer.pixels import Array
+from segviewer.pixels.bits import Bits
 from segviewer.pixels.decode import Raster
 
 Stored = tuple[Raster, SourceSpec]
@@ -84,6 +85,10 @@ class Task(ABC):
     @abstractmethod
     def measure(self, prediction: Array, reference: Array, band: Array | None) -> Measurement:
         """The counts of one prediction. `band` is the trimap's unknown band, as 0/1 bytes."""
+
+    def measure_bits(self, prediction: Bits, reference: Bits) -> Measurement | None:
+        """A quicker way to what `measure` gives for layers of 0 and 1; None if there is none."""
+        return None
 
     @abstractmethod
     def region(self, layer: Array, class_id: int | None = None) -> Array | None:

@@ -7,11 +7,12 @@ from typing import ClassVar
 import numpy as np
 
 from segviewer.metrics.contour import boundary_iou_counts, davis_counts, surface_distances
-from segviewer.metrics.mask import MaskScore, count_mask
+from segviewer.metrics.mask import MaskScore, count_bits, count_mask
 from segviewer.model.config import SourceSpec
 from segviewer.model.metric import Counts, Measurement, Metric
 from segviewer.model.tolerance import tolerance_px
 from segviewer.pixels import Array
+from segviewer.pixels.bits import BitPair, Bits
 from segviewer.pixels.decode import Raster
 from segviewer.tasks.base import Appearance, Reading, Task, full_scale
 from segviewer.tasks.mask_reading import IGNORED, read_mask
@@ -130,6 +131,15 @@ class MaskTask(Task):
             names = (f"davis_{name}" for name in _OUTLINE)
             counts.update(zip(names, davis_counts(predicted, expected), strict=True))
         return Measurement(counts)
+
+    def measure_bits(self, prediction: Bits, reference: Bits) -> Measurement | None:
+        radius = tolerance_px(self.protocol.tolerance, reference.width, reference.height)
+        counts_more = type(self).measure is not MaskTask.measure or any(
+            wanted != DICE.id for wanted in self.protocol.metrics
+        )
+        if counts_more or radius > BitPair.LONGEST_REACH_PX:
+            return None
+        return Measurement(counts_of(count_bits(prediction, reference, radius)))
 
     def region(self, layer: Array, class_id: int | None = None) -> Array:
         return layer == 1

@@ -71,7 +71,7 @@ def uncached_export(cli, monkeypatch, corpus, folder, *options):
 def watch_work(monkeypatch):
     """From now on, lists the files that are `read` and the masks `measured` in this process."""
     work = SimpleNamespace(read=[], measured=[])
-    read, measure = LayerReader.read, MaskTask.measure
+    read, measure, measure_bits = LayerReader.read, MaskTask.measure, MaskTask.measure_bits
 
     def watched_read(reader, locator, *arguments):
         work.read.append(locator.label)
@@ -81,6 +81,12 @@ def watch_work(monkeypatch):
         work.measured.append(prediction)
         return measure(task, prediction, *arguments)
 
+    def watched_measure_bits(task, prediction, reference):
+        if measured := measure_bits(task, prediction, reference):
+            work.measured.append(prediction.unpacked())
+        return measured
+
     monkeypatch.setattr(LayerReader, "read", watched_read)
+    monkeypatch.setattr(MaskTask, "measure_bits", watched_measure_bits)
     monkeypatch.setattr(MaskTask, "measure", watched_measure)
     return work

@@ -8,6 +8,7 @@ import pytest
 from PIL import ImageFile
 
 import segviewer
+from segviewer.pixels.bits import Bits
 from segviewer.pixels.hashes import pixels_sha256
 from segviewer.sources.formats import coco_rle
 
@@ -53,9 +54,10 @@ def test_coco_results_are_matched_once_and_again_when_a_shape_changes(tmp_path, 
 
 
 @pytest.mark.parametrize("value", [1, 2, 128, 255])
-@pytest.mark.parametrize("first", [0, 8191, 8192, 8193, 100_000, 2_500_000, None])
+@pytest.mark.parametrize("first", [0, 8191, 8192, 8193, 9599, 9600, 100_000, 2_500_000, None])
 def test_skipping_leading_background_leaves_the_hash_as_it_is(value, first):
     pixels = np.zeros((1600, 1600), np.uint8)
     if first is not None:
         pixels.flat[first] = value
-    assert pixels_sha256(pixels) == hashlib.sha256(pixels.tobytes()).hexdigest()
+    expected = hashlib.sha256(pixels.tobytes()).hexdigest()
+    assert pixels_sha256(pixels, Bits.if_exact(pixels)) == expected

@@ -19,8 +19,8 @@ from segviewer.gui.keys import key_words
 from segviewer.gui.panels import canvas
 from segviewer.gui.theme import DARK, LIGHT
 from segviewer.render.colors import ROLE_COLORS, rgb
+from segviewer.scoring.case_work import CaseWorker
 from segviewer.sources import files
-from segviewer.tasks.mask import MaskTask
 from tests.corpora import CASES, rectangle, save, write_corpus
 from tests.gui.driver import pixels_of, plain
 
@@ -152,8 +152,8 @@ def test_a_fault_while_painting_leaves_the_window_open_with_a_log(app, monkeypat
 @pytest.fixture
 def stalled(monkeypatch):
     """Scoring waits at its first case until this event is set."""
-    go, measure = threading.Event(), MaskTask.measure
-    monkeypatch.setattr(MaskTask, "measure", lambda *given: go.wait(30) and measure(*given))
+    go, measure = threading.Event(), CaseWorker._measure
+    monkeypatch.setattr(CaseWorker, "_measure", lambda *given: go.wait(30) and measure(*given))
     yield go
     go.set()
 

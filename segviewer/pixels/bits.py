@@ -1,0 +1,138 @@
+"""Masks at eight pixels to a byte, cut to the box that holds their foreground."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from segviewer.pixels import Array
+from segviewer.pixels.geometry import Box
+
+
+class Bits(NamedTuple):
+    """Made in one pass over a mask, after which storing and scoring it need read only its box."""
+
+    width: int
+    height: int
+    box: Box
+    """Its left and right count bytes. It has no area if nothing is set."""
+    inside: Array
+    """The bytes in `box`, each with its leftmost pixel in the lowest bit."""
+
+    @classmethod
+    def of(cls, mask: Array) -> "Bits":
+        """Every value but 0 is set."""
+        packed = _packed_rows(mask)
+        box = _used_box(packed)
+        return cls(mask.shape[1], len(mask), box, packed[box.slices])
+
+    @classmethod
+    def if_exact(cls, pixels: Array) -> "Bits | None":
+        """None unless `pixels` are bytes of 0 and 1."""
+        return cls.of(pixels) if is_two_valued(pixels) else None
+
+    def unpacked(self) -> Array:
+        packed = np.zeros((self.height, (self.width + 7) // 8), np.uint8)
+        packed[self.box.slices] = self.inside
+        return np.unpackbits(packed, axis=1, count=self.width, bitorder="little")
+
+
+def is_two_valued(pixels: Array) -> bool:
+    return pixels.dtype == np.uint8 and pixels.max() <= 1
+
+
+def _packed_rows(mask: Array) -> Array:
+    if mask.shape[1] % 8 == 0 and mask.flags.c_contiguous:
+        # The end of each row is packed slowly, and this way there is only one.
+        return np.packbits(mask, bitorder="little").reshape(len(mask), -1)
+    return np.packbits(mask, axis=1, bitorder="little")
+
+
+def _used_box(packed: Array) -> Box:
+    used, stride = packed.astype(np.bool_).tobytes(), packed.shape[1]
+    if (first := used.find(1)) < 0:
+        return Box(0, 0, 0, 0)
+    top, bottom = first // stride, used.rfind(1) // stride + 1
+    used = np.bitwise_or.reduce(packed[top:bottom]).astype(np.bool_).tobytes()
+    return Box(used.find(1), top, used.rfind(1) + 1, bottom)
+
+
+def _joint(one: Box, other: Box) -> Box:
+    if not (one.right and other.right):
+        return one if one.right else other
+    return Box(
+        min(one.left, other.left),
+        min(one.top, other.top),
+        max(one.right, other.right),
+        max(one.bottom, other.bottom),
+    )
+
+
+class BitPair:
+    """Two masks of one size, cut to their joint box, at 64 pixels to a word.
+
+    Both lie in one flat array, `words`, so that each step is a single pass. Gaps after every row
+    and after each mask keep neighbours more than `reach_px` apart.
+    """
+
+    LONGEST_REACH_PX = 32
+
+    def __init__(self, first: Bits, second: Bits, reach_px: int) -> None:
+        box, gap = _joint(first.box, second.box), max(reach_px, 1)
+        self.box = Box(8 * box.left, box.top, 8 * box.right, box.bottom)
+        """Around every set pixel; it may be a little wider than they or the masks are."""
+        self._stride = (8 * box.width + gap + 63) // 64
+        grid = np.zeros((2, box.height + gap, 8 * self._stride), np.uint8)
+        for at, bits in enumerate((first, second)):
+            top, left = bits.box.top - box.top, bits.box.left - box.left
+            rows, columns = bits.inside.shape
+            grid[at, top : top + rows, left : left + columns] = bits.inside
+        self.words: Array = grid.reshape(-1).view("<u8")
+
+    def outline(self, words: Array) -> Array:
+        """As `geometry.outline`."""
+        left, right = _moved_sideways(words, 1)
+        core, step = left & right, self._stride
+        core[:step] = 0
+        core[step:] &= words[:-step]
+        core[:-step] &= words[step:]
+        return words & ~core
+
+    def grown(self, words: Array, radius: float) -> Array:
+        """Every pixel at dx² + dy² <= radius² from a set one."""
+        squared = math.floor(radius * radius)
+        reached, widened, width = words.copy(), words.copy(), 0
+        for dy in range(math.isqrt(squared), -1, -1):
+            while width < math.isqrt(squared - dy * dy):
+                width += 1
+                for moved in _moved_sideways(words, width):
+                    widened |= moved
+            if step := dy * self._stride:
+                reached[step:] |= widened[:-step]
+                reached[:-step] |= widened[step:]
+        return reached | widened
+
+    @staticmethod
+    def shared(words: Array) -> int:
+        """The pixels that are set in both masks."""
+        half = len(words) // 2
+        return int(np.bitwise_count(words[:half] & words[half:]).sum())
+
+    @staticmethod
+    def swapped(words: Array) -> Array:
+        half = len(words) // 2
+        return np.concatenate((words[half:], words[:half]))
+
+    @staticmethod
+    def counts(*layers: Array) -> list[int]:
+        """The set pixels of the first mask and of the second, for each layer in turn."""
+        bits = np.bitwise_count(np.concatenate(layers)).reshape(2 * len(layers), -1)
+        return bits.sum(axis=1, dtype=np.int64).tolist()
+
+
+def _moved_sideways(words: Array, pixels: int) -> tuple[Array, Array]:
+    near, far = np.uint64(pixels), np.uint64(64 - pixels)
+    left, right = words >> near, words << near
+    left[:-1] |= words[1:] << far
+    right[1:] |= words[:-1] >> far
+    return left, right
