@@ -9,7 +9,7 @@ from PIL import Image
 
 from segviewer.demo import is_demo, write_demo
 from segviewer.metrics import score_mask
-from segviewer.refiners import grabcut_band, guided_filter
+from segviewer.refiners import grabcut_band, guided_filter, morphological_cleanup
 from segviewer.support.errors import Cancelled, InputError
 
 CASES = 4
@@ -80,7 +80,9 @@ def test_later_stages_follow_from_the_stored_files_alone(demos):
         pictures(demos / "mask" / folder)[0] for folder in ("images", "raw", "test", "candidate")
     )
     assert np.array_equal(grabcut_band(photo, raw > 0), test > 0)
-    assert np.array_equal(guided_filter(photo, test > 0), candidate > 0)
+    filtered = guided_filter(photo, test > 0)
+    assert not np.array_equal(filtered, candidate > 0)
+    assert np.array_equal(morphological_cleanup(photo, filtered), candidate > 0)
 
 
 def test_label_maps_use_the_declared_classes_and_colours(demos):

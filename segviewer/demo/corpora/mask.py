@@ -1,4 +1,4 @@
-"""The binary-mask demo: coarse GrabCut from a box, then two refiners."""
+"""The binary-mask demo: coarse GrabCut from a box, then the built-in refiners."""
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from segviewer.demo.plan import CasePlan
 from segviewer.demo.scenery.compose import SHARP_TARGETS
 from segviewer.pixels import Array
 from segviewer.pixels.geometry import Box, bounding_box
-from segviewer.refiners import grabcut_band, guided_filter
+from segviewer.refiners import grabcut_band, guided_filter, morphological_cleanup
 from segviewer.refiners.grabcut import seeded_grabcut
 
 _SHRINK = 4
@@ -31,7 +31,7 @@ limitations = [
 [stages]
 raw = { path = "raw", about = "Quarter-size GrabCut from the reference's padded box" }
 test = { path = "test", about = "grabcut-band on raw: full size, near the outline" }
-candidate = { path = "candidate", about = "guided-filter on test: radius 4, epsilon 0.001" }
+candidate = { path = "candidate", about = "guided-filter on test, then cleanup, at their defaults" }
 
 [[gate]]
 metric = "boundary_f1"
@@ -92,7 +92,7 @@ def _make_files(plan: CasePlan) -> dict[str, bytes]:
     height, width = reference.shape
     raw = coarse_grabcut(photo, box.grown(_PADDING_PX, width, height))
     test = grabcut_band(photo, raw)
-    candidate = guided_filter(photo, test)
+    candidate = morphological_cleanup(photo, guided_filter(photo, test))
     masks = {"reference": reference, "raw": raw, "test": test, "candidate": candidate}
     return {"images": jpeg} | {folder: as_grey_png(mask) for folder, mask in masks.items()}
 
