@@ -84,7 +84,7 @@ def score_mask(
     if radius_px > BitPair.LONGEST_REACH_PX or not {predicted.dtype, expected.dtype} <= _BYTES:
         return count_mask(binary(predicted, "prediction"), binary(expected, "reference"), radius_px)
     # Bytes are counted as they are and checked afterwards, when only their box need be read.
-    pair = BitPair(Bits.of(predicted), Bits.of(expected), int(radius_px))
+    pair = BitPair.of(predicted, expected, int(radius_px))
     score = _count_near(pair, radius_px)
     _require_binary(predicted, pair.box, score.tp + score.fp, "prediction")
     _require_binary(expected, pair.box, score.tp + score.fn, "reference")
@@ -95,7 +95,7 @@ def count_mask(prediction: Array, reference: Array, radius_px: float) -> MaskSco
     """`score_mask` for boolean arrays that are already checked."""
     if radius_px > BitPair.LONGEST_REACH_PX:
         return _count_far(prediction, reference, radius_px)
-    return count_bits(Bits.of(prediction), Bits.of(reference), radius_px)
+    return _count_near(BitPair.of(prediction, reference, int(radius_px)), radius_px)
 
 
 def count_bits(prediction: Bits, reference: Bits, radius_px: float) -> MaskScore:
@@ -157,9 +157,12 @@ def _require_binary(values: Array, box: Box, area_px: int, name: str) -> None:
     if values.dtype == np.bool_:
         return
     inside = values[box.slices]
-    is_tiny = inside.size <= _LARGEST_SCALAR
-    if is_tiny or cv2.norm(inside, cv2.NORM_L1) != area_px * cv2.norm(inside, cv2.NORM_INF):
-        binary(values, name)
+    if inside.size > _LARGEST_SCALAR:
+        total = cv2.norm(inside, cv2.NORM_L1)
+        # Only all 1 or all 255 reach these two bounds, which saves seeking the largest.
+        if total in (area_px, 255 * area_px) or total == area_px * cv2.norm(inside, cv2.NORM_INF):
+            return
+    binary(values, name)
 
 
 def binary(values: Array, name: str) -> Array:

@@ -3,10 +3,14 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from segviewer.pixels import Array
 from segviewer.pixels.geometry import Box
+
+# NumPy would make an array of a plain number at every shift.
+_SHIFTS = [np.array(pixels, np.uint64) for pixels in range(64)]
 
 
 class Bits(NamedTuple):
@@ -49,12 +53,8 @@ def _packed_rows(mask: Array) -> Array:
 
 
 def _used_box(packed: Array) -> Box:
-    used, stride = packed.astype(np.bool_).tobytes(), packed.shape[1]
-    if (first := used.find(1)) < 0:
-        return Box(0, 0, 0, 0)
-    top, bottom = first // stride, used.rfind(1) // stride + 1
-    used = np.bitwise_or.reduce(packed[top:bottom]).astype(np.bool_).tobytes()
-    return Box(used.find(1), top, used.rfind(1) + 1, bottom)
+    left, top, width, height = cv2.boundingRect(packed)
+    return Box(left, top, left + width, top + height)
 
 
 def _joint(one: Box, other: Box) -> Box:
@@ -88,6 +88,14 @@ class BitPair:
             rows, columns = bits.inside.shape
             grid[at, top : top + rows, left : left + columns] = bits.inside
         self.words: Array = grid.reshape(-1).view("<u8")
+
+    @classmethod
+    def of(cls, first: Array, second: Array, reach_px: int) -> "BitPair":
+        """Quicker than from two `Bits.of`, because only one box is sought."""
+        one, other = _packed_rows(first), _packed_rows(second)
+        box, (height, width) = _used_box(one | other), first.shape
+        at = box.slices
+        return cls(Bits(width, height, box, one[at]), Bits(width, height, box, other[at]), reach_px)
 
     def outline(self, words: Array) -> Array:
         """As `geometry.outline`."""
@@ -131,7 +139,7 @@ class BitPair:
 
 
 def _moved_sideways(words: Array, pixels: int) -> tuple[Array, Array]:
-    near, far = np.uint64(pixels), np.uint64(64 - pixels)
+    near, far = _SHIFTS[pixels], _SHIFTS[64 - pixels]
     left, right = words >> near, words << near
     left[:-1] |= words[1:] << far
     right[1:] |= words[:-1] >> far

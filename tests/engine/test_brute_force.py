@@ -90,6 +90,15 @@ def test_third_value_is_refused_wherever_it_lies(dtype):
                 score_mask(prediction, reference)
 
 
+@pytest.mark.parametrize(("common", "stray"), [(1, 2), (1, 255), (255, 1), (255, 254)])
+def test_one_stray_byte_is_refused_in_the_usual_masks(common, stray):
+    prediction = np.full((40, 50), common, np.uint8)
+    reference = prediction.copy()
+    reference[20, 20] = stray
+    with pytest.raises(InputError, match="reference is not binary"):
+        score_mask(prediction, reference)
+
+
 def test_engine_equals_brute_force_on_every_pair_of_awkward_masks(tmp_path):
     masks = {name: np.zeros((9, 11), np.bool_) for name in ("empty", "full", "dot", "corner")}
     masks["full"][:] = masks["dot"][4, 5] = masks["corner"][5:, 6:] = True
