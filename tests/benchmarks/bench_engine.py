@@ -6,6 +6,7 @@ The rows on real photos need the test data (SEGVIEWER_TEST_DATA). The peer comes
 
 import importlib.util
 import os
+import statistics
 import time
 from pathlib import Path
 
@@ -30,7 +31,7 @@ NOTABLE_READ = 200 * 10**6
 def rows(quick):
     yield score_mask_row()
     yield from whole_process_rows(1 if quick else REPEATS)
-    yield from scaling_rows(1_000 if quick else 10_000)
+    yield from scaling_rows(1_000, 1) if quick else scaling_rows(10_000, REPEATS)
     if not quick:
         yield coco_row()
 
@@ -96,26 +97,32 @@ def whole_process_rows(repeats):
         yield work, measured, target, ratio <= limit
 
 
-def scaling_rows(fewer):
-    more, costs = 10 * fewer, {}
-    for cases in (fewer, more):
-        corpus = warmed(scaled_corpus(cases))
-        with empty_home() as home:
-            costs[cases] = {
-                "`score`, empty cache": cost_of(home, "score", corpus),
-                "`score`, cached": cost_of(home, "score", corpus),
-                "`export`": cost_of(home, "export", corpus, "--out", home / "bundle"),
-                "`verify --corpus`": cost_of(home, "verify", home / "bundle", "--corpus", corpus),
-                "`export --masks` to a zip": cost_of(
-                    home, "export", corpus, "--masks", "--out", home / "masks.zip"
-                ),
-            }
-    for command, large in costs[more].items():
-        small = costs[fewer][command]
-        growth = large.seconds / small.seconds
+def command_costs(cases):
+    corpus = warmed(scaled_corpus(cases))
+    with empty_home() as home:
+        return {
+            "`score`, empty cache": cost_of(home, "score", corpus),
+            "`score`, cached": cost_of(home, "score", corpus),
+            "`export`": cost_of(home, "export", corpus, "--out", home / "bundle"),
+            "`verify --corpus`": cost_of(home, "verify", home / "bundle", "--corpus", corpus),
+            "`export --masks` to a zip": cost_of(
+                home, "export", corpus, "--masks", "--out", home / "masks.zip"
+            ),
+        }
+
+
+def scaling_rows(fewer, repeats):
+    more = 10 * fewer
+    # A long run averages over the machine's fast and slow spells, and one short run does not.
+    small_runs = [command_costs(fewer) for _ in range(repeats)]
+    large_run = command_costs(more)
+    small_runs += [command_costs(fewer) for _ in range(repeats)]
+    for command, large in large_run.items():
+        small_s = statistics.fmean(run[command].seconds for run in small_runs)
+        growth = large.seconds / small_s
         yield (
             f"{command}, from {fewer:,} to {more:,} small cases",
-            f"{growth:.1f}× ({small.seconds:.1f} s to {described(large)}); {megabytes(large)}",
+            f"{growth:.1f}× ({small_s:.1f} s to {described(large)}); {megabytes(large)}",
             "at most 11×, and under 1 GB with its workers",
             growth <= 11 and large.peak_bytes < GIGABYTE,
         )
