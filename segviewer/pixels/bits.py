@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from segviewer.pixels import Array
@@ -27,7 +26,7 @@ class Bits(NamedTuple):
     def of(cls, mask: Array) -> "Bits":
         """Every value but 0 is set."""
         packed = _packed_rows(mask)
-        box = _used_box(packed)
+        box = Box.around(packed)
         return cls(mask.shape[1], len(mask), box, packed[box.slices])
 
     @classmethod
@@ -52,22 +51,6 @@ def _packed_rows(mask: Array) -> Array:
     return np.packbits(mask, axis=1, bitorder="little")
 
 
-def _used_box(packed: Array) -> Box:
-    left, top, width, height = cv2.boundingRect(packed)
-    return Box(left, top, left + width, top + height)
-
-
-def _joint(one: Box, other: Box) -> Box:
-    if not (one.right and other.right):
-        return one if one.right else other
-    return Box(
-        min(one.left, other.left),
-        min(one.top, other.top),
-        max(one.right, other.right),
-        max(one.bottom, other.bottom),
-    )
-
-
 class BitPair:
     """Two masks of one size, cut to their joint box, at 64 pixels to a word.
 
@@ -78,7 +61,7 @@ class BitPair:
     LONGEST_REACH_PX = 32
 
     def __init__(self, first: Bits, second: Bits, reach_px: int) -> None:
-        box, gap = _joint(first.box, second.box), max(reach_px, 1)
+        box, gap = first.box.joined(second.box), max(reach_px, 1)
         self.box = Box(8 * box.left, box.top, 8 * box.right, box.bottom)
         """Around every set pixel; it may be a little wider than they or the masks are."""
         self._stride = (8 * box.width + gap + 63) // 64
@@ -93,7 +76,7 @@ class BitPair:
     def of(cls, first: Array, second: Array, reach_px: int) -> "BitPair":
         """Quicker than from two `Bits.of`, because only one box is sought."""
         one, other = _packed_rows(first), _packed_rows(second)
-        box, (height, width) = _used_box(one | other), first.shape
+        box, (height, width) = Box.around(one | other), first.shape
         at = box.slices
         return cls(Bits(width, height, box, one[at]), Bits(width, height, box, other[at]), reach_px)
 

@@ -1,6 +1,7 @@
 """Outlines, boxes and distances on the pixel grid."""
 
 import math
+from functools import reduce
 from typing import NamedTuple
 
 import cv2
@@ -21,6 +22,12 @@ class Box(NamedTuple):
     right: int
     bottom: int
 
+    @classmethod
+    def around(cls, mask: Array) -> "Box":
+        """As `bounding_box`, but with no area if the mask is empty."""
+        left, top, width, height = cv2.boundingRect(as_bytes(mask))
+        return cls(left, top, left + width, top + height)
+
     @property
     def width(self) -> int:
         return self.right - self.left
@@ -32,6 +39,17 @@ class Box(NamedTuple):
     @property
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def joined(self, other: "Box") -> "Box":
+        """The smallest box around both; one with no area adds nothing."""
+        if not (self.width and other.width):
+            return self if self.width else other
+        return Box(
+            min(self.left, other.left),
+            min(self.top, other.top),
+            max(self.right, other.right),
+            max(self.bottom, other.bottom),
+        )
 
     def grown(self, margin: int, width: int, height: int) -> "Box":
         """This box with a margin all round, clipped to a picture of the given size."""
@@ -50,16 +68,8 @@ def as_bytes(mask: Array) -> Array:
 
 def bounding_box(*masks: Array) -> Box | None:
     """The smallest box around every non-zero pixel of boolean or byte masks; None if empty."""
-    rects = [cv2.boundingRect(as_bytes(mask)) for mask in masks]
-    rects = [rect for rect in rects if rect[2]]
-    if not rects:
-        return None
-    return Box(
-        min(x for x, _, _, _ in rects),
-        min(y for _, y, _, _ in rects),
-        max(x + width for x, _, width, _ in rects),
-        max(y + height for _, y, _, height in rects),
-    )
+    box = reduce(Box.joined, map(Box.around, masks))
+    return box if box.width else None
 
 
 def outline(mask: Array) -> Array:
