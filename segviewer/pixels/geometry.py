@@ -72,6 +72,13 @@ def bounding_box(*masks: Array) -> Box | None:
     return box if box.width else None
 
 
+def resized_nearest(layer: Array, width: int, height: int) -> Array:
+    """Nearest neighbour between pixel centres, which invents no new value."""
+    rows = ((np.arange(height) * 2 + 1) * layer.shape[0]) // (2 * height)
+    columns = ((np.arange(width) * 2 + 1) * layer.shape[1]) // (2 * width)
+    return layer[rows[:, None], columns]
+
+
 def outline(mask: Array) -> Array:
     """Foreground pixels with background among their four neighbours; outside is background.
 

@@ -15,6 +15,7 @@ from segviewer.model.results import Results, unknown_name
 from segviewer.pixels import Array
 from segviewer.pixels.bits import Bits
 from segviewer.pixels.decode import Raster
+from segviewer.pixels.geometry import resized_nearest
 
 Stored = tuple[Raster, SourceSpec]
 
@@ -126,10 +127,7 @@ class Task(ABC):
         return np.zeros((height, width), np.uint8)
 
     def resized(self, layer: Array, width: int, height: int) -> Array:
-        """Nearest neighbour between pixel centres, which invents no new value."""
-        rows = ((np.arange(height) * 2 + 1) * layer.shape[0]) // (2 * height)
-        columns = ((np.arange(width) * 2 + 1) * layer.shape[1]) // (2 * width)
-        return layer[rows[:, None], columns]
+        return resized_nearest(layer, width, height)
 
 
 def full_scale(wrong: Array) -> Array:

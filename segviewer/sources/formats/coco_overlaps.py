@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from segviewer.model.case import Locator
+from segviewer.pixels.geometry import resized_nearest
 from segviewer.sources.drawing import BadShape, Size
 from segviewer.sources.files import fetch
 from segviewer.sources.formats.coco import id_number, segment_ids
@@ -103,9 +104,7 @@ class Overlaps:
                 "first; `resize = true` on its stage would scale it)"
             )
         to_rle([], size)  # Refuses a size over the limit before anything is allocated.
-        rows = (np.arange(size[1]) * 2 + 1) * height // (2 * size[1])
-        columns = (np.arange(size[0]) * 2 + 1) * width // (2 * size[0])
-        return encoded(whole(*to_patch(rle, None, []))[rows[:, None], columns])
+        return encoded(resized_nearest(whole(*to_patch(rle, None, [])), *size))
 
     def _rle(self, coco: CocoFile, image_id: str, record: Annotation, size: Size | None) -> Rle:
         try:
