@@ -124,7 +124,7 @@ class Session(QObject):
 
     @property
     def blind(self) -> bool:
-        return bool(self.place.audit and self.place.audit.blind)
+        return self.blind_seed is not None
 
     @property
     def index(self) -> int | None:
