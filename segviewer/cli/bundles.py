@@ -25,8 +25,8 @@ from segviewer.cli.options import (
     scoring_options,
 )
 from segviewer.cli.output import print_json, progress_bar, say
+from segviewer.engine.runner import Runner
 from segviewer.model.results import Results
-from segviewer.scoring.runner import Runner
 from segviewer.support.errors import InputError
 from segviewer.workspace import checking
 from segviewer.workspace.evaluation import Evaluation, require_reference

@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from segviewer.cli.output import print_problems, progress_bar, say
+from segviewer.engine.runner import Runner
 from segviewer.model.results import Results
 from segviewer.model.text import counted
-from segviewer.scoring.runner import Runner
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import Evaluation, open_evaluation, require_verified
 from segviewer.workspace.settings import Settings

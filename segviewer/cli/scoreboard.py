@@ -4,17 +4,17 @@ from pathlib import Path
 
 import click
 
-from segviewer.analysis.leaderboard import headline_tables
-from segviewer.bundle.scoreboard.publishing import (
+from segviewer.cli.app import CHECK_FAILED
+from segviewer.cli.options import PATH, jobs_option
+from segviewer.cli.output import print_table, progress_bar, say
+from segviewer.engine.runner import Runner
+from segviewer.scoreboard.leaderboard import headline_tables
+from segviewer.scoreboard.publishing import (
     Destination,
     publish,
     require_matplotlib,
     stale_files,
 )
-from segviewer.cli.app import CHECK_FAILED
-from segviewer.cli.options import PATH, jobs_option
-from segviewer.cli.output import print_table, progress_bar, say
-from segviewer.scoring.runner import Runner
 from segviewer.support.errors import InputError
 from segviewer.workspace.scoreboards import NotVerified, build_board, require_outside
 

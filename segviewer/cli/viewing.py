@@ -10,12 +10,12 @@ from msgspec.structs import replace
 
 from segviewer.cli.options import PATH, Run, corpus_argument, scoring_options
 from segviewer.cli.output import print_problems, progress_bar, say
+from segviewer.engine.runner import Runner
 from segviewer.gui.display import why_no_window
 from segviewer.model.config import PHOTOS
 from segviewer.model.results import unknown_name
 from segviewer.pixels.codec import picture_to_png
 from segviewer.render.look import ROLES, Layout, Role, View, first_look
-from segviewer.scoring.runner import Runner
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError
 from segviewer.workspace.exporting import ExportOptions, export

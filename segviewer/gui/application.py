@@ -11,11 +11,11 @@ from typing import Literal
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
+from segviewer.engine.runner import Runner
 from segviewer.gui.faults import explained
 from segviewer.gui.state.memory import Preferences, preferences_path, recall
 from segviewer.gui.window import MainWindow
 from segviewer.model.review import Reviewer
-from segviewer.scoring.runner import Runner
 from segviewer.support.version import __version__
 from segviewer.workspace.settings import Settings
 

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
+from segviewer.engine.runner import Runner
 from segviewer.gui.dialogs.requests import Requests
 from segviewer.gui.keys import Actions
 from segviewer.gui.panels.banners import Banners
@@ -20,7 +21,6 @@ from segviewer.gui.summary.page import SummaryPage
 from segviewer.gui.theme import app_icon, apply_theme
 from segviewer.gui.widgets import column, framed
 from segviewer.model.review import Reviewer
-from segviewer.scoring.runner import Runner
 
 
 class MainWindow(QMainWindow):

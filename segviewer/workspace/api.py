@@ -8,10 +8,10 @@ from typing import Literal, Self
 from segviewer.analysis import changes, gates, means
 from segviewer.bundle.export import check_target
 from segviewer.bundle.verification import Verification
+from segviewer.engine.runner import Runner
 from segviewer.model.comparison import Comparison, StageMeans
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
-from segviewer.scoring.runner import Runner
 from segviewer.support.progress import no_progress
 from segviewer.workspace import checking, exporting
 from segviewer.workspace.evaluation import (

@@ -8,8 +8,8 @@ from msgspec.structs import replace as changed
 from segviewer.bundle.container import looks_like_bundle
 from segviewer.bundle.stored import StoredBundle
 from segviewer.bundle.verification import Rescorer, Verification, verify_bundle
+from segviewer.engine.runner import Runner
 from segviewer.model.config import PHOTOS, RESERVED_NAMES
-from segviewer.scoring.runner import Runner
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress

@@ -21,6 +21,8 @@ from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.cache.location import cache_directory
 from segviewer.cache.pack_file import is_pack_file
 from segviewer.cache.store import Cache
+from segviewer.engine.loading import CaseLoader
+from segviewer.engine.runner import Runner
 from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS, REFERENCE
 from segviewer.model.gate import Registration
@@ -36,8 +38,6 @@ from segviewer.review.registrations import (
     append_registration,
     read_registrations,
 )
-from segviewer.scoring.loading import CaseLoader
-from segviewer.scoring.runner import Runner
 from segviewer.sources.base import Corpus
 from segviewer.sources.remembered import remembering
 from segviewer.support.errors import InputError

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from msgspec.structs import replace as changed
 
 from segviewer.cache.store import Cache
+from segviewer.engine.runner import Runner
+from segviewer.engine.scoring import score_corpus
 from segviewer.model.config import PHOTOS, REFERENCE
 from segviewer.model.results import Results
-from segviewer.scoring.engine import score_corpus
-from segviewer.scoring.runner import Runner
 from segviewer.sources.base import Corpus
 from segviewer.support.progress import Progress
 from segviewer.tasks.sweeps import ThresholdSweep, ToleranceSweep

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from segviewer.model.config import CONFIG_NAME, Config
-from segviewer.scoring.replay_stages import find_replays, listing, replay_entries, with_replays
+from segviewer.replay.stages import find_replays, listing, replay_entries, with_replays
 from segviewer.sources import discovery
 from segviewer.sources.base import Corpus
 from segviewer.sources.config_file import read_config

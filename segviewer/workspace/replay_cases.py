@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
-from segviewer.scoring.replay_call import Job, Recipe, Refined
-from segviewer.scoring.replay_workers import run_refiner
+from segviewer.replay.call import Job, Recipe, Refined
+from segviewer.replay.workers import run_refiner
 from segviewer.workspace.evaluation import Evaluation
 
 

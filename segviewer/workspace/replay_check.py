@@ -8,8 +8,8 @@ from segviewer.bundle.specification import runtime_versions
 from segviewer.model.text import natural_key
 from segviewer.refiners import BUILT_IN
 from segviewer.refiners.naming import RefinerInfo, describe_refiner
-from segviewer.scoring.replay_call import Refined
-from segviewer.scoring.replay_record import CaseRecord, Record, has_record, read_record
+from segviewer.replay.call import Refined
+from segviewer.replay.record import CaseRecord, Record, has_record, read_record
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 from segviewer.workspace.evaluation import Evaluation

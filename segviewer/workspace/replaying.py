@@ -18,9 +18,9 @@ from segviewer.refiners.naming import (
     full_parameters,
     parse_parameters,
 )
-from segviewer.scoring.replay_call import Recipe, Refined
-from segviewer.scoring.replay_draft import DRAFT_SUFFIX, Draft, require_same
-from segviewer.scoring.replay_record import (
+from segviewer.replay.call import Recipe, Refined
+from segviewer.replay.draft import DRAFT_SUFFIX, Draft, require_same
+from segviewer.replay.record import (
     RECORD_FORMAT,
     Arguments,
     CaseRecord,

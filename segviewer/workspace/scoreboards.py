@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from segviewer.bundle.container import looks_like_bundle
-from segviewer.bundle.scoreboard.board import Board, gather
 from segviewer.bundle.verification import verify_bundle
-from segviewer.scoring.runner import Runner
+from segviewer.engine.runner import Runner
+from segviewer.scoreboard.board import Board, gather
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 from segviewer.workspace.checking import rescorer

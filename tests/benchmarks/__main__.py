@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 import segviewer
-from segviewer.scoring.processes import available_cores
+from segviewer.engine.processes import available_cores
 
 PARTS = [path.stem for path in sorted(Path(__file__).parent.glob("bench_*.py"))]
 

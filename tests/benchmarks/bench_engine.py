@@ -1,7 +1,7 @@
 """Speed and memory of scoring, exporting and verifying, beside peers measured in the same run.
 
 The rows on real photos need the test data (SEGVIEWER_TEST_DATA). The peer comes from
-`pip install --no-deps -r tests/parity/requirements.txt`.
+`pip install --no-deps -r tests/metrics/requirements.txt`.
 """
 
 import importlib.util

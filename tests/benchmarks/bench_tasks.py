@@ -1,7 +1,7 @@
 """Speed of the matte and label-map scores, as ratios measured within one run on one thread.
 
 Run `python -m tests.benchmarks tasks`. The matte ratios need mmeval, from
-`pip install --no-deps -r tests/parity/requirements.txt`.
+`pip install --no-deps -r tests/metrics/requirements.txt`.
 """
 
 import importlib.util

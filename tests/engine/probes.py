@@ -3,7 +3,7 @@
 from pathlib import Path
 from types import SimpleNamespace
 
-from segviewer.scoring.runner import Runner
+from segviewer.engine.runner import Runner
 from segviewer.sources.reading import LayerReader
 from segviewer.support.progress import no_progress
 from segviewer.tasks.mask import MaskTask

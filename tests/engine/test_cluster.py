@@ -8,12 +8,13 @@ from contextlib import ExitStack, contextmanager
 import psutil
 import pytest
 
-from segviewer.scoring import cluster, engine
-from segviewer.scoring.runner import Runner
+from segviewer.engine import cluster
+from segviewer.engine import scoring as engine
+from segviewer.engine.runner import Runner
 from segviewer.support.errors import Cancelled, InputError
 from tests.benchmarks.corpora import write_scaled_corpus
+from tests.engine.faults.children import child, kill, wait_for_line
 from tests.engine.probes import files_in, uncached_export, watch_work
-from tests.faults.children import child, kill, wait_for_line
 
 pytest.importorskip("distributed")
 
@@ -52,12 +53,12 @@ WORKER = """
 """
 DIE_AT_THE_THIRD_CASE = """
 import itertools, psutil
-from segviewer.scoring.case_work import CaseWorker
+from segviewer.engine.case_work import CaseWorker
 count = itertools.count(1)
 before(CaseWorker, "_measure", psutil.Process().kill, lambda *_: next(count) == 3)
 """
 STALL_AFTER_THE_FIRST_CASE = """
-from segviewer.scoring.case_work import CaseWorker
+from segviewer.engine.case_work import CaseWorker
 before(CaseWorker, "_measure", pause, lambda _, job, pixels: job.index > 0)
 """
 
@@ -135,8 +136,8 @@ os.access = lambda path, mode: access(f"{path}.absent" if str(path).endswith("pn
 @pytest.mark.parametrize(
     ("preparation", "words"),
     [
-        ("import segviewer.scoring.cluster as c; c.__version__ = '0.0.1'", "has segviewer 0.0.1"),
-        ("sys.modules['segviewer.scoring.cluster'] = None", "lack a module"),
+        ("import segviewer.engine.cluster as c; c.__version__ = '0.0.1'", "has segviewer 0.0.1"),
+        ("sys.modules['segviewer.engine.cluster'] = None", "lack a module"),
         (BLIND, "workers cannot read"),
     ],
     ids=["other version", "no segviewer", "other files"],

@@ -9,9 +9,9 @@ import time
 
 import pytest
 
-from segviewer.scoring import runner
-from segviewer.scoring.processes import stop_if_unwanted
-from segviewer.scoring.runner import Runner
+from segviewer.engine import runner
+from segviewer.engine.processes import stop_if_unwanted
+from segviewer.engine.runner import Runner
 from segviewer.support.errors import Cancelled, InputError
 from tests.benchmarks.corpora import write_scaled_corpus
 from tests.engine.probes import everything, scored, uncached, watch_work

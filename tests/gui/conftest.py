@@ -7,8 +7,8 @@ import threading
 import pytest
 from PySide6.QtWidgets import QApplication
 
+from segviewer.engine.runner import Runner
 from segviewer.gui.application import open_window
-from segviewer.scoring.runner import Runner
 from segviewer.workspace.settings import Settings
 from tests.gui.driver import Driver
 

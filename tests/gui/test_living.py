@@ -11,6 +11,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLabel, QPushButton
 
 from segviewer.cache.store import Cache
+from segviewer.engine.case_work import CaseWorker
 from segviewer.gui.application import report_faults_in
 from segviewer.gui.commands import COMMANDS
 from segviewer.gui.dialogs import requests
@@ -19,7 +20,6 @@ from segviewer.gui.keys import key_words
 from segviewer.gui.panels import canvas
 from segviewer.gui.theme import DARK, LIGHT
 from segviewer.render.colors import ROLE_COLORS, rgb
-from segviewer.scoring.case_work import CaseWorker
 from segviewer.sources import files
 from tests.corpora import CASES, rectangle, save, write_corpus
 from tests.gui.driver import pixels_of, plain

@@ -2,7 +2,7 @@
 
 import json
 
-from segviewer.scoring.replay_record import RECORD_NAME
+from segviewer.replay.record import RECORD_NAME
 from tests.corpora import rectangle, save
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from segviewer.scoring.runner import Runner
+from segviewer.engine.runner import Runner
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.workspace.evaluation import open_evaluation
 from segviewer.workspace.measuring import Measurer

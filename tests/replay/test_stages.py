@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from segviewer.scoring.replay_record import RECORD_NAME, odd_file_stems, without_folders
+from segviewer.replay.record import RECORD_NAME, odd_file_stems, without_folders
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import open_evaluation
 from segviewer.workspace.opening import open_corpus

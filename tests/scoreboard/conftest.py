@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from segviewer.scoring.runner import Runner
+from segviewer.engine.runner import Runner
 from segviewer.support.progress import no_progress
 from segviewer.workspace import exporting
 from segviewer.workspace.curves import with_curves

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from segviewer.analysis.leaderboard import leaderboard_tables
-from segviewer.bundle.scoreboard.splicing import END, START
+from segviewer.scoreboard.leaderboard import leaderboard_tables
+from segviewer.scoreboard.splicing import END, START
 from tests.scoreboard.conftest import REFERENCE, STAGES
 
 

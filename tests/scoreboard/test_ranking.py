@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from segviewer.analysis.comparability import Entry
-from segviewer.analysis.leaderboard import figure_text, leaderboard_tables
 from segviewer.analysis.means import stage_means
-from segviewer.analysis.standings import standings
+from segviewer.scoreboard.comparability import Entry
+from segviewer.scoreboard.leaderboard import figure_text, leaderboard_tables
+from segviewer.scoreboard.standings import standings
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import open_evaluation
 from tests.corpora import rectangle, save, write_corpus

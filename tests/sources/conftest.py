@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from segviewer.scoring.engine import score_corpus
-from segviewer.scoring.loading import CaseLoader
-from segviewer.scoring.runner import Runner
+from segviewer.engine.loading import CaseLoader
+from segviewer.engine.runner import Runner
+from segviewer.engine.scoring import score_corpus
 from segviewer.sources.config_file import parse_config
 from segviewer.sources.discovery import open_corpus
 

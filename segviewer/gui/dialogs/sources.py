@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from segviewer.engine.loading import CaseLoader
 from segviewer.gui.dialogs.base import Dialog, ask_for_path, number_in
 from segviewer.gui.dialogs.previews import Preview
 from segviewer.gui.dialogs.source_form import ROLE_NAMES, SourceForm
@@ -35,7 +36,6 @@ from segviewer.model.config import CONFIG_NAME, REFERENCE, RESERVED_NAMES, Confi
 from segviewer.pixels import Array
 from segviewer.render.look import first_look
 from segviewer.render.scene import Scene
-from segviewer.scoring.loading import CaseLoader
 from segviewer.sources.base import Corpus
 from segviewer.sources.config_edit import config_text, edit_config
 from segviewer.sources.config_file import parse_config, read_config

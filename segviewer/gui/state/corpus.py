@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from segviewer.analysis.gates import decide
 from segviewer.analysis.query import CaseIndex
 from segviewer.analysis.slices import grouping_tags
+from segviewer.engine.runner import Runner
 from segviewer.gui.state.background import Background, Job
 from segviewer.gui.state.memory import Place, SavedFilters, filters_path, place_path, recall
 from segviewer.model.gate import GateResult
@@ -16,7 +17,6 @@ from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.model.text import natural_key
 from segviewer.review.ledger import Ledger
-from segviewer.scoring.runner import Runner
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.evaluation import Evaluation, open_evaluation

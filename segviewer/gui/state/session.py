@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from segviewer.analysis.query import Column, Query, ordered
+from segviewer.engine.runner import Runner
 from segviewer.gui.state import memory
 from segviewer.gui.state.background import Background, Job
 from segviewer.gui.state.corpus import Arrival, CorpusState
@@ -26,7 +27,6 @@ from segviewer.render.paint import painted
 from segviewer.render.scene import Scene
 from segviewer.render.tiles import change_tiles
 from segviewer.render.viewport import Viewport
-from segviewer.scoring.runner import Runner
 from segviewer.sources.base import Corpus
 from segviewer.workspace.evaluation import Evaluation
 from segviewer.workspace.snapshot import framing

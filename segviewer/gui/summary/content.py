@@ -9,7 +9,6 @@ from segviewer.analysis import tables, wording
 from segviewer.analysis.agreement import agreements
 from segviewer.analysis.changes import compare
 from segviewer.analysis.commands import command_tables
-from segviewer.analysis.leaderboard import leaderboard_tables
 from segviewer.analysis.means import class_figures, confusion_matrix, stage_means
 from segviewer.analysis.query import Query
 from segviewer.analysis.slices import held_out_slices, slices
@@ -20,6 +19,7 @@ from segviewer.model.results import Results
 from segviewer.model.review import Pair, Reviewer
 from segviewer.pixels import Array
 from segviewer.review.ledger import Ledger, is_stale
+from segviewer.scoreboard.leaderboard import leaderboard_tables
 from segviewer.support.progress import Progress
 
 MOST_SLICES = 300

@@ -1,0 +1,114 @@
+"""Loads one case's pixels for viewing or export: the very pixels that were scored."""
+
+from collections.abc import Collection
+
+from segviewer.cache.store import Cache
+from segviewer.engine.case_work import CaseWorker, decode_record, pixels_key, reference_size
+from segviewer.engine.fitting import fit_case
+from segviewer.model.case import Case, CasePixels, LayerRecord, Locator
+from segviewer.model.config import PHOTOS, RESERVED_NAMES
+from segviewer.model.problem import Problem
+from segviewer.model.results import Results
+from segviewer.pixels import Array
+from segviewer.pixels.codec import pack, read_only, unpack
+from segviewer.pixels.decode import decode_photo, read_photo_header
+from segviewer.sources.base import Corpus
+from segviewer.sources.files import fetch
+from segviewer.sources.reading import Layer, LayerReader, Size
+from segviewer.support.errors import InputError
+
+_CHANGED = ("It changed after it was scored.", "Reload the corpus.")
+
+
+class CaseLoader:
+    def __init__(self, corpus: Corpus, cache: Cache | None) -> None:
+        self._corpus = corpus
+        self._cache = cache
+        self._worker = CaseWorker.for_corpus(corpus)
+
+    def load(
+        self, case_id: str, stages: Collection[str], results: Results | None, *, photo: bool = True
+    ) -> CasePixels:
+        """Given `results`, a layer that no longer matches its score is withheld, as a problem."""
+        case = self._corpus.case(case_id)
+        wanted = [n for n in self._worker.readers if n in stages or n in RESERVED_NAMES]
+        records: dict[str, LayerRecord] = {}
+        arrays: dict[str, Array] = {}
+        for name in wanted:
+            layer = None if name == PHOTOS else self._layer(case, name, records, results)
+            if layer:
+                records[name] = layer.record
+                if layer.pixels is not None:
+                    arrays[name] = layer.pixels
+        photo_bytes = b""
+        if photo and PHOTOS in case.locators:
+            photo_bytes, records[PHOTOS] = _read_photo(case.locators[PHOTOS])
+        fit = fit_case(self._corpus, case, records)
+        problems = [problem for problem in fit.problems if problem.source in wanted]
+        rgb = None
+        if PHOTOS in fit.usable:
+            try:
+                rgb = read_only(decode_photo(photo_bytes, fit.orientation))
+            except InputError as error:
+                label = case.locators[PHOTOS].label
+                problems.append(Problem(case_id, PHOTOS, label, error.cause, error.remedy))
+        usable = [name for name in fit.usable if name in arrays]
+        return CasePixels(
+            case_id,
+            *fit.size,
+            rgb,
+            {name: arrays[name] for name in usable},
+            {name: records[name].pixels_sha256.hex() for name in usable},
+            tuple(problems),
+            fit.orientation,
+        )
+
+    def _layer(
+        self, case: Case, name: str, records: dict[str, LayerRecord], results: Results | None
+    ) -> Layer | None:
+        # Reading a large cache's records takes a while, and the first photo must not wait.
+        cache = self._cache if self._cache and self._cache.is_loaded else None
+        scored = _scored_record(results, case.id, name) if results else None
+        if scored and cache and (blob := cache.blob(pixels_key(scored))):
+            return Layer(scored, unpack(blob))
+        reader, size = self._worker.readers[name], reference_size(records)
+        if locator := case.locators.get(name):
+            layer = _cached_or_read(reader, locator, size, cache)
+        elif size and self._worker.stands_in_empty(name, size):
+            layer = reader.empty(size)
+        else:
+            return None
+        if scored and not layer.record.error and layer.record.pixels_sha256 != scored.pixels_sha256:
+            return Layer(LayerRecord(error=_CHANGED))
+        return layer
+
+
+def _scored_record(results: Results, case_id: str, name: str) -> LayerRecord | None:
+    index, column = results.index_of.get(case_id), results.layers.get(name)
+    if index is None or column is None or column.kind[index] < 0:
+        return None
+    width, height = results.sizes[index].tolist()
+    dtype, _ = column.kinds[column.kind[index]]
+    return LayerRecord(width, height, dtype, column.pixels_sha256[index].tobytes())
+
+
+def _cached_or_read(
+    reader: LayerReader, locator: Locator, size: Size | None, cache: Cache | None
+) -> Layer:
+    if cache and (key := reader.current_key(locator, size)) and (stored := cache.record(key)):
+        record = decode_record(stored)
+        if not record.error and (blob := cache.blob(pixels_key(record))):
+            return Layer(record, unpack(blob))
+    layer = reader.read(locator, size)
+    if cache and layer.pixels is not None:
+        cache.put_blob(pixels_key(layer.record), pack(layer.pixels, layer.bits))
+    return layer
+
+
+def _read_photo(locator: Locator) -> tuple[bytes, LayerRecord]:
+    try:
+        data = fetch(locator)
+        header = read_photo_header(data)
+    except InputError as error:
+        return b"", LayerRecord(error=(error.cause, error.remedy))
+    return data, LayerRecord(header.width, header.height, orientation=header.orientation)

@@ -1,0 +1,1 @@
+"""Makes a stage by running a refiner over the masks of another stage."""

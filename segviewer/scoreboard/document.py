@@ -1,0 +1,104 @@
+"""The scoreboard's JSON file: small, with six decimals, and no curve arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from segviewer.bundle.schema import to_json
+from segviewer.model.metric import Metric
+from segviewer.scoreboard.board import Board
+from segviewer.scoreboard.comparability import Split
+from segviewer.scoreboard.curves import Panel
+from segviewer.scoreboard.standings import Standings, Values, ranks
+
+SCOREBOARD_KIND = "segviewer-scoreboard"
+SCOREBOARD_FORMAT = 1
+
+
+class Header(msgspec.Struct):
+    kind: str
+    subset: dict[str, Any] | None = None
+
+
+def scoreboard_json(board: Board) -> bytes:
+    figures = board.standings
+    first = figures.entries[0].results
+    held_out = {at.name: at.held_out for at in figures.splits if at.held_out is not None}
+    optional = [metric.id for metric in figures.metrics if metric.id in first.protocol.metrics]
+    subset = {"omitted_stages": figures.omitted_stages, "case_filter": figures.subset_filter}
+    document = {
+        "kind": SCOREBOARD_KIND,
+        "format_version": SCOREBOARD_FORMAT,
+        "task": first.task,
+        "protocol": first.protocol.spelled_out() | {"held_out": held_out, "metrics": optional},
+        "subset": subset if board.is_subset else None,
+        "bundles": [
+            {
+                "name": each.spec.name,
+                "digest": each.verification.digest,
+                "stages": each.spec.stages,
+                "verified": {name: at.status for name, at in each.verification.levels.items()},
+            }
+            for each in board.bundles
+        ],
+        "headline": _headline(figures),
+        "splits": {split.name: _split(figures, split) for split in figures.splits},
+        "precision_recall": [_panel(panel) for panel in board.curves.panels],
+        "precision_recall_gaps": board.curves.gaps,
+    }
+    return to_json(_six_decimals(document))
+
+
+def _ranking(figures: Mapping[str, Values], lead: Metric | None) -> dict[str, Any]:
+    places = ranks(figures, lead) if lead else {}
+    rows = [{"stage": stage, "rank": rank} | figures[stage] for stage, rank in places.items()]
+    return {"ranked_by": lead and lead.id, "stages": rows}
+
+
+def _headline(board: Standings) -> dict[str, Any]:
+    splits = board.headline_splits
+    ranked = board.complete(splits)
+    return {
+        "splits": [split.name for split in splits],
+        "cases": sum(split.cases for split in splits),
+        "mean_over_splits": _ranking({s: board.mean_over_splits(s) for s in ranked}, board.lead),
+        "pooled": _ranking({s: board.pooled(s, splits) for s in ranked}, board.pooled_lead),
+        "left_out": {stage: board.gap(stage) for stage in board.stages if stage not in ranked},
+    }
+
+
+def _split(board: Standings, split: Split) -> dict[str, Any]:
+    complete = {stage: board.scores[stage, split.name].means for stage in board.complete([split])}
+    places, stages = ranks(complete, board.lead), {}
+    for stage in board.stages:
+        scores = board.scores.get((stage, split.name))
+        stages[stage] = {
+            "cases": board.cases(stage, split),
+            "rank": places.get(stage),
+            "mean_over_cases": scores.means if scores else None,
+            "pooled": board.pooled(stage, [split]) if scores else None,
+        }
+    counts = {"cases": split.cases, "cases_without_reference": split.unreferenced}
+    return {**counts, "held_out": split.held_out, "stages": stages}
+
+
+def _panel(panel: Panel) -> dict[str, Any]:
+    stages = [
+        {
+            "stage": trace.stage,
+            "ap": trace.curve and trace.curve.ap,
+            "score_floor": trace.curve and trace.curve.score_floor,
+            "operating_point": msgspec.structs.asdict(trace.point),
+        }
+        for trace in panel.ordered()
+    ]
+    return {"kind": panel.kind, "splits": [split.name for split in panel.splits], "stages": stages}
+
+
+def _six_decimals(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _six_decimals(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_six_decimals(each) for each in value]
+    return msgspec.Raw(f"{value:.6f}".encode()) if isinstance(value, float) else value

@@ -1,0 +1,115 @@
+"""Writes a scoreboard's files, or says which of them are stale."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from segviewer.scoreboard.board import Board
+from segviewer.scoreboard.document import SCOREBOARD_KIND, Header, scoreboard_json
+from segviewer.scoreboard.markdown import (
+    FIGURE_TITLES,
+    JSON_NAME,
+    SUBSET_MARK,
+    figure_names,
+    scoreboard_block,
+)
+from segviewer.scoreboard.splicing import Page, parse_page
+from segviewer.support.atomic import write_atomic
+from segviewer.support.errors import InputError, os_reason
+from segviewer.support.extras import require_extra
+
+_MARKDOWN = (".md", ".markdown")
+
+
+@dataclass(frozen=True)
+class Destination:
+    page: Path
+    with_figures: bool = True
+
+    def __post_init__(self) -> None:
+        if self.page.suffix.lower() not in _MARKDOWN:
+            raise InputError(f"{self.page} is not a Markdown page.", "Give a file ending in .md.")
+
+    @property
+    def folder(self) -> Path:
+        return self.page.with_name(f"{self.page.stem}-scoreboard")
+
+    @property
+    def json(self) -> Path:
+        return self.folder / JSON_NAME
+
+    def read_page(self) -> Page:
+        return parse_page(_read(self.page) or b"", self.page)
+
+    def figures(self, board: Board) -> list[str]:
+        return figure_names(board) if self.with_figures else []
+
+    def texts(self, board: Board) -> dict[Path, bytes]:
+        block = scoreboard_block(board, self.folder.name, self.figures(board))
+        return {self.json: scoreboard_json(board), self.page: self.read_page().with_block(block)}
+
+
+def require_matplotlib() -> None:
+    cause = "The scoreboard's figures need matplotlib, which is not installed."
+    require_extra("figures", cause, "Or add --no-figures.")
+
+
+def stale_files(board: Board, to: Destination) -> list[Path]:
+    """Figures need only exist: their bytes depend on matplotlib's release."""
+    stale = [path for path, data in to.texts(board).items() if _read(path) != data]
+    return stale + [at for name in to.figures(board) if not (at := to.folder / name).is_file()]
+
+
+def publish(board: Board, to: Destination) -> list[Path]:
+    """Gives the files that changed. Everything is made before anything is written."""
+    _require_replaceable(board, to)
+    texts, figures = to.texts(board), {}
+    if names := to.figures(board):
+        require_matplotlib()
+        from segviewer.scoreboard.figures import draw_figure
+
+        figures = {to.folder / name: draw_figure(board, name) for name in names}
+    # The JSON marks the folder as ours, so it goes first; the page links to the rest, and is last.
+    files = {to.json: texts[to.json], **figures, to.page: texts[to.page]}
+    changed = [path for path, data in files.items() if _read(path) != data]
+    to.folder.mkdir(parents=True, exist_ok=True)
+    for path in changed:
+        write_atomic(Path(os.path.realpath(path)), files[path])
+    for name in FIGURE_TITLES.keys() - names:
+        (to.folder / name).unlink(missing_ok=True)
+    return changed
+
+
+def _require_replaceable(board: Board, to: Destination) -> None:
+    block, header = to.read_page().block, _header(to.json)
+    if header is None and not block.strip():
+        for path in (to.folder / name for name in (JSON_NAME, *FIGURE_TITLES)):
+            if os.path.lexists(path):
+                raise InputError(f"{path} is not a scoreboard's file.", "Move it away.")
+    page_is_full = bool(block.strip()) and SUBSET_MARK not in block
+    if board.is_subset and (page_is_full or (header and header.subset is None)):
+        raise InputError(
+            f"{to.page if page_is_full else to.json} holds a full scoreboard, which a subset "
+            "never replaces.",
+            "Give the subset a page of its own with --doc.",
+        )
+
+
+def _header(path: Path) -> Header | None:
+    try:
+        header = msgspec.json.decode(_read(path) or b"", type=Header)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+    return header if header.kind == SCOREBOARD_KIND else None
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        cause = f"{path} cannot be read: {os_reason(error)}."
+        raise InputError(cause, "Check its path and permissions.") from error

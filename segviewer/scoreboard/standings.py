@@ -1,0 +1,162 @@
+"""The figures of a scoreboard: each stage in each split, and in the headline."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from segviewer.analysis.means import mean
+from segviewer.model.metric import TIE, Counts, Measurement, Metric
+from segviewer.model.results import unknown_name
+from segviewer.model.text import counted, natural_key
+from segviewer.scoreboard.comparability import Entry, Split, join_splits
+from segviewer.tasks import make_task
+
+Values = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class SplitScores:
+    """One stage in one split. `coverage` counts the cases behind each mean."""
+
+    cases: int
+    means: Values
+    coverage: dict[str, int]
+    totals: Measurement
+
+
+@dataclass(frozen=True)
+class Standings:
+    entries: Sequence[Entry]
+    metrics: tuple[Metric, ...]
+    lead: Metric
+    stages: list[str]
+    omitted_stages: list[str]
+    splits: list[Split]
+    scores: dict[tuple[str, str], SplitScores]
+    """By stage and split; absent where the stage has no score there."""
+
+    @property
+    def headline_splits(self) -> list[Split]:
+        return [split for split in self.splits if split.held_out is None and split.cases]
+
+    @property
+    def pooled_metrics(self) -> list[Metric]:
+        return [metric for metric in self.metrics if metric.pools]
+
+    @property
+    def pooled_lead(self) -> Metric | None:
+        return self.lead if self.lead.pools else next(iter(self.pooled_metrics), None)
+
+    @property
+    def subset_filter(self) -> str | None:
+        subset = self.entries[0].results.subset
+        return subset.filter if subset else None
+
+    def cases(self, stage: str, split: Split) -> int:
+        scores = self.scores.get((stage, split.name))
+        return scores.cases if scores else 0
+
+    def complete(self, splits: Sequence[Split]) -> list[str]:
+        """The stages that cover every case of the splits: skipping hard cases must not pay."""
+        if not splits or not all(split.cases for split in splits):
+            return []
+        return [s for s in self.stages if all(self.cases(s, at) == at.cases for at in splits)]
+
+    def gap(self, stage: str) -> str:
+        """Why a stage is not in the headline; empty if it is."""
+        gaps = [
+            f"{done:,} of the {counted(at.cases, 'case')} of {at.name}"
+            for at in self.headline_splits
+            if (done := self.cases(stage, at)) < at.cases
+        ]
+        if not self.headline_splits:
+            return "There is no split for the headline."
+        return f"It has scores for {', and '.join(gaps)}." if gaps else ""
+
+    def mean_over_splits(self, stage: str) -> Values:
+        """Of each split's mean over its cases; none where a split has none."""
+        means = [self.scores[stage, split.name].means for split in self.headline_splits]
+        columns = {m.id: [each[m.id] for each in means] for m in self.metrics}
+        return {
+            metric_id: None if None in column else mean(np.array(column, np.float64))
+            for metric_id, column in columns.items()
+        }
+
+    def totals(self, stage: str, splits: Sequence[Split]) -> Measurement:
+        parts = [self.scores[stage, split.name].totals for split in splits]
+        labels = sorted({label for part in parts for label in part.classes})
+        return Measurement(
+            _summed(part.counts for part in parts),
+            {at: _summed(p.classes[at] for p in parts if at in p.classes) for at in labels},
+        )
+
+    def pooled(self, stage: str, splits: Sequence[Split]) -> Values:
+        totals = self.totals(stage, splits)
+        return {metric.id: metric.formula(totals) for metric in self.pooled_metrics}
+
+
+def standings(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Standings:
+    """`stages` keeps only those, if given. Raises InputError where no ranking would be fair."""
+    splits = join_splits(entries)
+    known = sorted({name for each in entries for name in each.results.stages}, key=natural_key)
+    for name in stages:
+        if name not in known:
+            raise unknown_name("stage", name, known)
+    first = entries[0].results
+    shared = set.intersection(*({m.id for m in each.results.metrics} for each in entries))
+    metrics = tuple(metric for metric in first.metrics if metric.id in shared)
+    kept = [name for name in known if not stages or name in stages]
+    found = {(stage, at.name): _scores(stage, at, metrics) for stage in kept for at in splits}
+    return Standings(
+        entries,
+        metrics,
+        first.metric(make_task(first.task, first.protocol).lead_metric),
+        kept,
+        [name for name in known if name not in kept],
+        splits,
+        {key: scores for key, scores in found.items() if scores},
+    )
+
+
+def _scores(stage: str, split: Split, metrics: Sequence[Metric]) -> SplitScores | None:
+    share = split.share_of(stage)
+    if share is None:
+        return None
+    scores = share.entry.results.stages[stage]
+    columns = {metric.id: scores.whole.scores[metric.id][share.chosen] for metric in metrics}
+    return SplitScores(
+        int(np.count_nonzero(scores.scored & share.chosen)),
+        {metric_id: mean(column) for metric_id, column in columns.items()},
+        {metric_id: int(np.count_nonzero(~np.isnan(at))) for metric_id, at in columns.items()},
+        scores.pooled(share.chosen),
+    )
+
+
+def _summed(parts: Iterable[Counts]) -> Counts:
+    columns: dict[str, list[int | float]] = {}
+    for counts in parts:
+        for name, value in counts.items():
+            columns.setdefault(name, []).append(value)
+    return {name: _total(name, values) for name, values in columns.items()}
+
+
+def _total(name: str, values: list[int | float]) -> int | float:
+    if name.startswith("max_"):
+        return max(values)
+    return sum(values) if all(isinstance(each, int) for each in values) else math.fsum(values)
+
+
+def ranks(figures: Mapping[str, Values], metric: Metric) -> dict[str, int | None]:
+    """Best first. Ties share a rank, and a stage with no value has none."""
+    gains = {
+        stage: metric.sign * value
+        for stage, values in figures.items()
+        if (value := values[metric.id]) is not None
+    }
+    place = {
+        s: 1 + sum(other > gain + TIE for other in gains.values()) for s, gain in gains.items()
+    }
+    order = sorted(figures, key=lambda stage: (place.get(stage, math.inf), natural_key(stage)))
+    return {stage: place.get(stage) for stage in order}

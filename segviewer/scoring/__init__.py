@@ -1,1 +1,0 @@
-"""The scoring engine and the runner that spreads it over cores."""
