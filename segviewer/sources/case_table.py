@@ -6,17 +6,19 @@ import re
 import sys
 import unicodedata
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from segviewer.model.case import PHOTO_TAGS
 from segviewer.model.problem import Problem
 from segviewer.sources.tag_spellings import near_duplicates, unify_accents
-from segviewer.sources.text_files import read_text
+from segviewer.sources.text_files import encoding_warnings, read_text, separator_of
 from segviewer.support.errors import InputError
 
 _ID = "case_id"
+_ID_CELL = re.compile(r'[,;\t|]?[ "]*case[\s_-]*id[ "]*[,;\t|]?', re.IGNORECASE)
 _KNOWN = (_ID, "split", *PHOTO_TAGS)
-_DELIMITERS = ",;\t|"
+_HEADER_SEARCH_CHARACTERS = 100_000
 _ROWS_BEFORE_HEADER = 20
 
 Tags = dict[str, Sequence[str]]
@@ -30,7 +32,7 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
     columns = {name: [""] * len(case_ids) for name in header if name and name != _ID}
     filled = [(at, columns[name]) for at, name in enumerate(header) if name in columns]
     seen: dict[int, list[str]] = {}
-    problems = []
+    problems = encoding_warnings(path, source="cases", label=path.name)
 
     def warn(case_id: str, cause: str, remedy: str) -> None:
         problems.append(Problem(case_id, "cases", path.name, cause, remedy, "warning"))
@@ -71,7 +73,7 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
 
 
 def _header_and_rows(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
-    text = read_text(path).replace("\xa0", " ").replace("\0", "")
+    text = read_text(path).replace("\xa0", " ")
     delimiter, header_at = _find_header(path, text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     if text.count('"') % 2 and _swallows_rows(text, delimiter):
@@ -101,22 +103,20 @@ def _swallows_rows(text: str, delimiter: str) -> bool:
 
 
 def _find_header(path: Path, text: str) -> tuple[str, int]:
-    """The delimiter and row that give a `case_id` cell; titles may stand above it."""
-    found = []
-    for delimiter in _DELIMITERS:
-        start = io.StringIO(text[:100_000], newline="")
-        reader = csv.reader(start, delimiter=delimiter, skipinitialspace=True)
-        for at, row in zip(range(_ROWS_BEFORE_HEADER), reader, strict=False):
+    """The separator, and the index of the row with a `case_id` cell; titles may stand above it."""
+    start = text[:_HEADER_SEARCH_CHARACTERS]
+    for cell in islice(_ID_CELL.findall(start), _ROWS_BEFORE_HEADER):
+        # Other columns' names may hold commas, so only the marks around this one are sniffed.
+        delimiter = separator_of(cell)
+        lines = io.StringIO(start, newline="")
+        rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        for index, row in enumerate(islice(rows, _ROWS_BEFORE_HEADER)):
             if _ID in map(_column_name, row):
-                found.append((len(row), delimiter, at))
-                break
-    if not found:
-        raise InputError(
-            f"{path} has no `case_id` column.",
-            "Add a header row, with `case_id` over the file names (without their extension).",
-        )
-    _, delimiter, at = max(found, key=lambda header: header[0])
-    return delimiter, at
+                return delimiter, index
+    raise InputError(
+        f"{path} has no `case_id` column.",
+        "Add a header row, with `case_id` over the file names (without their extension).",
+    )
 
 
 def _column_name(cell: str) -> str:

@@ -10,7 +10,7 @@ from segviewer.model.config import ClassSpec
 from segviewer.sources.formats.coco_file import color_text
 from segviewer.sources.json_files import parse_json, read_annotation_bytes
 from segviewer.sources.place import naming
-from segviewer.sources.text_files import decode_text
+from segviewer.sources.text_files import decode_text, separator_of
 from segviewer.support.errors import InputError
 
 IGNORE_LABEL = "__ignore__"
@@ -103,8 +103,8 @@ def _text_rows(text: str) -> list[_Row]:
     lines = [line for line in lines if line.strip(",;") and not line.startswith("#")]
     if any(len(line) > 1000 for line in lines):
         return []
-    for delimiter in "\t,;" if lines else "":
-        header, *rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    if lines:
+        header, *rows = csv.reader(lines, delimiter=separator_of(lines[0]), skipinitialspace=True)
         if len(known := _fields(dict.fromkeys(header))) > 1 and "name" in known:
             return [_fields(dict(zip(header, row, strict=False))) for row in rows]
     for form, fields in _LINE_FORMS:

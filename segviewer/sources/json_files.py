@@ -28,13 +28,19 @@ def read_annotation_bytes(path: Path) -> bytes:
 
 
 def parse_json(data: bytes, schema: Any = Any, what: str = "JSON") -> Any:
+    """The value in a JSON file's bytes, as the type `schema`. `what` names that type in errors."""
+    return parse_json_text(decode_text(data), schema, what)
+
+
+def parse_json_text(text: str | bytes, schema: Any = Any, what: str = "JSON") -> Any:
+    """The value in text, or in UTF-8 bytes cut from a file that was already decoded."""
     try:
         try:
-            return msgspec.json.decode(data, type=schema, strict=False)
+            return msgspec.json.decode(text, type=schema, strict=False)
         except msgspec.ValidationError:
             raise
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            return msgspec.json.decode(_standard(data), type=schema, strict=False)
+        except msgspec.DecodeError:
+            return msgspec.json.decode(_from_python_dialect(text), type=schema, strict=False)
     except msgspec.ValidationError as error:
         raise InputError(f"It is not {what}: {mismatch_text(error)}.", EXPORT_AGAIN) from error
     except RecursionError as error:
@@ -43,13 +49,12 @@ def parse_json(data: bytes, schema: Any = Any, what: str = "JSON") -> Any:
         raise InputError(f"It is not valid JSON: {error}.", EXPORT_AGAIN) from error
 
 
-def _standard(data: bytes) -> bytes:
-    """UTF-8 without a byte-order mark, and null for the NaN that Python writes."""
-    text = decode_text(data).rstrip("\x1a\0")
+def _from_python_dialect(text: str | bytes) -> bytes:
+    """Standard JSON from what scripts write: NaN becomes null, and JSON Lines become a list."""
     try:
         value = json.loads(text, strict=False)
     except json.JSONDecodeError as error:
-        lines = [line for line in text.splitlines() if line.strip()]
+        lines = [line for line in error.doc.splitlines() if line.strip()]
         if error.msg != "Extra data" or not all(line.lstrip().startswith("{") for line in lines):
             raise
         value = [json.loads(line) for line in lines]

@@ -1,29 +1,61 @@
-"""Text files in the encodings that editors and spreadsheets save."""
+"""Text files in the encodings and with the separators that editors and spreadsheets save."""
 
-import codecs
+import csv
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from segviewer.model.problem import Problem
 from segviewer.support.errors import InputError, os_reason
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
+
+# Latin-1 stands in for Windows-1252 where a file uses one of the five bytes that it lacks.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# In short files the library can rank a legacy or UTF-16 reading above the obvious one.
+_PREFERENCE = {"utf_8": -3, "utf_16": -3, "utf_32": -3, "cp1252": -2, "latin_1": -1}
+_END_OF_FILE_MARKS = "\x1a\0"
+_SAVE_AS_UTF8 = "Save it as UTF-8."
 
 
 def read_text(path: Path) -> str:
+    """The text of a file. Errors name it by its path."""
     try:
         return decode_text(path.read_bytes())
     except OSError as error:
         raise InputError(
             f"{path} cannot be read: {os_reason(error)}.", "Check its name and permissions."
         ) from error
+    except InputError as error:
+        raise InputError(f"{path}: {error.cause}", error.remedy) from error
 
 
 def decode_text(data: bytes) -> str:
-    """By its byte-order mark, else UTF-8, else Windows-1252; never by the machine's locale."""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return data.decode("utf-32", "replace")
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", "replace")
-    if len(data) > 3 and data[:200].count(0) > len(data[:200]) // 4:
-        return data.decode("utf-16-le" if data[0] else "utf-16-be", "replace")
+    """The text in Unicode or Windows-1252 bytes. The machine's locale plays no part."""
+    return str(_reading(data)).rstrip(_END_OF_FILE_MARKS)
+
+
+def encoding_warnings(path: Path, *, source: str, label: str) -> list[Problem]:
+    """A warning if a text file is not Unicode, since its encoding is then only a guess."""
+    if _reading(path.read_bytes()).encoding.startswith("utf"):
+        return []
+    cause = "It is not Unicode, and was read as Windows-1252."
+    remedy = "If its accented letters look wrong, save it as UTF-8."
+    return [Problem("", source, label, cause, remedy, "warning")]
+
+
+def separator_of(header: str) -> str:
+    """The separator of a table's header line; a comma if the line has only one column."""
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
+        return csv.Sniffer().sniff(header, delimiters=",;\t|").delimiter
+    except csv.Error:
+        return ","
+
+
+def _reading(data: bytes) -> "CharsetMatch":
+    import charset_normalizer  # Corpora with no text file start sooner without it.
+
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0)
+    if not readings:
+        raise InputError("It is not text in Unicode or Windows-1252.", _SAVE_AS_UTF8)
+    return min(readings, key=lambda reading: _PREFERENCE.get(reading.encoding, 0))

@@ -131,7 +131,10 @@ TABLES = {
 def test_cases_csv_from_a_spreadsheet(folder, name):
     path = folder.write({"cases.csv": TABLES[name]}).root / "cases.csv"
     expected = {"split": ["val", "night"], "photo_author": ["Jörg B", ""]}
-    assert read_case_table(path, ["007", "012"]) == (expected, [])
+    tags, problems = read_case_table(path, ["007", "012"])
+    assert tags == expected
+    guessed = ["It is not Unicode, and was read as Windows-1252."] if "1252" in name else []
+    assert [problem.cause for problem in problems] == guessed
 
 
 def test_a_tag_with_its_accent_spelt_both_ways_is_one_value(folder):

@@ -7,6 +7,8 @@ from xml.etree.ElementTree import Element
 import cv2
 import msgspec
 import numpy as np
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
 
 from segviewer.model.case import Locator
 from segviewer.model.config import ClassSpec
@@ -43,14 +45,8 @@ _WITH_AREA = ("polygon", "box", "ellipse", "mask")
 _Shape = tuple[str, dict[str, str]]
 
 
-class _GuardedBuilder(ElementTree.TreeBuilder):
+class _DepthLimitedBuilder(ElementTree.TreeBuilder):
     depth = 0
-
-    def doctype(self, name: str, public: str | None, system: str | None) -> None:
-        raise InputError(
-            "It has a DOCTYPE, where XML entities are declared; those are never expanded.",
-            "Remove the DOCTYPE: CVAT writes none.",
-        )
 
     def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         self.depth += 1
@@ -64,14 +60,15 @@ class _GuardedBuilder(ElementTree.TreeBuilder):
 
 
 def _parse(data: bytes) -> Element:
-    parser, text = ElementTree.XMLParser(target=_GuardedBuilder()), decode_text(data).lstrip()
+    parser = DefusedXMLParser(target=_DepthLimitedBuilder(), forbid_dtd=True)
     try:
-        # The parser finishes a piece even after a refusal, so the pieces are small.
-        for start in range(0, len(text), step := 1 << 16):
-            if start == 0 and "<!ENTITY" in text[:step]:
-                _GuardedBuilder().doctype("", None, None)
-            parser.feed(text[start : start + step])
+        parser.feed(decode_text(data).lstrip())
         root = parser.close()
+    except DefusedXmlException as error:
+        raise InputError(
+            "It has a DOCTYPE, where XML entities are declared; those are never expanded.",
+            "Remove the DOCTYPE: CVAT writes none.",
+        ) from error
     except (ElementTree.ParseError, ValueError) as error:
         raise InputError(f"It is not valid XML: {error}.", EXPORT_AGAIN) from error
     if root.tag != "annotations":

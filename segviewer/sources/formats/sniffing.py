@@ -7,6 +7,7 @@ from pathlib import Path
 
 from segviewer.sources.formats.yolo import is_label_name
 from segviewer.sources.text_files import decode_text
+from segviewer.support.errors import InputError
 
 FOLDER_FORMATS = ("folder", "davis", "cityscapes", "cityscapes-train", "cityscapes-instances")
 COCO_FORMATS = ("coco", "coco-results", "coco-panoptic")
@@ -28,8 +29,8 @@ def _glance(path: Path) -> str:
             head = file.read(_GLANCE_BYTES)
             size = file.seek(0, os.SEEK_END)
             file.seek(max(len(head), (size - _GLANCE_BYTES) // 4 * 4))
-            return decode_text(head + file.read()).lstrip("ï»¿ \t\r\n")
-    except OSError:
+            return decode_text(head + file.read()).lstrip()
+    except (OSError, InputError):
         return ""
 
 
