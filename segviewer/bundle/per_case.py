@@ -27,6 +27,7 @@ from segviewer.review.ledger import is_stale
 from segviewer.tasks import make_task, parity_task
 from segviewer.tasks.base import Task
 
+_PROBLEM_KEYS = ("case_id", "source", "file", "cause", "remedy", "severity")
 _encode = msgspec.json.Encoder(order="sorted").encode
 decode_case = msgspec.json.Decoder(CaseEntry).decode
 
@@ -73,7 +74,10 @@ def case_entry(results: Results, index: int) -> CaseEntry:
 def per_case_json(results: Results, reviews: Sequence[ReviewEntry]) -> Iterator[bytes]:
     """One record to a line, so that it streams and diffs well."""
     cases = (case_entry(results, index) for index in range(len(results)))
-    lists = (b"cases", cases), (b"problems", results.problems), (b"reviews", reviews)
+    problems = (
+        {key: getattr(problem, key) for key in _PROBLEM_KEYS} for problem in results.problems
+    )
+    lists = (b"cases", cases), (b"problems", problems), (b"reviews", reviews)
     for number, (key, records) in enumerate(lists):
         yield (b",\n" if number else b"{\n") + b'"' + key + b'": ['
         for at, record in enumerate(records):
