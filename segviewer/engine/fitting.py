@@ -32,10 +32,12 @@ def scorable_stages(records: Mapping[str, LayerRecord], stages: list[str]) -> li
 def fit_case(corpus: Corpus, case: Case, records: Mapping[str, LayerRecord]) -> Fit:
     problems: list[Problem] = []
 
-    def report(name: str, cause: str, remedy: str, severity: Severity = "error") -> None:
+    def report(
+        name: str, cause: str, remedy: str, severity: Severity = "error", *, suspect: bool = False
+    ) -> None:
         locator = case.locators.get(name)
         file = locator.label if locator else f"{corpus.sources[name].label or name}/{case.id}"
-        problems.append(Problem(case.id, name, file, cause, remedy, severity))
+        problems.append(Problem(case.id, name, file, cause, remedy, severity, suspect))
 
     readable = {name: record for name, record in records.items() if not record.error}
     size = _case_size(readable)
@@ -50,7 +52,8 @@ def fit_case(corpus: Corpus, case: Case, records: Mapping[str, LayerRecord]) -> 
             report(name, *record.error)
             continue
         for warning in record.warnings:
-            report(name, *warning, "warning")
+            suspect = warning.suspect and name != PHOTOS
+            report(name, warning.cause, warning.remedy, "warning", suspect=suspect)
         if name == PHOTOS:
             orientation, doubt = _orientation(record, size, source.spec)
             if doubt:

@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,13 +16,13 @@ from segviewer.engine.case_work import (
     pixels_key,
     reference_size,
 )
+from segviewer.engine.doubts import with_problems
 from segviewer.engine.fitting import fit_case, scorable_stages
 from segviewer.engine.runner import Runner
 from segviewer.model.case import Case
 from segviewer.model.columns import StageCollector, empty_layer_column
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS
 from segviewer.model.results import Results
-from segviewer.model.text import natural_key
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
@@ -188,6 +187,4 @@ class _Collector:
             {name: stage.finish(cases) for name, stage in self._stages.items()},
             (),
         )
-        problems = self._problems + task.suspicions(results)
-        problems.sort(key=lambda problem: (natural_key(problem.case_id), problem))
-        return replace(results, problems=tuple(problems))
+        return with_problems(results, corpus, self._problems + task.suspicions(results))

@@ -10,6 +10,7 @@ from segviewer.model.config import REFERENCE
 from segviewer.model.problem import Problem
 from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster
+from segviewer.support.errors import ReadWarning
 
 CREDIT_TAGS = (
     "photo_author",
@@ -58,7 +59,7 @@ class LayerRecord(msgspec.Struct, frozen=True, array_like=True, omit_defaults=Tr
     source_sha256: bytes = b""
     encoding: str = ""
     orientation: int = 1
-    warnings: tuple[tuple[str, str], ...] = ()
+    warnings: tuple[ReadWarning, ...] = ()
     error: tuple[str, str] | None = None
 
     @property

@@ -52,11 +52,13 @@ class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """The COCO file that gRefCOCO's commands refer to."""
     splits: tuple[str, ...] = ()
     """Takes only the commands of these splits."""
+    confirmed: bool = False
+    """The user has checked that it is read rightly, so its warnings do not make it suspect."""
 
     def reading_options(self) -> dict[str, object]:
         """The settings that can change a pixel."""
         options = msgspec.to_builtins(self)
-        placing = ("path", "about", "suffix", "pattern", "names", "pngs", "instances")
+        placing = ("path", "about", "suffix", "pattern", "names", "pngs", "instances", "confirmed")
         return {key: options[key] for key in options if key not in placing}
 
 

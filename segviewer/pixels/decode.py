@@ -14,7 +14,7 @@ import numpy as np
 from PIL import Image
 
 from segviewer.pixels import Array
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 
 MAX_PIXELS = 200_000_000
 # Pillow's own guard starts to warn below our limit, which `check_size` enforces.
@@ -38,7 +38,7 @@ class Raster:
     alpha: Array | None = None
     palette: Array | None = None
     lossy: bool = False
-    warnings: tuple[tuple[str, str], ...] = ()
+    warnings: tuple[ReadWarning, ...] = ()
     """Cause and remedy of anything that the reader had to decide."""
 
 

@@ -15,7 +15,7 @@ from segviewer.pixels.decode import Raster, check_size, read_photo_header
 from segviewer.sources.files import fetch
 from segviewer.sources.folder import is_mask_name, printable
 from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 
 MAX_COORDINATE = 1_000_000
 MAX_OUTLINE_PX = 5_000_000
@@ -84,10 +84,10 @@ class Canvas:
         self.width, self.height = width, height
         self._legend = legend
         self._shapes: list[tuple[float, int, int, str, tuple[slice, slice], Array]] = []
-        self._warnings: list[tuple[str, str]] = []
+        self._warnings: list[ReadWarning] = []
 
-    def warn(self, cause: str, remedy: str = _FIX_SHAPE) -> None:
-        self._warnings.append((cause, remedy))
+    def warn(self, cause: str, remedy: str = _FIX_SHAPE, *, suspect: bool = True) -> None:
+        self._warnings.append(ReadWarning(cause, remedy, suspect))
 
     def add(self, what: str, name: str, layer: float, draw: Callable[..., Patch], *of: Any) -> None:
         if name not in self._legend.values:
@@ -118,10 +118,14 @@ class Canvas:
         for _, _, value, what, box, bits in self._shapes:
             matters = legend.is_label_map or value == 1
             if matters and not (values[box][_unpacked(bits, values[box])] == value).any():
-                self.warn(f"{what} is wholly hidden by other shapes.", "Check their order.")
+                self.warn(
+                    f"{what} is wholly hidden by other shapes.", "Check their order.", suspect=False
+                )
         warnings = self._warnings[:_MOST_WARNINGS]
-        if more := len(self._warnings) - len(warnings):
-            warnings.append((f"{more} more shapes have such faults.", _FIX_SHAPE))
+        if more := self._warnings[_MOST_WARNINGS:]:
+            cause = f"{len(more)} more shapes have such faults."
+            suspect = any(warning.suspect for warning in more)
+            warnings.append(ReadWarning(cause, _FIX_SHAPE, suspect))
         return Raster(values, encoding, warnings=tuple(warnings))
 
 

@@ -89,9 +89,18 @@ class Place:
     """Its share of its folder's files; none if it is a file."""
 
     def problem(
-        self, file: str, cause: str, remedy: str, severity: Severity = "warning"
+        self,
+        file: str,
+        cause: str,
+        remedy: str,
+        severity: Severity = "warning",
+        *,
+        suspect: bool = True,
     ) -> Problem:
-        return Problem("", self.name, file, cause, remedy, severity)
+        """A warning makes the source suspect, unless the reader knows that nothing was lost."""
+        return Problem(
+            "", self.name, file, cause, remedy, severity, suspect=suspect and severity == "warning"
+        )
 
 
 @contextmanager

@@ -1,5 +1,16 @@
 """The errors that users are meant to see."""
 
+from typing import NamedTuple
+
+
+class ReadWarning(NamedTuple):
+    """Something that was guessed or left out while one layer was read."""
+
+    cause: str
+    remedy: str
+    suspect: bool = True
+    """Keeps the source's gates from passing. Clear it only if the pixels are certainly right."""
+
 
 class InputError(Exception):
     """Unusable input: `cause` says what is wrong and where, `remedy` what to do about it."""

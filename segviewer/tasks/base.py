@@ -16,6 +16,7 @@ from segviewer.pixels import Array
 from segviewer.pixels.bits import Bits
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.geometry import resized_nearest
+from segviewer.support.errors import ReadWarning
 
 Stored = tuple[Raster, SourceSpec]
 
@@ -34,9 +35,9 @@ class Reading:
 
     pixels: Array
     encoding: str
-    warnings: tuple[tuple[str, str], ...] = field(default=())
+    warnings: tuple[ReadWarning, ...] = field(default=())
 
-    def then(self, pixels: Array, step: str, warning: tuple[str, str] | None = None) -> "Reading":
+    def then(self, pixels: Array, step: str, warning: ReadWarning | None = None) -> "Reading":
         warnings = (*self.warnings, warning) if warning else self.warnings
         return replace(self, pixels=pixels, encoding=f"{self.encoding}, {step}", warnings=warnings)
 

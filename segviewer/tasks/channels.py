@@ -8,12 +8,14 @@ import numpy as np
 from segviewer.model.config import SourceSpec
 from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.base import Reading
 
 _COLOR_CHANNELS = ("red", "green", "blue")
 _CHOOSE_CHANNEL = 'Set `channel = "alpha"` or `channel = "color"` on its source.'
-_CHOSE_COLOUR = ("It is wholly transparent, so its colour was used.", _CHOOSE_CHANNEL)
+_CHOSE_COLOUR = ReadWarning(
+    "It is wholly transparent, so its colour was used.", _CHOOSE_CHANNEL, suspect=False
+)
 _FEW_COLOURS = 32
 
 
@@ -60,7 +62,7 @@ def _looks_binary(values: Array) -> bool:
     return bool(top and not lit.all() and ((values == 0) | (values == top)).all())
 
 
-def _alpha_warning(raster: Raster, spec: SourceSpec) -> tuple[str, str] | None:
+def _alpha_warning(raster: Raster, spec: SourceSpec) -> ReadWarning | None:
     """Alpha that varies is the mask, unless the colours look like another mask."""
     assert raster.alpha is not None
     values = raster.values
@@ -72,7 +74,8 @@ def _alpha_warning(raster: Raster, spec: SourceSpec) -> tuple[str, str] | None:
     if 1 < len(distinct(packed_colors(shown) if is_color else shown)) <= _FEW_COLOURS:
         is_hard = len(distinct(raster.alpha)) == 2
         if is_hard or _looks_binary(values):
-            return "Both its alpha and its colour look like masks; alpha was used.", _CHOOSE_CHANNEL
+            cause = "Both its alpha and its colour look like masks; alpha was used."
+            return ReadWarning(cause, _CHOOSE_CHANNEL)
     return None
 
 

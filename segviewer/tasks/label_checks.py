@@ -3,7 +3,7 @@
 import numpy as np
 
 from segviewer.model.config import REFERENCE
-from segviewer.model.problem import Problem
+from segviewer.model.problem import Problem, suspect_reading
 from segviewer.model.results import Results
 from segviewer.tasks.channels import listed
 
@@ -37,14 +37,14 @@ def _shifted(results: Results, stage: str) -> Problem | None:
                 f"The ids of stage {stage} look shifted by one: {right / total:.0%} of its pixels "
                 f"are right, and {agreeing / total:.0%} would be."
             )
-            return Problem("", stage, "", cause, f"Set `shift = {shift}` on it.", "warning")
+            return suspect_reading(stage, cause, f"Set `shift = {shift}` on it.")
     if total and right < total / 50:
         cause = f"Only {right / total:.1%} of the pixels of stage {stage} are right."
         remedy = (
             "If it uses other ids than the reference, map them with `ids` on it; for Cityscapes, "
             'set `format` to "cityscapes" (label ids) or "cityscapes-train".'
         )
-        return Problem("", stage, "", cause, remedy, "warning")
+        return suspect_reading(stage, cause, remedy)
     return None
 
 

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from segviewer.model.config import SourceSpec
 from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.base import Reading
 from segviewer.tasks.channels import (
     at_least,
@@ -34,9 +34,10 @@ def read_mask(raster: Raster, spec: SourceSpec, ignore: int | None, is_reference
         raster, spec, palette_as_color=inverted_palette or spec.threshold is not None
     )
     if inverted_palette:
-        warning = (
+        warning = ReadWarning(
             "Its palette does not start with black, so it was read by colour: black is background.",
             'Set `channel = "color"` on its source to confirm, or `channel = "index"`.',
+            suspect=False,
         )
         reading = reading.then(reading.pixels, "black is background", warning)
     void = None
@@ -94,9 +95,10 @@ def _split_void(
     rest = values * (~void if values.ndim == 2 else ~void[..., None])
     warning = None
     if not rest.any() and spec.ignore is None:
-        warning = (
+        warning = ReadWarning(
             f"It holds only 0 and the ignore value {marker}, so it has no foreground.",
             f"If {marker} is the object, remove `ignore` from [protocol].",
+            suspect=False,
         )
     return reading.then(rest, "with ignore pixels", warning), void
 
@@ -105,7 +107,7 @@ def _thresholded(reading: Reading, threshold: float) -> Reading:
     levels = levels_of(reading)
     warning = None
     if levels.dtype.kind == "u" and levels.max() == 1:
-        warning = (
+        warning = ReadWarning(
             "It holds only 0 and 1 on a scale far above that, so the threshold left it empty.",
             "If it is already a binary mask, remove `threshold` from its source.",
         )
@@ -120,9 +122,10 @@ def _cut_at_mid_range(reading: Reading) -> Reading:
             f"It is a lossy image whose brightest value is only {values.max()}.",
             "Save the mask as PNG, or set `threshold` on its source.",
         )
-    warning = (
+    warning = ReadWarning(
         "It is a lossy image, so it was cut at mid-range and its edges may have moved.",
         "Save masks as PNG, or set `threshold = 0.5` on its source to accept this.",
+        suspect=False,
     )
     # A dim object, such as dark red on black, has its own mid-range.
     level = float(np.median(values[values > top // 2])) if top else 255

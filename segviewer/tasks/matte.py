@@ -10,7 +10,7 @@ from segviewer.model.config import SourceSpec
 from segviewer.model.metric import SHARE, Counts, Measurement, Metric
 from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.base import Appearance, Reading, Task
 from segviewer.tasks.channels import at_least, levels_of, plane_of, scale_of
 from segviewer.tasks.mask import IOU
@@ -94,10 +94,14 @@ class MatteTask(Task):
             levels = levels.astype(np.float32)
         reading = replace(reading, pixels=levels)
         if raster.lossy:
-            warning = ("It is a lossy image, so its alpha is not exact.", "Save mattes as PNG.")
+            warning = ReadWarning(
+                "It is a lossy image, so its alpha is not exact.",
+                "Save mattes as PNG.",
+                suspect=False,
+            )
             reading = reading.then(levels, "lossy", warning)
         elif levels.dtype.kind == "u" and levels.max() == 1:
-            warning = (
+            warning = ReadWarning(
                 "It holds only 0 and 1 on a scale far above that, so it is almost transparent.",
                 "If 1 means opaque, save it with 255, or as floats.",
             )

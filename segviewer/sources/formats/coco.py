@@ -18,7 +18,7 @@ from segviewer.sources.formats.coco_file import Annotation, CocoFile
 from segviewer.sources.formats.coco_rle import POLYGON_RULE, to_patch, whole
 from segviewer.sources.json_files import EXPORT_AGAIN, parse_json
 from segviewer.sources.place import Place
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.channels import distinct, listed
 
 RULE = f"COCO: run lengths as stored; for polygons, {POLYGON_RULE} and rings are united"
@@ -72,7 +72,9 @@ def _annotation(data: bytes, locator: Locator) -> Raster:
     except BadShape as error:
         raise InputError(f"It cannot be drawn: {error}.", EXPORT_AGAIN) from error
     encoding = "COCO polygons" if isinstance(segmentation, list) else "COCO run lengths"
-    return Raster(pixels, encoding, warnings=tuple((each, EXPORT_AGAIN) for each in skipped[:20]))
+    return Raster(
+        pixels, encoding, warnings=tuple(ReadWarning(each, EXPORT_AGAIN) for each in skipped[:20])
+    )
 
 
 def segment_ids(data: bytes) -> Array:
@@ -86,7 +88,9 @@ def segment_ids(data: bytes) -> Array:
 
 def _segment(data: bytes, locator: Locator) -> Raster:
     pixels = segment_ids(data) == id_number(locator.detail)
-    absent = (f"Segment {locator.detail} is in the JSON but not in the PNG.", EXPORT_AGAIN)
+    absent = ReadWarning(
+        f"Segment {locator.detail} is in the JSON but not in the PNG.", EXPORT_AGAIN
+    )
     return Raster(pixels, "COCO panoptic segment", warnings=() if pixels.any() else (absent,))
 
 
@@ -179,6 +183,6 @@ def _panoptic(data: bytes, locator: Locator) -> Raster:
     warnings = []
     if strays := [str(each) for each in found.tolist() if each and each not in names]:
         cause = f"It holds segments that the JSON lacks, taken as unlabelled: {listed(strays)}."
-        warnings.append((cause, EXPORT_AGAIN))
+        warnings.append(ReadWarning(cause, EXPORT_AGAIN))
     pixels = np.array(values, np.min_scalar_type(max(values)))[np.searchsorted(found, ids)]
     return Raster(pixels, "COCO panoptic PNG", warnings=tuple(warnings))

@@ -14,7 +14,7 @@ from segviewer.sources.base import Source
 from segviewer.sources.files import fetch
 from segviewer.sources.folder import refusal
 from segviewer.sources.formats.arrays import decode_array
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.channels import distinct, listed
 
 RULE = (
@@ -121,7 +121,9 @@ def _one_object(data: bytes, locator: Locator) -> Raster:
     if strays and number == objects[0] != _ALL:
         remedy = "Map them with `ids` on its source, if they stand for objects of the reference."
         cause = f"It holds objects that are not in the first reference frame: {listed(strays)}."
-        warnings.append((cause, 'Set `per = "image"` to score them.' if is_reference else remedy))
+        warnings.append(
+            ReadWarning(cause, 'Set `per = "image"` to score them.' if is_reference else remedy)
+        )
     encoding = f"{raster.encoding}, {'one object' if number else 'all objects'}"
     return Raster(pixels, encoding, warnings=tuple(warnings))
 

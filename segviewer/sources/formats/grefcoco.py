@@ -25,7 +25,7 @@ from segviewer.sources.json_files import (
     read_annotation_bytes,
 )
 from segviewer.sources.place import Place, naming
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 
 RULE = (
     "gRefCOCO: a case for each sentence, whose target is the union of its annotations but crowds; "
@@ -131,8 +131,10 @@ def _union(data: bytes, locator: Locator) -> Raster:
                 f"One of its targets cannot be drawn: {error}.", EXPORT_AGAIN
             ) from error
         pixels |= whole(patch, size)
-    warnings = [(cause, EXPORT_AGAIN) for cause in skipped[:20]]
+    warnings = [ReadWarning(cause, EXPORT_AGAIN) for cause in skipped[:20]]
     if locator.detail[1]:
         cause = "It refers only to crowds, which are left out, so its target is empty."
-        warnings.append((cause, "Look at the case: it counts towards N-acc."))
+        warnings.append(
+            ReadWarning(cause, "Look at the case: it counts towards N-acc.", suspect=False)
+        )
     return Raster(pixels, "union of COCO annotations", warnings=tuple(warnings))

@@ -10,7 +10,7 @@ from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.sources.formats.arrays import decode_array
 from segviewer.sources.formats.commands import VOID
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.channels import distinct, listed
 
 RULE = (
@@ -60,7 +60,7 @@ def _target(data: bytes, locator: Locator) -> Raster:
         if not shown:
             # Scored as an empty target, it would reward a model that finds nothing.
             raise InputError(cause, "Correct the ids; an empty target is an empty list.")
-        warnings.append((cause, "Correct the ids, unless those instances are hidden."))
+        warnings.append(ReadWarning(cause, "Correct the ids, unless those instances are hidden."))
     pixels = np.isin(ids, shown).view(np.uint8)
     if void in present:
         pixels[ids == void] = VOID

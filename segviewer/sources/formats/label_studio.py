@@ -214,7 +214,7 @@ def _decode(data: bytes, locator: Locator) -> Raster:
         )
     if versions > 1:
         cause = f"It has {versions} versions; the ground truth, or else the last, was used."
-        canvas.warn(cause, "Mark one as the ground truth, or export only one.")
+        canvas.warn(cause, "Mark one as the ground truth, or export only one.", suspect=False)
     return canvas.finish("Label Studio regions")
 
 

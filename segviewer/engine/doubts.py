@@ -1,0 +1,23 @@
+"""The last step of scoring: decides which problems cast doubt on the scores."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import msgspec
+
+from segviewer.model.problem import Problem
+from segviewer.model.results import Results
+from segviewer.model.text import natural_key
+from segviewer.sources.base import Corpus
+
+
+def with_problems(results: Results, corpus: Corpus, problems: Iterable[Problem]) -> Results:
+    """Adds the problems in case order. A confirmed source keeps its warnings but is not suspect."""
+    confirmed = {name for name, source in corpus.sources.items() if source.spec.confirmed}
+    settled = []
+    for problem in problems:
+        if problem.suspect and problem.source in confirmed:
+            problem = msgspec.structs.replace(problem, suspect=False)
+        settled.append(problem)
+    settled.sort(key=lambda problem: (natural_key(problem.case_id), problem))
+    return replace(results, problems=tuple(settled))
