@@ -12,8 +12,8 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from segviewer.engine.runner import Runner
-from segviewer.gui.faults import explained
-from segviewer.gui.state.memory import Preferences, preferences_path, recall
+from segviewer.gui.error_log import as_input_error
+from segviewer.gui.state.persistence import Preferences, load_json, preferences_path
 from segviewer.gui.window import MainWindow
 from segviewer.model.review import Reviewer
 from segviewer.support.version import __version__
@@ -55,11 +55,11 @@ def open_window(
     reviewer: str | None = None,
     reviewer_kind: Literal["human", "model"] = "human",
 ) -> MainWindow:
-    preferences = recall(preferences_path(), Preferences)
+    preferences = load_json(preferences_path(), Preferences)
     name = reviewer or preferences.reviewer or _login_name()
     window = MainWindow(runner, Reviewer(name, reviewer_kind), preferences)
     if corpus:
-        window.session.store.open(corpus, settings)
+        window.session.loader.open(corpus, settings)
     window.show()
     return window
 
@@ -73,12 +73,12 @@ def start_qt() -> QApplication:
     return application
 
 
-def report_faults_in(window: MainWindow) -> None:
+def report_errors_in(window: MainWindow) -> None:
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
         # Queued, since the fault may have come in the middle of painting.
-        described = explained(error)
+        described = as_input_error(error)
         QTimer.singleShot(0, window, lambda: window.banners.show_error(described))
 
     sys.excepthook = report
@@ -93,7 +93,7 @@ def run_window(
 ) -> int:
     application = start_qt()
     window = open_window(corpus, settings, runner, reviewer, reviewer_kind)
-    report_faults_in(window)
+    report_errors_in(window)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     return application.exec()

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
 )
 
-from segviewer.gui.commands import COMMANDS, MENUS, REVIEW, Command
+from segviewer.gui.actions.table import COMMANDS, MENUS, REVIEW, Command
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import icon
 from segviewer.gui.widgets import tip
@@ -65,7 +65,7 @@ def _command_for(event: QKeyEvent) -> Command | None:
     return found
 
 
-class Actions(QObject):
+class WindowActions(QObject):
     """Keys are read from the window itself, since Qt's shortcuts know nothing of held keys."""
 
     def __init__(self, window: QMainWindow, session: Session) -> None:
@@ -77,11 +77,11 @@ class Actions(QObject):
         self._sync_soon.timeout.connect(self.sync)
         for signal in (
             session.corpus_changed,
-            session.listed,
+            session.list_changed,
             session.look_changed,
             session.page_changed,
             session.theme_changed,
-            session.reviewing.changed,
+            session.reviews.changed,
             session.background.progressed,
         ):
             signal.connect(self._sync_soon.start)
@@ -148,7 +148,7 @@ class Actions(QObject):
                 event.isAutoRepeat() or self._release(event.key())
             )
         if self._session.scene:
-            self._session.stay()
+            self._session.keep_current_case()
         command = _command_for(event) if event.type() == QEvent.Type.KeyPress else None
         if command is None or self._belongs_to_widget(event):
             return False

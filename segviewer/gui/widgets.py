@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from segviewer.gui.faults import guarded
+from segviewer.gui.error_log import guarded
 from segviewer.gui.theme import theme
 from segviewer.pixels import Array
 
@@ -222,7 +222,7 @@ def to_pixmap(pixels: Array, density: float = 1) -> QPixmap:
     return QPixmap.fromImage(to_image(packed, density).copy())
 
 
-def having(widget: Widget, **properties: object) -> Widget:
+def with_properties(widget: Widget, **properties: object) -> Widget:
     """Sets Qt properties by name, inherited ones too, which constructors' type hints lack."""
     for name, value in properties.items():
         if not widget.setProperty(name, value):

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from segviewer.engine.runner import Runner
 from segviewer.gui.dialogs.requests import Requests
-from segviewer.gui.keys import Actions
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.panels.banners import Banners
 from segviewer.gui.panels.pages import CasePage, GalleryPage, splitter
 from segviewer.gui.panels.queue import QueuePanel
 from segviewer.gui.panels.start import StartPage
 from segviewer.gui.panels.status import StatusBar
 from segviewer.gui.panels.top_bar import TopBar
-from segviewer.gui.state.memory import Preferences
+from segviewer.gui.state.persistence import Preferences
 from segviewer.gui.state.session import Session
 from segviewer.gui.summary.page import SummaryPage
 from segviewer.gui.theme import app_icon, apply_theme
@@ -28,7 +28,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         apply_theme(preferences.theme)
         session = self.session = Session(self, runner, reviewer, preferences)
-        actions = self.commands = Actions(self, session)
+        actions = self.commands = WindowActions(self, session)
         self.requests = Requests(self, session)
         self.start = StartPage(session, actions)
         self.top_bar, self.banners = TopBar(session, actions), Banners(session, actions)
@@ -64,7 +64,7 @@ class MainWindow(QMainWindow):
         )
         self.top_bar.setVisible(session.is_open)
         self._screens.setCurrentIndex(int(session.is_open))
-        self._pages.setCurrentIndex(("case", "gallery", "summary").index(session.place.page))
+        self._pages.setCurrentIndex(("case", "gallery", "summary").index(session.state.page))
         self._on_asked("focus canvas", None)
 
     def _on_asked(self, what: str, detail: Any) -> None:
@@ -87,7 +87,7 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()]
-        self.session.store.open(Path(paths[0]))
+        self.session.loader.open(Path(paths[0]))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if popup := QApplication.activePopupWidget():

@@ -53,7 +53,7 @@ class Probe(QObject):
     def timed(self, act):
         self.painted, started = None, time.perf_counter()
         act()
-        self.until(lambda: self.painted == self.session.place.case_id)
+        self.until(lambda: self.painted == self.session.state.case_id)
         return (time.perf_counter() - started) * 1000
 
     def press(self, key):

@@ -11,7 +11,7 @@ from segviewer.analysis import examples
 from segviewer.bundle import visuals
 from segviewer.bundle.checks import arithmetic, pixels
 from segviewer.cache.location import cache_directory
-from segviewer.gui.state.memory import Place, Preferences, SavedFilters, recall
+from segviewer.gui.state.persistence import Preferences, SavedFilters, ViewState, load_json
 from segviewer.model.review import Reviewer
 from segviewer.review.ledger import is_stale
 from segviewer.workspace.evaluation import open_evaluation
@@ -116,13 +116,13 @@ def test_scoreboard_1_is_still_written_with_the_same_figures(tmp_path, cli):
 
 def test_window_memory_1(tmp_path):
     folder = shutil.copytree(SAMPLES / "window-1", tmp_path / "window")
-    place = recall(folder / "place.json", Place)
+    place = load_json(folder / "place.json", ViewState)
     assert (place.case_id, place.look.view, place.audit.seed) == ("worse", "change", 7)
-    assert recall(folder / "filters.json", SavedFilters).filters["drops"].outcome == (
+    assert load_json(folder / "filters.json", SavedFilters).filters["drops"].outcome == (
         "iou",
         "declined",
     )
-    assert recall(folder / "preferences.json", Preferences).reviewer == "reviewer A"
+    assert load_json(folder / "preferences.json", Preferences).reviewer == "reviewer A"
 
 
 def test_a_bundle_still_verifies_after_the_wording_changes(monkeypatch):

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from segviewer.gui.state.background import Job
+from segviewer.gui.state.background import BackgroundJob
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import STRETCH, Item, column, label, push_button, row
 from segviewer.support.errors import InputError
@@ -72,10 +72,10 @@ class Dialog(QDialog):
         self.bar.setFixedWidth(120)
         self.bar.hide()
         self.cancel = push_button("Cancel", self.reject)
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[str, BackgroundJob] = {}
         session.background.progressed.connect(self._show_progress)
         # What it shows belongs to one corpus, and must never be saved into the next.
-        session.store.leaving.connect(self.reject)
+        session.loader.leaving.connect(self.reject)
 
     def lay_out(
         self, *items: Item, buttons: tuple[QWidget, ...] = (), extras: tuple[QWidget, ...] = ()
@@ -83,16 +83,16 @@ class Dialog(QDialog):
         footer = row(*extras, self.bar, self.activity, STRETCH, self.cancel, *buttons)
         self.setLayout(column(*items, self.error, footer, spacing=10, margin=16))
 
-    def complain(self, error: InputError | None) -> None:
+    def show_error(self, error: InputError | None) -> None:
         self.error.setText(f"{error.cause} {error.remedy}" if error else "")
         self.error.setVisible(error is not None)
 
     def attempt(self, act: Callable[[], object]) -> None:
-        self.complain(None)
+        self.show_error(None)
         try:
             act()
         except InputError as error:
-            self.complain(error)
+            self.show_error(error)
 
     def work(
         self,
@@ -109,7 +109,7 @@ class Dialog(QDialog):
             work,
             done,
             title=title,
-            failed=failed or self.complain,
+            failed=failed or self.show_error,
             replaces=self._jobs.get(name),
         )
         self._show_progress()

@@ -19,11 +19,11 @@ from segviewer.gui.widgets import (
     clear,
     column,
     framed,
-    having,
     label,
     push_button,
     row,
     scrolled,
+    with_properties,
 )
 from segviewer.model.review import ExampleEdits
 from segviewer.model.text import change_text
@@ -60,8 +60,10 @@ class ExampleCard(QFrame):
         name.setText(self.case_id)
         figure.setText(self._describe())
         self.earlier, self.later = (
-            having(QToolButton(), icon=icon("left"), toolTip="Back towards the rule's choice"),
-            having(QToolButton(), icon=icon("right"), toolTip="The next runner-up"),
+            with_properties(
+                QToolButton(), icon=icon("left"), toolTip="Back towards the rule's choice"
+            ),
+            with_properties(QToolButton(), icon=icon("right"), toolTip="The next runner-up"),
         )
         self._rank = ranked.index(example.index) if example.index in ranked else 1
         for button, step in ((self.earlier, -1), (self.later, 1)):
@@ -112,28 +114,30 @@ class ExampleCard(QFrame):
         )
 
     def save(self) -> None:
-        reviewing = self._dialog.session.reviewing
+        reviews = self._dialog.session.reviews
         if self.heading.isModified():
-            reviewing.record("heading", self.case_id, text=self.heading.text().strip())
+            reviews.record("heading", self.case_id, text=self.heading.text().strip())
         if edited := {
             tag: field.text() for tag, field in self.credits.items() if field.isModified()
         }:
-            reviewing.record("credit", self.case_id, credits=edited)
+            reviews.record("credit", self.case_id, credits=edited)
         for field in (self.heading, *self.credits.values()):
             field.setModified(False)
 
     def _step(self, step: int, _: bool = False) -> None:
         rank = self._rank + step
         chosen = self._dialog.results.case_ids[self._ranked[rank]] if rank else ""
-        self._dialog.session.reviewing.record("example", chosen, text=self.example.role)
+        self._dialog.session.reviews.record("example", chosen, text=self.example.role)
         self._dialog.refresh()
 
     def _unpin(self) -> None:
         session = self._dialog.session
-        if not session.reviewing.review(self.case_id).pinned:
-            session.said.emit("Another reviewer pinned this case; only they can unpin it.")
+        if not session.reviews.review(self.case_id).pinned:
+            session.status_message.emit(
+                "Another reviewer pinned this case; only they can unpin it."
+            )
         masks = mask_hashes(self._dialog.results, self.case_id, session.pair)
-        session.reviewing.record("pin", self.case_id, pinned=False, masks=masks)
+        session.reviews.record("pin", self.case_id, pinned=False, masks=masks)
         self._dialog.refresh()
 
 
@@ -149,7 +153,9 @@ class ExamplesDialog(Dialog):
             named, example_metric(session.evaluation, self.edits)
         )
         self.metric_choice.setMinimumContentsLength(14)
-        self.public = having(QCheckBox("Only cases fit for a &public export"), checked=public)
+        self.public = with_properties(
+            QCheckBox("Only cases fit for a &public export"), checked=public
+        )
         self.public.toggled.connect(lambda _: self.refresh())
         note = label(
             "Examples do not estimate typical quality. A bundle says which ones you chose. Press "
@@ -168,10 +174,10 @@ class ExamplesDialog(Dialog):
 
     @property
     def edits(self) -> ExampleEdits:
-        return self.session.reviewing.ledger.examples(self.session.pair)
+        return self.session.reviews.ledger.examples(self.session.pair)
 
     def _choose_metric(self, metric_id: str) -> None:
-        self.session.reviewing.record("metric", text=metric_id)
+        self.session.reviews.record("metric", text=metric_id)
         self.refresh()
 
     def refresh(self) -> None:

@@ -47,7 +47,7 @@ class ExportDialog(Dialog):
                 replace(self._evaluation.settings, compare=pairs)
             )
         self._listed = session.order
-        self._filter = "an audit sample" if session.place.audit else session.place.query.describe()
+        self._filter = "an audit sample" if session.state.audit else session.state.query.describe()
         self.verification: Verification | None = None
         self.path = QLineEdit()
         self.zipped = QCheckBox("As one &zip file")
@@ -176,14 +176,14 @@ class ExportDialog(Dialog):
             self._options(),
             self._subset_maker(),
         )
-        target, unsaved = Path(self.path.text()).expanduser(), list(self.session.reviewing.writes)
+        target, unsaved = Path(self.path.text()).expanduser(), list(self.session.reviews.writes)
 
         def write(progress: Progress) -> Verification:
             for job in unsaved:
                 job.wait()
             return export(evaluation, results, target, options, progress, subset())
 
-        self.complain(None)
+        self.show_error(None)
         self.work("export", write, self._finish, title="Exporting")
 
     def _finish(self, verification: Verification) -> None:

@@ -17,13 +17,13 @@ from segviewer.gui.widgets import (
     colored,
     column,
     framed,
-    having,
     label,
     or_none,
     push_button,
     row,
     scrolled,
     shrinkable,
+    with_properties,
 )
 from segviewer.model.gate import BY_CLASS, Gate, GateResult
 from segviewer.sources.config_edit import edit_config
@@ -79,7 +79,7 @@ class GateRow(QWidget):
         self._words = label(), label(), label("≤")
         self.outcome = label(rich=True)
         shrinkable(self.outcome)
-        remove = having(QToolButton(), icon=icon("close"), toolTip="Remove this gate")
+        remove = with_properties(QToolButton(), icon=icon("close"), toolTip="Remove this gate")
         remove.clicked.connect(lambda: removed(self))
         fields = row(
             self.kind,
@@ -226,7 +226,7 @@ class GatesDialog(Dialog):
 
         def saved(_: object) -> None:
             self.accept()
-            session.said.emit(f"The gates are {'registered' if register else 'saved'}.")
-            session.store.reload()
+            session.status_message.emit(f"The gates are {'registered' if register else 'saved'}.")
+            session.loader.reload()
 
         self.work("save", save, saved, title="Saving")

@@ -3,9 +3,9 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from segviewer.gui import commands
+from segviewer.gui.actions import table as commands
 from segviewer.gui.dialogs.base import Dialog
-from segviewer.gui.faults import log_path
+from segviewer.gui.error_log import log_path
 from segviewer.gui.keys import key_words
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 from segviewer.gui.dialogs.base import Dialog
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
-from segviewer.gui.widgets import having, label, push_button
+from segviewer.gui.widgets import label, push_button, with_properties
 from segviewer.model.problem import Problem
 
 Index = QModelIndex | QPersistentModelIndex
@@ -48,7 +48,7 @@ class ProblemsDialog(Dialog):
         super().__init__(parent, session, "Problems")
         found = session.results.problems if session.results else session.corpus.problems
         self.problems = sorted(found, key=lambda problem: problem.severity)
-        self.table = having(
+        self.table = with_properties(
             QTableView(), showGrid=False, alternatingRowColors=True, tabKeyNavigation=False
         )
         self.table.setModel(_Model(self, self.problems))

@@ -130,8 +130,8 @@ class ReplayDialog(Dialog):
         def show() -> None:
             session.update(pair=(request.parent, outcome.name), audit=None)
             session.step(-len(session.order))
-            session.said.emit(
+            session.status_message.emit(
                 f"Made stage {outcome.name}; {counted(len(outcome.problems), 'case')} failed."
             )
 
-        session.store.reload(show)
+        session.loader.reload(show)

@@ -10,8 +10,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QWidget
 
 from segviewer.gui.dialogs.base import TextDialog, ask_for_path
-from segviewer.gui.state.deciding import toggle_reason
 from segviewer.gui.state.session import Session
+from segviewer.gui.state.verdicts import toggle_reason
 from segviewer.gui.widgets import to_image
 from segviewer.model.config import CONFIG_NAME
 from segviewer.pixels import Array
@@ -31,9 +31,9 @@ _DIALOGS = {
     "gates": ("gates", "GatesDialog"),
     "problems": ("problems", "ProblemsDialog"),
     "replay": ("replay", "ReplayDialog"),
-    "range": ("small", "RangeDialog"),
-    "audit": ("small", "AuditDialog"),
-    "parity": ("small", "ParityDialog"),
+    "range": ("score_range", "RangeDialog"),
+    "audit": ("audit", "AuditDialog"),
+    "parity": ("parity", "ParityDialog"),
     "help": ("help", "HelpDialog"),
     "about": ("help", "AboutDialog"),
 }
@@ -46,7 +46,7 @@ class Requests(QObject):
         self._window, self._session = window, session
         self._refused: Path | None = None
         session.asked.connect(self._on_asked)
-        session.store.refused.connect(self._note_refusal)
+        session.loader.refused.connect(self._note_refusal)
 
     def _note_refusal(self, path: Path, _: object) -> None:
         self._refused = path
@@ -54,7 +54,7 @@ class Requests(QObject):
     def _on_asked(self, what: str, name: Any) -> None:
         if what == "demo":
             self._session.background.run(
-                "corpus", _written_demo, self._session.store.open, title="Drawing the demo"
+                "corpus", _written_demo, self._session.loader.open, title="Drawing the demo"
             )
         elif what == "copy view":
             self._picture(self._copy)
@@ -70,13 +70,13 @@ class Requests(QObject):
         window, session = self._window, self._session
         start = session.corpus.root.parent if session.is_open else Path.cwd()
         if name == "open":
-            ask_for_path(window, "Open a corpus or a bundle", start, session.store.open)
+            ask_for_path(window, "Open a corpus or a bundle", start, session.loader.open)
         elif name == "open file":
             ask_for_path(
                 window,
                 "Open a file",
                 start,
-                session.store.open,
+                session.loader.open,
                 kinds="Corpora, bundles and packs (*.toml *.zip *.h5)",
             )
         elif name == "import" and (
@@ -86,7 +86,7 @@ class Requests(QObject):
         elif name == "import":
             ask_for_path(window, "The folder to import", start, self._edit_sources)
         elif name == "save view":
-            stem = re.sub(r"[^\w.-]+", "-", session.place.case_id or "")[:80]
+            stem = re.sub(r"[^\w.-]+", "-", session.state.case_id or "")[:80]
             ask_for_path(
                 window,
                 "Save the view",
@@ -100,7 +100,7 @@ class Requests(QObject):
                 "Save this filter",
                 "Its name in the filter menu:",
                 "",
-                lambda text: session.save_filter(text, session.place.query),
+                lambda text: session.save_filter(text, session.state.query),
             )
         elif name == "new reason":
             self._ask(
@@ -113,7 +113,7 @@ class Requests(QObject):
             self._ask(
                 "Reviewer",
                 "The name recorded with your verdicts from now on:",
-                session.reviewing.reviewer.name,
+                session.reviews.reviewer.name,
                 self._rename,
             )
 
@@ -122,7 +122,7 @@ class Requests(QObject):
 
     def _rename(self, name: str) -> None:
         self._session.prefer(reviewer=name)
-        self._session.reviewing.rename(name)
+        self._session.reviews.rename(name)
 
     def _edit_sources(self, path: Path) -> None:
         from segviewer.gui.dialogs.sources import SourcesDialog
@@ -151,7 +151,7 @@ class Requests(QObject):
 
     def _copy(self, picture: Array) -> None:
         QApplication.clipboard().setImage(to_image(picture).copy())
-        self._session.said.emit("Copied the view, with its legend.")
+        self._session.status_message.emit("Copied the view, with its legend.")
 
     def save_view(self, path: Path) -> None:
         def write(picture: Array) -> None:
@@ -162,7 +162,7 @@ class Requests(QObject):
                     f"{path} cannot be written: {os_reason(error)}.", "Choose another place."
                 ) from error
 
-        self._picture(lambda _: self._session.said.emit(f"Saved {path}"), write)
+        self._picture(lambda _: self._session.status_message.emit(f"Saved {path}"), write)
 
 
 def _written_demo(progress: Progress) -> Path:

@@ -8,7 +8,7 @@ import tomlkit
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from segviewer.gui.dialogs.base import form, number_in
-from segviewer.gui.widgets import Choice, having, label, or_none, row
+from segviewer.gui.widgets import Choice, label, or_none, row, with_properties
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, SourceSpec, as_spec
 from segviewer.sources.config_file import parse_config
 from segviewer.sources.survey import FORMATS
@@ -34,13 +34,13 @@ class SourceForm(QWidget):
         self.channel = Choice(lambda _: edited()).offer(
             or_none("detect", {name: name for name in _CHANNELS})
         )
-        self.threshold = having(
+        self.threshold = with_properties(
             QLineEdit(),
             placeholderText="none",
             toolTip="For probabilities: foreground at or above this, from 0 to 1",
         )
         self.invert, self.resize_box = QCheckBox("Invert"), QCheckBox("Resize to the reference")
-        self.more = having(
+        self.more = with_properties(
             QLineEdit(),
             placeholderText='such as  shift = 1, ignore = 0, suffix = "_mask"',
             toolTip="Any other option, as in segviewer.toml",

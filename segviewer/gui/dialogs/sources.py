@@ -26,11 +26,11 @@ from segviewer.gui.widgets import (
     Choice,
     ElidedLabel,
     column,
-    having,
     label,
     push_button,
     row,
     tip,
+    with_properties,
 )
 from segviewer.model.config import CONFIG_NAME, REFERENCE, RESERVED_NAMES, Config, SourceSpec
 from segviewer.pixels import Array
@@ -71,14 +71,14 @@ class SourcesDialog(Dialog):
         self._case = 0
         self.task = Choice(lambda _: self._edited(), "What the masks are").offer(_TASKS)
         self.task.setMinimumContentsLength(12)
-        self.ignore = having(
+        self.ignore = with_properties(
             QLineEdit(),
             placeholderText="none",
             toolTip="Reference pixels with this value count nowhere",
         )
         self.ignore.setFixedWidth(60)
         self.ignore.editingFinished.connect(self._edited)
-        self.table = having(
+        self.table = with_properties(
             QTableWidget(0, len(_HEADER)), showGrid=False, wordWrap=False, tabKeyNavigation=False
         )
         self._set_up_table()
@@ -87,7 +87,7 @@ class SourcesDialog(Dialog):
         self.details = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.details.setFixedWidth(360)
         steps = [
-            having(QToolButton(), icon=icon(name), toolTip=text)
+            with_properties(QToolButton(), icon=icon(name), toolTip=text)
             for name, text in (("left", "Previous case"), ("right", "Next case"))
         ]
         for button, step in zip(steps, (-1, 1), strict=True):
@@ -305,6 +305,6 @@ class SourcesDialog(Dialog):
     def _write(self, path: Path, config: Config) -> None:
         def saved(_: object) -> None:
             self.accept()
-            self.session.store.open(path.parent if path.name == CONFIG_NAME else path)
+            self.session.loader.open(path.parent if path.name == CONFIG_NAME else path)
 
         self.work("save", lambda _: edit_config(path, lambda _: config), saved)

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QFrame, QWidget
 
 from segviewer.analysis.wording import subset_words
-from segviewer.gui.keys import Actions
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import clear, column, framed, label, push_button, row, shrinkable
 from segviewer.model.text import counted
@@ -49,7 +49,7 @@ def _notices(session: Session) -> list[Notice]:
                 "end parity",
             )
         )
-    if audit := session.place.audit:
+    if audit := session.state.audit:
         kind = "Blind audit" if audit.blind else "Audit"
         found.append(
             (
@@ -76,7 +76,7 @@ def _notices(session: Session) -> list[Notice]:
 
 
 class Banners(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session, self._actions = session, actions
         self._error: Notice | None = None
@@ -85,9 +85,9 @@ class Banners(QWidget):
         self._strips = column(spacing=0)
         self.setLayout(self._strips)
         session.corpus_changed.connect(self._refresh)
-        session.store.opened.connect(self._forget)
-        session.store.changed.connect(self._clear_error)
-        session.store.refused.connect(
+        session.loader.opened.connect(self._forget)
+        session.loader.changed.connect(self._clear_error)
+        session.loader.refused.connect(
             lambda _, error: self.show_error(error, "import" * (not session.is_open))
         )
         session.background.failed.connect(self.show_error)
@@ -103,7 +103,7 @@ class Banners(QWidget):
 
     def _clear_error(self) -> None:
         """New scores mean that whatever stood in their way is mended; a lost review is not."""
-        if self._session.reviewing.status != "NOT SAVED":
+        if self._session.reviews.status != "NOT SAVED":
             self._error = None
             self._refresh()
 

@@ -12,7 +12,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from segviewer.gui.faults import guarded
+from segviewer.gui.error_log import guarded
 from segviewer.gui.panels import canvas_marks
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
@@ -26,7 +26,7 @@ _GRIP_PX = 10
 _PAN_SHARE = 0.15
 
 
-class Canvas(QWidget):
+class CaseCanvas(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -43,13 +43,13 @@ class Canvas(QWidget):
         session.scene_changed.connect(self._refresh)
         session.look_changed.connect(self._refresh)
         session.theme_changed.connect(self.update)
-        session.listed.connect(self.update)
+        session.list_changed.connect(self.update)
         session.asked.connect(self._on_asked)
 
     def _refresh(self) -> None:
         session, scene = self._session, self._session.scene
         showing = (scene.pixels.case_id, session.look.class_id) if scene else None
-        if session.place.zoom_locked and self._shown:
+        if session.state.zoom_locked and self._shown:
             self._framing = None
         elif showing != self._shown:
             self._framing = "target"

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from segviewer.analysis.examples import credit_line, credits_of
 from segviewer.analysis.tables import metric_heading
+from segviewer.gui.actions.view_actions import go_to_worst_error
 from segviewer.gui.panels.text_block import TextBlock
-from segviewer.gui.state.looking import go_to_worst_error
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import colored, column, escaped, link, tip
@@ -64,7 +64,7 @@ class CaseFacts(QWidget):
         self.classes.linkActivated.connect(self._pick_class)
         self.warnings.linkActivated.connect(lambda _: go_to_worst_error(session))
         self.setLayout(column(self.warnings, self.scores, self.classes, self.about, spacing=10))
-        for signal in (session.scene_changed, session.listed, session.theme_changed):
+        for signal in (session.scene_changed, session.list_changed, session.theme_changed):
             signal.connect(self._refresh)
 
     def _pick_class(self, target: str) -> None:
@@ -84,9 +84,9 @@ class CaseFacts(QWidget):
         elif scene and session.is_open and set(scene.pair) <= {"", *session.corpus.stages}:
             texts[self.warnings] = self._warnings(scene, index)
             texts[self.about] = self._about(scene, index)
-            if results is None or session.store.pending:
+            if results is None or session.loader.pending:
                 texts[self.scores] = colored(
-                    "Scoring…" if session.store.busy else "Not scored yet.", theme().soft
+                    "Scoring…" if session.loader.busy else "Not scored yet.", theme().soft
                 )
             elif index is not None and scene.pair[0] and session.corpus.has_reference:
                 stages = list(dict.fromkeys(scene.pair))
@@ -106,7 +106,7 @@ class CaseFacts(QWidget):
         ]
         rows = [self._header("Scores", stages, metrics[0].unit)]
         for metric in metrics:
-            name = colored(metric.short, theme().ink, bold=metric.id == self._session.place.metric)
+            name = colored(metric.short, theme().ink, bold=metric.id == self._session.state.metric)
             values = [results.score(index, stage, metric.id) for stage in stages]
             rows.append([link(metric.id, name), *_figures(metric, values)])
         units = (f"{each.short}: {metric_heading(each)}" for each in metrics)
@@ -189,7 +189,7 @@ class CaseFacts(QWidget):
             for tag, value in results.tags_of(index).items():
                 if value and tag not in CREDIT_TAGS:
                     lines.append(f"{colored(tag, soft)} {escaped(_breakable(_cut(value, 200)))}")
-            edits = session.reviewing.ledger.edits.get(session.pair, ExampleEdits())
+            edits = session.reviews.ledger.edits.get(session.pair, ExampleEdits())
             if scene.pixels.photo is not None:
                 lines.append(
                     colored(_breakable(credit_line(credits_of(results, index, edits))), soft)

@@ -8,9 +8,9 @@ from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from segviewer.analysis.query import Column, SortKey
-from segviewer.gui.faults import guarded
-from segviewer.gui.state.deciding import VERDICT_NAMES
+from segviewer.gui.error_log import guarded
 from segviewer.gui.state.session import Session
+from segviewer.gui.state.verdicts import VERDICT_NAMES
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import tip
 from segviewer.model.metric import SHARE, Metric
@@ -50,11 +50,9 @@ def review_mark(session: Session, case_id: str) -> tuple[str, str, str]:
     """A sign, its tone and its meaning. Blind, a verdict's direction would give the sides away."""
     if session.blind:
         return (
-            ("✓", "soft", "Reviewed")
-            if session.reviewing.has("reviewed", case_id)
-            else ("", "", "")
+            ("✓", "soft", "Reviewed") if session.reviews.has("reviewed", case_id) else ("", "", "")
         )
-    found = (mark for state, mark in _MARKS.items() if session.reviewing.has(state, case_id))
+    found = (mark for state, mark in _MARKS.items() if session.reviews.has(state, case_id))
     return next(found, ("", "", ""))
 
 
@@ -107,10 +105,10 @@ class CaseModel(QAbstractTableModel):
             "test": "test" if session.is_paired else "score",
         }.get(name, name)
         sorted_by = (
-            session.place.sort if session.is_paired or session.place.sort != "change" else "test"
+            session.state.sort if session.is_paired or session.state.sort != "change" else "test"
         )
-        arrow = " ▴" if session.place.reverse else " ▾"
-        return (text + arrow).strip() if name == sorted_by and not session.place.audit else text
+        arrow = " ▴" if session.state.reverse else " ▾"
+        return (text + arrow).strip() if name == sorted_by and not session.state.audit else text
 
     @guarded
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
@@ -134,7 +132,7 @@ class CaseModel(QAbstractTableModel):
                 if subject.lower().replace(" ", "-") in case_id.lower()
                 else f"{case_id} {subject}"
             )
-            pinned = session.reviewing.has("pinned", case_id)
+            pinned = session.reviews.has("pinned", case_id)
             return f"{text} ★" if pinned else text, colors.ink, text
         value = float(self._values[name][session.order[row]])
         if math.isnan(value) or metric is None:
@@ -171,12 +169,12 @@ class CaseList(QTableView):
         header.sectionClicked.connect(self._sort_by)
         self.pressed.connect(lambda index: session.go_to(session.case_at(index.row())))
         self.doubleClicked.connect(lambda _: session.update(page="case"))
-        session.listed.connect(self._relist)
-        session.moved.connect(self._follow)
-        session.reviewing.changed.connect(self.viewport().update)
+        session.list_changed.connect(self._relist)
+        session.case_selected.connect(self._follow)
+        session.reviews.changed.connect(self.viewport().update)
 
     def _sort_by(self, section: int) -> None:
-        place, key = self._session.place, COLUMNS[section]
+        place, key = self._session.state, COLUMNS[section]
         self._session.update(sort=key, reverse=place.sort == key and not place.reverse)
 
     def _relist(self) -> None:
@@ -197,7 +195,7 @@ class CaseList(QTableView):
         for section, sample in zip((0, 2, 3, 4), ("▼", *samples), strict=True):
             header.resizeSection(section, width(sample) + 10)
         by_raw, roomy = (
-            session.place.sort == "raw" and session.is_paired,
+            session.state.sort == "raw" and session.is_paired,
             self.width() >= _WIDE_ENOUGH_FOR_RAW,
         )
         shown = {

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from segviewer.analysis.query import Outcome, Query
-from segviewer.gui.state.deciding import VERDICT_NAMES
 from segviewer.gui.state.session import Session
+from segviewer.gui.state.verdicts import VERDICT_NAMES
 from segviewer.gui.widgets import menu_text
 from segviewer.model.text import NO_TAG
 
@@ -43,7 +43,7 @@ def _emptied(menu: QMenu) -> QMenu:
 
 
 def fill_filter_menu(menu: QMenu, session: Session) -> None:
-    query, metric, loaded = session.place.query, session.metric, session.store.loaded
+    query, metric, loaded = session.state.query, session.metric, session.loader.loaded
     _emptied(menu)
     for outcome, text in _OUTCOMES.items():
         wanted = (metric.id if "{}" in text else "", outcome)
@@ -81,13 +81,13 @@ def fill_filter_menu(menu: QMenu, session: Session) -> None:
 
 
 def _toggle_tag(session: Session, tag: str, value: str) -> None:
-    tags = session.place.query.tags
+    tags = session.state.query.tags
     values = tuple(sorted(set(tags.get(tag, ())) ^ {value}))
     session.set_query(tags={name: kept for name, kept in (tags | {tag: values}).items() if kept})
 
 
 def _fill_saved(menu: QMenu, session: Session) -> None:
-    query, saved = session.place.query, session.filters.filters
+    query, saved = session.state.query, session.filters.filters
     for name, each in saved.items():
         _add(menu, menu_text(f"★ {name}"), partial(session.update, query=each), each == query)
     if query != Query():
@@ -100,7 +100,7 @@ def _fill_saved(menu: QMenu, session: Session) -> None:
 
 
 def fill_sort_menu(menu: QMenu, session: Session) -> None:
-    place = session.place
+    place = session.state
     _emptied(menu)
     keys = {
         "change": "By &change",

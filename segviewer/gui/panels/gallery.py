@@ -10,10 +10,10 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
-from segviewer.gui.faults import guarded
+from segviewer.gui.error_log import guarded
 from segviewer.gui.panels.canvas_marks import draw_message
 from segviewer.gui.panels.case_list import review_mark
-from segviewer.gui.state.background import Job
+from segviewer.gui.state.background import BackgroundJob
 from segviewer.gui.state.scenes import SceneSource
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
@@ -53,17 +53,17 @@ class Gallery(QAbstractScrollArea):
         super().__init__()
         self._session = session
         self.thumbnails: OrderedDict[str, QPixmap | None] = OrderedDict()
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[str, BackgroundJob] = {}
         self._style: object = None
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("Gallery")
         self.verticalScrollBar().setSingleStep(40)
-        for signal in (session.listed, session.moved, session.page_changed):
+        for signal in (session.list_changed, session.case_selected, session.page_changed):
             signal.connect(self._follow)
         for signal in (
             session.look_changed,
             session.corpus_changed,
-            session.reviewing.changed,
+            session.reviews.changed,
             session.theme_changed,
         ):
             signal.connect(self.viewport().update)
@@ -93,7 +93,7 @@ class Gallery(QAbstractScrollArea):
             self._session.step(step * self._columns)
 
     def _follow(self) -> None:
-        if self._session.place.page != "gallery":
+        if self._session.state.page != "gallery":
             self._keep_jobs(set())
             return
         bar, height, row = self.verticalScrollBar(), self.viewport().height(), self._session.row
@@ -130,7 +130,7 @@ class Gallery(QAbstractScrollArea):
         look = replace(session.look, layout="single")
         source, options = (
             session.scene_source,
-            (look, session.place.crop_thumbnails, self.devicePixelRatioF(), theme().card),
+            (look, session.state.crop_thumbnails, self.devicePixelRatioF(), theme().card),
         )
         if (source, options) != self._style:
             self._style = source, options

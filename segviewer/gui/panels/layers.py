@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QColorDialog, QGridLayout, QSlider, QToolButton, QWidget
 
-from segviewer.gui.keys import Actions
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import (
@@ -14,11 +14,11 @@ from segviewer.gui.widgets import (
     ElidedLabel,
     clear,
     column,
-    having,
     label,
     or_none,
     row,
     tip,
+    with_properties,
 )
 from segviewer.render.look import ROLES, Role
 from segviewer.tasks.base import Appearance
@@ -33,20 +33,20 @@ _BACKDROPS = {
 
 
 def _slider(low: int, high: int, name: str) -> QSlider:
-    slider = having(QSlider(Qt.Orientation.Horizontal), minimum=low, maximum=high)
+    slider = with_properties(QSlider(Qt.Orientation.Horizontal), minimum=low, maximum=high)
     slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     slider.setAccessibleName(name)
     return slider
 
 
 class LayersPanel(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
         self.boxes: dict[str, QCheckBox] = {}
         self.names = {role: ElidedLabel() for role in ROLES}
         self._swatches = {
-            role: having(QToolButton(), toolTip="Choose its colour") for role in ROLES
+            role: with_properties(QToolButton(), toolTip="Choose its colour") for role in ROLES
         }
         self._painted: object = None
         grid = QGridLayout()
@@ -63,7 +63,9 @@ class LayersPanel(QWidget):
             grid.addWidget(label(kind, "soft"), 0, place, Qt.AlignmentFlag.AlignCenter)
             for line, role in enumerate(ROLES, 1):
                 action = actions[f"{kind}.{role}"]
-                box = self.boxes[f"{kind}.{role}"] = having(QCheckBox(), toolTip=action.toolTip())
+                box = self.boxes[f"{kind}.{role}"] = with_properties(
+                    QCheckBox(), toolTip=action.toolTip()
+                )
                 box.setAccessibleName(f"{role} {kind}")
                 box.setFocusPolicy(Qt.FocusPolicy.TabFocus)
                 box.setChecked(action.isChecked())
@@ -125,7 +127,7 @@ class LayersPanel(QWidget):
 
     def _rebuild_thresholds(self) -> None:
         session = self._session
-        sources = (session.store.pending or session.evaluation).corpus.sources
+        sources = (session.loader.pending or session.evaluation).corpus.sources
         cuts = {
             stage: cut
             for stage in session.pair
@@ -151,14 +153,14 @@ class LayersPanel(QWidget):
         return slider
 
     def _apply_thresholds(self) -> None:
-        evaluation = self._session.store.pending or self._session.evaluation
+        evaluation = self._session.loader.pending or self._session.evaluation
         moved = {
             stage: slider.value() / 100
             for stage, slider in self.thresholds.items()
             if slider.value() != round((evaluation.corpus.sources[stage].spec.threshold or 0) * 100)
         }
         if moved:
-            self._session.store.adjust(thresholds={**evaluation.settings.thresholds, **moved})
+            self._session.loader.adjust(thresholds={**evaluation.settings.thresholds, **moved})
 
     def _refresh(self) -> None:
         look = self._session.look

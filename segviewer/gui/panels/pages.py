@@ -3,12 +3,12 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QSplitter, QToolButton, QWidget
 
-from segviewer.gui.keys import Actions
-from segviewer.gui.panels.canvas import Canvas
+from segviewer.gui.keys import WindowActions
+from segviewer.gui.panels.canvas import CaseCanvas
 from segviewer.gui.panels.case_facts import CaseFacts
-from segviewer.gui.panels.command_bar import CommandBar
 from segviewer.gui.panels.gallery import Gallery
 from segviewer.gui.panels.layers import LayersPanel
+from segviewer.gui.panels.referring_bar import ReferringBar
 from segviewer.gui.panels.strip import ChangeStrip
 from segviewer.gui.panels.verdict import VerdictPanel
 from segviewer.gui.state.session import Session
@@ -40,7 +40,7 @@ def splitter(*widgets: QWidget, stretching: int) -> QSplitter:
 class ViewBar(QFrame):
     """The views that this corpus has, then whatever the page adds."""
 
-    def __init__(self, session: Session, actions: Actions, *extras: QWidget | None) -> None:
+    def __init__(self, session: Session, actions: WindowActions, *extras: QWidget | None) -> None:
         super().__init__()
         self._session, self._actions = session, actions
         self._views, self._offered = row(spacing=1), tuple[str, ...]()
@@ -58,13 +58,13 @@ class ViewBar(QFrame):
 
 
 class CasePage(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
-        self.canvas, self.strip = Canvas(session), ChangeStrip(session)
+        self.canvas, self.strip = CaseCanvas(session), ChangeStrip(session)
         self.layers, self.facts = LayersPanel(session, actions), CaseFacts(session)
         self.verdict = VerdictPanel(session, actions)
-        self.command = CommandBar(session, actions)
+        self.command = ReferringBar(session, actions)
         self.title = ElidedLabel(mode=Qt.TextElideMode.ElideMiddle)
         self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
         tools: list[QToolButton] = [
@@ -93,7 +93,7 @@ class CasePage(QWidget):
 
 
 class GalleryPage(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self.gallery = Gallery(session)
         bar = ViewBar(session, actions, STRETCH, tool_button(actions["crop"], role="framed"))

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QToolButton, QWidget
 
-from segviewer.gui.keys import Actions
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.panels.case_list import CaseList
 from segviewer.gui.panels.filter_menu import fill_filter_menu, fill_sort_menu
-from segviewer.gui.panels.spread import Spread
+from segviewer.gui.panels.histogram import ScoreHistogram
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import (
     Choice,
@@ -16,16 +16,16 @@ from segviewer.gui.widgets import (
     clear,
     column,
     framed,
-    having,
     menu_text,
     row,
     tip,
     tool_button,
+    with_properties,
 )
 
 
 class QueuePanel(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
         self.search = QLineEdit(
@@ -41,13 +41,13 @@ class QueuePanel(QWidget):
             name: tool_button(actions[name], text=False) for name in ("filter", "sort")
         }
         self._chips, self._conditions = column(spacing=3), list[str]()
-        self.spread = Spread(session)
+        self.histogram = ScoreHistogram(session)
         self._controls = framed(
             column(
                 row(self.search, self._buttons["filter"], spacing=3),
                 self._chips,
                 row(self.metric_choice, self._buttons["sort"], spacing=3),
-                self.spread,
+                self.histogram,
                 margin=(8, 8, 8, 4),
             )
         )
@@ -57,8 +57,8 @@ class QueuePanel(QWidget):
         footer = column(self.count, self._progress, spacing=4, margin=(8, 5, 8, 7))
         self.setLayout(column(self._controls, self.cases, footer, spacing=0))
         self.setMinimumWidth(200)
-        session.listed.connect(self._refresh)
-        session.reviewing.changed.connect(self._count)
+        session.list_changed.connect(self._refresh)
+        session.reviews.changed.connect(self._count)
         session.asked.connect(self._on_asked)
 
     def _on_asked(self, what: str, _: object) -> None:
@@ -76,11 +76,11 @@ class QueuePanel(QWidget):
         session = self._session
         if not session.is_open:
             return
-        self._controls.setVisible(not session.place.audit)
+        self._controls.setVisible(not session.state.audit)
         self.metric_choice.offer(self._metric_names(), session.metric.id)
-        if self.search.text() != session.place.query.search:
-            self.search.setText(session.place.query.search)
-        query, results = session.place.query, session.results
+        if self.search.text() != session.state.query.search:
+            self.search.setText(session.state.query.search)
+        query, results = session.state.query, session.results
         conditions = query.conditions(results.class_name) if results else query.conditions()
         conditions = conditions[bool(query.search) :]
         if [words for words, _ in conditions] != self._conditions:
@@ -101,7 +101,7 @@ class QueuePanel(QWidget):
 
     def _chip(self, words: str, number: int) -> QToolButton:
         shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, self.width() - 64)
-        chip = having(
+        chip = with_properties(
             QToolButton(), text=f"{menu_text(shown)}  ×", toolTip=tip(f"{words}\nClick to remove")
         )
         chip.setProperty("role", "chip")
@@ -110,17 +110,17 @@ class QueuePanel(QWidget):
         return chip
 
     def _remove_condition(self, number: int, _: bool = False) -> None:
-        query = self._session.place.query
+        query = self._session.state.query
         self._session.update(query=query.conditions()[number + bool(query.search)][1])
 
     def _count(self) -> None:
-        session, loaded = self._session, self._session.store.loaded
+        session, loaded = self._session, self._session.loader.loaded
         if loaded is None:
             return
         listed, total = len(session.order), len(loaded.index.case_ids)
-        reviewed = loaded.index.marked(session.reviewing.states.get("reviewed", ()))
+        reviewed = loaded.index.marked(session.reviews.states.get("reviewed", ()))
         # A list of the unreviewed shrinks as the work goes on, so progress is of the whole.
-        shrinks = session.place.query.review == "unreviewed" and not session.place.audit
+        shrinks = session.state.query.review == "unreviewed" and not session.state.audit
         done = int(
             reviewed.sum() if shrinks else reviewed[session.order[session.order < total]].sum()
         )

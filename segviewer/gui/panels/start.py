@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from segviewer.gui.keys import Actions
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import app_icon
 from segviewer.gui.widgets import (
@@ -25,7 +25,7 @@ _WIDTH = 560
 
 
 class StartPage(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
         logo = label()
@@ -77,7 +77,7 @@ class StartPage(QWidget):
             )
             button = push_button(
                 f"{menu_text(path.name)}    —    {menu_text(folder)}",
-                partial(self._session.store.open, path),
+                partial(self._session.loader.open, path),
             )
             button.setFlat(True)
             button.setToolTip(tip(name))

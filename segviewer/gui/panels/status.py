@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar
 
-from segviewer.gui.keys import Actions
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import ElidedLabel, framed, label, row, tip, tool_button
 from segviewer.model.text import counted
@@ -28,7 +28,7 @@ def readout(scene: Scene, x: int, y: int) -> str:
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__(sizeGripEnabled=False)
         self._session, self._actions = session, actions
         self._pointer: tuple[float, float] | None = None
@@ -53,12 +53,12 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(framed(row(*rest, spacing=14)))
         self._expiry = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
         self._expiry.timeout.connect(self._read_out)
-        session.said.connect(self._say)
+        session.status_message.connect(self._say)
         session.pointed.connect(self._point)
         session.zoomed.connect(self._on_zoomed)
         session.corpus_changed.connect(self._describe_corpus)
         session.scene_changed.connect(self._describe_tolerance)
-        session.reviewing.changed.connect(self._describe_saving)
+        session.reviews.changed.connect(self._describe_saving)
         session.background.progressed.connect(self._show_progress)
 
     def _slot(self, widest: str) -> ElidedLabel:
@@ -116,10 +116,10 @@ class StatusBar(QStatusBar):
         self.tolerance.setText(text)
 
     def _describe_saving(self) -> None:
-        reviewing = self._session.reviewing
-        self.saving.setText(reviewing.status)
+        reviews = self._session.reviews
+        self.saving.setText(reviews.status)
         self.saving.setToolTip(
-            tip(f"Reviews go to {reviewing.journal.path}") if reviewing.journal else ""
+            tip(f"Reviews go to {reviews.journal.path}") if reviews.journal else ""
         )
 
     def _show_progress(self) -> None:

@@ -4,9 +4,9 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from segviewer.gui.faults import guarded
+from segviewer.gui.actions.view_actions import go_to_spot
+from segviewer.gui.error_log import guarded
 from segviewer.gui.panels.canvas_marks import draw_message
-from segviewer.gui.state.looking import go_to_spot
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import tip, to_image

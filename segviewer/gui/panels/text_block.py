@@ -13,7 +13,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QLabel
 
-from segviewer.gui.faults import guarded
+from segviewer.gui.error_log import guarded
 from segviewer.gui.widgets import shrinkable
 
 

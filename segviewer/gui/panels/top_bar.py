@@ -11,8 +11,8 @@ from segviewer.analysis.gates import overall
 from segviewer.analysis.means import stage_means
 from segviewer.analysis.query import Query
 from segviewer.analysis.tables import VERDICT_TONES, change_tone
-from segviewer.gui.keys import Actions
-from segviewer.gui.state.background import Job
+from segviewer.gui.keys import WindowActions
+from segviewer.gui.state.background import BackgroundJob
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import (
@@ -49,10 +49,10 @@ def _headline_figures(
 
 
 class TopBar(QFrame):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
-        self._job: Job | None = None
+        self._job: BackgroundJob | None = None
         self._figures: Comparison | StageMeans | None = None
         self._figures_of: object = None
         self._hint = ""
@@ -75,7 +75,7 @@ class TopBar(QFrame):
         self.setLayout(layout)
         self.setProperty("role", "bar")
         session.corpus_changed.connect(self._refresh)
-        for signal in (session.listed, session.theme_changed, session.background.progressed):
+        for signal in (session.list_changed, session.theme_changed, session.background.progressed):
             signal.connect(self._write)
 
     def _refresh(self) -> None:
@@ -84,7 +84,7 @@ class TopBar(QFrame):
             self._job.cancel()
         if not session.is_open:
             return
-        self._pair.setVisible(len(session.corpus.stages) > 1 and not session.place.audit)
+        self._pair.setVisible(len(session.corpus.stages) > 1 and not session.state.audit)
         self.raw.offer(session.corpus.stages, pair[0])
         self.test.offer(session.corpus.stages, pair[1])
         if results and pair[0]:
@@ -103,11 +103,13 @@ class TopBar(QFrame):
 
     def _versions(self) -> list[list[Part]]:
         """The headline, from fullest to shortest. None of them hides that something got worse."""
-        session, figures, loaded = self._session, self._current(), self._session.store.loaded
+        session, figures, loaded = self._session, self._current(), self._session.loader.loaded
         if loaded is None or session.blind:
             return [[]]
-        if loaded.results is None or session.store.pending:
-            return [[("Scoring…" if session.store.busy else "Not scored: press Score", "soft", "")]]
+        if loaded.results is None or session.loader.pending:
+            return [
+                [("Scoring…" if session.loader.busy else "Not scored: press Score", "soft", "")]
+            ]
         if not session.corpus.stages:
             return [[("No stage to score yet. Add one with File ▸ Sources.", "soft", "")]]
         if not session.corpus.has_reference:

@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QMenu, QPlainTextEdit, QSizePolicy, QToolButton
 
-from segviewer.gui.keys import Actions
-from segviewer.gui.state import deciding
+from segviewer.gui.keys import WindowActions
+from segviewer.gui.state import verdicts
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import (
     ElidedLabel,
@@ -52,7 +52,7 @@ class NoteBox(QPlainTextEdit):
 
 
 class VerdictPanel(QFrame):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
         self._save_note: Callable[[str], None] | None = None
@@ -84,13 +84,13 @@ class VerdictPanel(QFrame):
                 margin=(10, 4, 10, 8),
             )
         )
-        for signal in (session.moved, session.reviewing.changed):
+        for signal in (session.case_selected, session.reviews.changed):
             signal.connect(self._refresh)
         session.asked.connect(self._on_asked)
         self.setProperty("role", "footer")
 
     @staticmethod
-    def _button(actions: Actions, name: str, text: str) -> QToolButton:
+    def _button(actions: WindowActions, name: str, text: str) -> QToolButton:
         actions[name].setIconText(text)
         button = tool_button(actions[name], role="framed")
         button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -110,9 +110,9 @@ class VerdictPanel(QFrame):
 
     def _typed(self) -> None:
         session = self._session
-        if session.place.case_id and not self._save_note:
-            shown = deciding.seen_masks(session), deciding.sides(session)
-            self._save_note = session.reviewing.note_writer(session.place.case_id, *shown)
+        if session.state.case_id and not self._save_note:
+            shown = verdicts.seen_masks(session), verdicts.sides(session)
+            self._save_note = session.reviews.note_writer(session.state.case_id, *shown)
         self._autosave.start()
 
     def _finish_note(self) -> None:
@@ -121,18 +121,18 @@ class VerdictPanel(QFrame):
             save(self.note.toPlainText())
 
     def _offer_reasons(self) -> None:
-        session, reviewing = self._session, self._session.reviewing
-        given = reviewing.visible_tags(session.place.case_id or "")
-        used = sorted({tag for review in reviewing.ledger.reviews() for tag in review.tags})
+        session, reviews = self._session, self._session.reviews
+        given = reviews.visible_tags(session.state.case_id or "")
+        used = sorted({tag for review in reviews.ledger.reviews() for tag in review.tags})
         self.menu.clear()
-        for number, reason in enumerate(dict.fromkeys((*deciding.REASONS, *used)), 1):
+        for number, reason in enumerate(dict.fromkeys((*verdicts.REASONS, *used)), 1):
             action = self.menu.addAction(
                 f"&{number}  {menu_text(reason)}" if number < 10 else menu_text(reason)
             )
             action.setCheckable(True)
             action.setChecked(reason in given)
             action.triggered.connect(
-                lambda _=False, reason=reason: deciding.toggle_reason(session, reason)
+                lambda _=False, reason=reason: verdicts.toggle_reason(session, reason)
             )
         self.menu.addSeparator()
         self.menu.addAction("&New tag…").triggered.connect(
@@ -141,33 +141,33 @@ class VerdictPanel(QFrame):
         self.menu.popup(self._tag_button.mapToGlobal(QPoint(0, -self.menu.sizeHint().height())))
 
     def _refresh(self) -> None:
-        session, reviewing, case_id = (
+        session, reviews, case_id = (
             self._session,
-            self._session.reviewing,
-            self._session.place.case_id,
+            self._session.reviews,
+            self._session.state.case_id,
         )
         if not session.is_open or case_id is None:
             return
         self.setVisible(not session.evaluation.parity_of)
-        review, who = reviewing.review(case_id), reviewing.reviewer
-        heading = "Verdict" if reviewing.journal else "Verdict (read-only)"
+        review, who = reviews.review(case_id), reviews.reviewer
+        heading = "Verdict" if reviews.journal else "Verdict (read-only)"
         self.heading.setText("B against A" if session.blind else heading)
         self.heading.setToolTip(tip(f"You are reviewing as {who.name} ({who.kind})."))
-        self.tags.setText(", ".join(reviewing.visible_tags(case_id)) or "Reason tags (T)")
-        if self.note.isReadOnly() == deciding.can_review(session):
+        self.tags.setText(", ".join(reviews.visible_tags(case_id)) or "Reason tags (T)")
+        if self.note.isReadOnly() == verdicts.can_review(session):
             self.note.setReadOnly(not self.note.isReadOnly())
-        note = reviewing.visible_note(case_id)
+        note = reviews.visible_note(case_id)
         if not self._save_note and self.note.toPlainText() != note:
             with QSignalBlocker(self.note):
                 self.note.setPlainText(note)
         remarks = (
             []
             if session.blind
-            else [_remark(each) for each in reviewing.others(case_id) if each.verdict]
+            else [_remark(each) for each in reviews.others(case_id) if each.verdict]
         )
-        if reviewing.has("stale", case_id) and review.verdict and not session.blind:
+        if reviews.has("stale", case_id) and review.verdict and not session.blind:
             remarks.insert(
-                0, f"Stale: “{deciding.VERDICT_NAMES[review.verdict]}” was given on other masks."
+                0, f"Stale: “{verdicts.VERDICT_NAMES[review.verdict]}” was given on other masks."
             )
         self.remarks.setText("\n".join(remarks[:3]))
         self.remarks.setVisible(bool(remarks))
@@ -176,4 +176,4 @@ class VerdictPanel(QFrame):
 def _remark(review: Review) -> str:
     assert review.verdict
     who = review.reviewer
-    return f"{who.name} ({who.kind}): {deciding.VERDICT_NAMES[review.verdict].lower()}"
+    return f"{who.name} ({who.kind}): {verdicts.VERDICT_NAMES[review.verdict].lower()}"

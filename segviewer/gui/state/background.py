@@ -8,14 +8,14 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from segviewer.gui.faults import explained
+from segviewer.gui.error_log import as_input_error
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.support.progress import Progress
 
 _REPORT_EVERY_S = 0.05
 
 
-class Job:
+class BackgroundJob:
     """Once cancelled it delivers nothing, so the newest request always wins."""
 
     def __init__(self, title: str) -> None:
@@ -52,12 +52,12 @@ class Background(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._lanes: dict[str, ThreadPoolExecutor] = {}
-        self._jobs: list[Job] = []
+        self._jobs: list[BackgroundJob] = []
         self._closed = False
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
-    def visible_jobs(self) -> list[Job]:
+    def visible_jobs(self) -> list[BackgroundJob]:
         return [job for job in self._jobs if job.title and job.running]
 
     @property
@@ -72,12 +72,12 @@ class Background(QObject):
         *,
         title: str = "",
         failed: Callable[[InputError], object] | None = None,
-        replaces: Job | None = None,
-    ) -> Job:
+        replaces: BackgroundJob | None = None,
+    ) -> BackgroundJob:
         """A job with a title gets a progress bar and can be cancelled by the user."""
         if replaces:
             replaces.cancel()
-        job = Job(title)
+        job = BackgroundJob(title)
         if self._closed:
             job.cancel()
             return job
@@ -91,7 +91,9 @@ class Background(QObject):
             self.progressed.emit()
         return job
 
-    def _work(self, job: Job, work: Callable, done: Callable | None, failed: Callable) -> None:
+    def _work(
+        self, job: BackgroundJob, work: Callable, done: Callable | None, failed: Callable
+    ) -> None:
         reported_at = 0.0
 
         def progress(activity: str, finished: int, total: int) -> None:
@@ -108,14 +110,14 @@ class Background(QObject):
         except Cancelled:
             listener, outcome = None, None
         except Exception as error:
-            listener, outcome = failed, explained(error)
+            listener, outcome = failed, as_input_error(error)
         self._arrived.emit(lambda: self._finish(job, listener, outcome))
 
     def _deliver(self, call: Callable[[], object]) -> None:
         if not self._closed:
             call()
 
-    def _finish(self, job: Job, listener: Callable | None, outcome: object) -> None:
+    def _finish(self, job: BackgroundJob, listener: Callable | None, outcome: object) -> None:
         job.finished = True
         self._jobs.remove(job)
         if listener and not job.cancelled:
@@ -123,7 +125,7 @@ class Background(QObject):
         if job.title:
             self.progressed.emit()
 
-    def close(self, keeping: list[Job]) -> None:
+    def close(self, keeping: list[BackgroundJob]) -> None:
         """Stops all but `keeping`, and waits, so that drafts are removed and workers end."""
         self._closed = True
         for job in self._jobs:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from segviewer.analysis.sampling import sides_swapped
-from segviewer.gui.state.background import Background, Job
+from segviewer.gui.state.background import Background, BackgroundJob
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.render.scene import Scene
@@ -47,7 +47,7 @@ class SceneFeed:
         self._background, self._show = background, show
         self._source: SceneSource | None = None
         self._ready: OrderedDict[str, Scene] = OrderedDict()
-        self._loading: dict[str, Job] = {}
+        self._loading: dict[str, BackgroundJob] = {}
         self._wanted: str | None = None
         self._warm: Callable[[Scene], object] = lambda scene: None
 

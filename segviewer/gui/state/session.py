@@ -11,11 +11,17 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from segviewer.analysis.query import Column, Query, ordered
 from segviewer.engine.runner import Runner
-from segviewer.gui.state import memory
-from segviewer.gui.state.background import Background, Job
-from segviewer.gui.state.corpus import Arrival, CorpusState
-from segviewer.gui.state.memory import Place, Preferences, SavedFilters, fitted, fitted_query
-from segviewer.gui.state.reviewing import Reviewing
+from segviewer.gui.state import persistence
+from segviewer.gui.state.background import Background, BackgroundJob
+from segviewer.gui.state.loader import CorpusLoader, StoredState
+from segviewer.gui.state.persistence import (
+    Preferences,
+    SavedFilters,
+    ViewState,
+    fitted,
+    fitted_query,
+)
+from segviewer.gui.state.reviews import ReviewState
 from segviewer.gui.state.scenes import SceneFeed, SceneSource
 from segviewer.gui.theme import theme
 from segviewer.model.metric import Metric
@@ -39,8 +45,8 @@ _RELISTING = {"pair", "metric", "sort", "reverse", "query", "audit"}
 class Session(QObject):
     corpus_changed = Signal()
     """The corpus, its scores, or the stages compared."""
-    listed = Signal()
-    moved = Signal()
+    list_changed = Signal()
+    case_selected = Signal()
     scene_changed = Signal()
     look_changed = Signal()
     page_changed = Signal()
@@ -49,16 +55,16 @@ class Session(QObject):
     """A request for whichever panel can meet it, such as ("zoom", box) or ("note", None)."""
     pointed = Signal(object)
     zoomed = Signal()
-    said = Signal(str)
+    status_message = Signal(str)
 
     def __init__(
         self, parent: QObject, runner: Runner, reviewer: Reviewer, preferences: Preferences
     ) -> None:
         super().__init__(parent)
-        self.preferences, self.place, self.filters = preferences, Place(), SavedFilters()
+        self.preferences, self.state, self.filters = preferences, ViewState(), SavedFilters()
         self.background = Background(self)
-        self.store = CorpusState(self, self.background, runner)
-        self.reviewing = Reviewing(self, self.background, reviewer)
+        self.loader = CorpusLoader(self, self.background, runner)
+        self.reviews = ReviewState(self, self.background, reviewer)
         self.order: Array = np.empty(0, np.int64)
         self.scene: Scene | None = None
         self.spot: int | None = None
@@ -68,16 +74,16 @@ class Session(QObject):
         self._feed = SceneFeed(self.background, self._show)
         self._follows_queue = self._score_after_first_photo = False
         self._place_file: Path | None = None
-        self._saves: list[Job] = []
+        self._saves: list[BackgroundJob] = []
         self._scene_terms: object = None
         self._prefetch_timer = self._timer(4, self._prefetch)
         self._save_timer = self._timer(800, self._save_place)
-        self.store.leaving.connect(self._put_down)
-        self.store.opened.connect(self._on_opened)
-        self.store.changed.connect(self._on_corpus_changed)
-        self.store.previewing.connect(self._reload_scene)
-        self.reviewing.changed.connect(self._on_reviews_changed)
-        self.reviewing.lost.connect(lambda case_id: self.go_to(case_id) if case_id else None)
+        self.loader.leaving.connect(self._save_before_close)
+        self.loader.opened.connect(self._on_opened)
+        self.loader.changed.connect(self._on_corpus_changed)
+        self.loader.previewing.connect(self._reload_scene)
+        self.reviews.changed.connect(self._on_reviews_changed)
+        self.reviews.lost.connect(lambda case_id: self.go_to(case_id) if case_id else None)
 
     def _timer(self, interval_ms: int, call: Callable[[], object]) -> QTimer:
         timer = QTimer(self, singleShot=True, interval=interval_ms)
@@ -86,7 +92,7 @@ class Session(QObject):
 
     @property
     def is_open(self) -> bool:
-        return self.store.loaded is not None
+        return self.loader.loaded is not None
 
     @property
     def is_about_to_work(self) -> bool:
@@ -95,8 +101,8 @@ class Session(QObject):
 
     @property
     def evaluation(self) -> Evaluation:
-        assert self.store.loaded
-        return self.store.loaded.evaluation
+        assert self.loader.loaded
+        return self.loader.loaded.evaluation
 
     @property
     def corpus(self) -> Corpus:
@@ -104,11 +110,11 @@ class Session(QObject):
 
     @property
     def results(self) -> Results | None:
-        return self.store.loaded.results if self.store.loaded else None
+        return self.loader.loaded.results if self.loader.loaded else None
 
     @property
     def pair(self) -> Pair:
-        return self.place.pair or ("", "")
+        return self.state.pair or ("", "")
 
     @property
     def is_paired(self) -> bool:
@@ -116,11 +122,11 @@ class Session(QObject):
 
     @property
     def look(self) -> Look:
-        return self.place.look or Look()
+        return self.state.look or Look()
 
     @property
     def metric(self) -> Metric:
-        return next(each for each in self.corpus.task.metrics if each.id == self.place.metric)
+        return next(each for each in self.corpus.task.metrics if each.id == self.state.metric)
 
     @property
     def blind(self) -> bool:
@@ -130,8 +136,8 @@ class Session(QObject):
     def index(self) -> int | None:
         """Of the current case in the corpus; None for a picture that is no case."""
         return (
-            self.store.loaded.index.index_of.get(self.place.case_id or "")
-            if self.store.loaded
+            self.loader.loaded.index.index_of.get(self.state.case_id or "")
+            if self.loader.loaded
             else None
         )
 
@@ -144,12 +150,12 @@ class Session(QObject):
 
     @property
     def blind_seed(self) -> int | None:
-        audit = self.place.audit
+        audit = self.state.audit
         return audit.seed if audit and audit.blind else None
 
     @property
     def scene_source(self) -> SceneSource:
-        pending, seed = self.store.pending, self.blind_seed
+        pending, seed = self.loader.pending, self.blind_seed
         return SceneSource(
             pending or self.evaluation, None if pending else self.results, self.pair, seed
         )
@@ -157,36 +163,38 @@ class Session(QObject):
     @property
     def current_scene(self) -> Scene | None:
         """None while `scene` is still that of another case or pair: nobody judges the unseen."""
-        is_of_case = self.scene and self.scene.pixels.case_id == self.place.case_id
+        is_of_case = self.scene and self.scene.pixels.case_id == self.state.case_id
         return (
             self.scene
-            if is_of_case and self._scene_terms == (self.pair, self.place.audit)
+            if is_of_case and self._scene_terms == (self.pair, self.state.audit)
             else None
         )
 
     @property
     def lists_nothing(self) -> bool:
         """A filter on reviews empties as the work ends, and leaves the last case in view."""
-        return not len(self.order) and self.index is not None and not self.place.query.review
+        return not len(self.order) and self.index is not None and not self.state.query.review
 
     def case_at(self, row: int) -> str:
         return self.corpus.case_ids[self.order[row]]
 
     def values(self, column: Column) -> Array:
-        assert self.store.loaded
-        return self.store.loaded.index.values(self.pair, self.metric.id, column, self.look.class_id)
+        assert self.loader.loaded
+        return self.loader.loaded.index.values(
+            self.pair, self.metric.id, column, self.look.class_id
+        )
 
     def update(self, **changes: Any) -> None:
         """Changes the place, and tells whoever is concerned."""
         if "query" in changes:
             changes["query"] = fitted_query(changes["query"], self.corpus)
-        changed = {key for key, value in changes.items() if getattr(self.place, key) != value}
-        before, self.place = self.place, replace(self.place, **changes)
+        changed = {key for key, value in changes.items() if getattr(self.state, key) != value}
+        before, self.state = self.state, replace(self.state, **changes)
         if changed & {"pair", "audit"}:
             self.asked.emit("finish typing", None)
             if "audit" in changed:
-                self.reviewing.begin_afresh()
-            self._follows_queue = "audit" in changed and self.place.audit is not None
+                self.reviews.begin_afresh()
+            self._follows_queue = "audit" in changed and self.state.audit is not None
             self._on_corpus_changed()
         elif changed & _RELISTING or (before.look and before.look.class_id != self.look.class_id):
             self._relist(follow=bool(changed & {"sort", "reverse", "metric"}))
@@ -200,7 +208,7 @@ class Session(QObject):
         self.update(look=replace(self.look, **changes))
 
     def set_query(self, **changes: Any) -> None:
-        self.update(query=replace(self.place.query, **changes))
+        self.update(query=replace(self.state.query, **changes))
 
     def show_cases(self, query: Query, pair: Pair | None = None) -> None:
         """Lists the cases behind a figure, and opens the first."""
@@ -211,7 +219,7 @@ class Session(QObject):
         self.update(
             query=query,
             pair=pair or self.pair,
-            metric=named or self.place.metric,
+            metric=named or self.state.metric,
             look=look,
             audit=None,
             page="case",
@@ -231,7 +239,7 @@ class Session(QObject):
 
     def prefer(self, **changes: Any) -> None:
         self.preferences = replace(self.preferences, **changes)
-        self._store(memory.preferences_path(), self.preferences)
+        self._store(persistence.preferences_path(), self.preferences)
 
     def save_filter(self, name: str, query: Query | None) -> None:
         """None forgets it."""
@@ -241,24 +249,26 @@ class Session(QObject):
             if each is not None
         }
         self.filters = filters = SavedFilters(filters=kept)
-        path = memory.filters_path(self.corpus.root)
-        self._saves.append(self.background.run("memory", lambda _: memory.remember(path, filters)))
+        path = persistence.filters_path(self.corpus.root)
+        self._saves.append(
+            self.background.run("memory", lambda _: persistence.save_json(path, filters))
+        )
 
-    def stay(self) -> None:
+    def keep_current_case(self) -> None:
         """The user has begun on this case, so the end of scoring must not take it away."""
         self._follows_queue = False
 
     def close(self) -> None:
-        self._put_down()
-        self.background.close(self.reviewing.writes + self._saves)
+        self._save_before_close()
+        self.background.close(self.reviews.writes + self._saves)
         if self.is_open:
             self.evaluation.close()
 
-    def _store(self, path: Path, value: Place | Preferences) -> None:
+    def _store(self, path: Path, value: ViewState | Preferences) -> None:
         def write(_: object) -> None:
             # Losing one's place is no reason to interrupt the work.
             with suppress(OSError):
-                memory.remember(path, value)
+                persistence.save_json(path, value)
 
         self._saves = [job for job in self._saves if job.running]
         self._saves.append(self.background.run("memory", write))
@@ -267,29 +277,29 @@ class Session(QObject):
         self._save_timer.stop()
         if self._place_file:
             look = replace(self.look, flipped=False, photo_only=False)
-            case_id = None if self._follows_queue else self.place.case_id
-            self._store(self._place_file, replace(self.place, look=look, case_id=case_id))
+            case_id = None if self._follows_queue else self.state.case_id
+            self._store(self._place_file, replace(self.state, look=look, case_id=case_id))
 
-    def _put_down(self) -> None:
+    def _save_before_close(self) -> None:
         self.asked.emit("finish typing", None)
         self._save_place()
 
-    def _on_opened(self, arrival: Arrival | None) -> None:
+    def _on_opened(self, arrival: StoredState | None) -> None:
         self.scene = self._place_file = None
-        self.place = arrival.place if arrival else Place()
-        self.reviewing.start(
+        self.state = arrival.place if arrival else ViewState()
+        self.reviews.start(
             self.evaluation.journal if arrival else None,
-            arrival.ledger if arrival else self.reviewing.ledger,
+            arrival.ledger if arrival else self.reviews.ledger,
         )
         if arrival:
             evaluation, self.filters = self.evaluation, arrival.filters
             if not evaluation.parity_of:
-                self._place_file = memory.place_path(self.corpus.root)
+                self._place_file = persistence.place_path(self.corpus.root)
                 recent = dict.fromkeys((str(evaluation.path), *self.preferences.recent))
                 self.prefer(recent=tuple(recent)[:_MOST_RECENT])
             asked_for = evaluation.settings.compare
-            if asked_for and self.place.pair not in asked_for and not self.place.audit:
-                self.place = replace(self.place, pair=None)
+            if asked_for and self.state.pair not in asked_for and not self.state.audit:
+                self.state = replace(self.state, pair=None)
             self._follows_queue = self.index is None
             self._score_after_first_photo = self.results is None
         self._on_corpus_changed()
@@ -300,39 +310,39 @@ class Session(QObject):
         # The old order may point past the end of the new corpus.
         self.order = np.empty(0, np.int64)
         if self.is_open:
-            self.place = fitted(self.place, self.evaluation)
-        self.reviewing.follow(self.pair, self.results, self.blind)
+            self.state = fitted(self.state, self.evaluation)
+        self.reviews.follow(self.pair, self.results, self.blind)
         self._feed.reset(self.scene_source if self.is_open else None)
         self._relist(follow=self._follows_queue, moving=False)
         self.corpus_changed.emit()
         if self.is_open:
             first = self.case_at(0) if len(self.order) else self.corpus.case_ids[0]
             hidden = self.index is None or (self.row is None and self.results is not None)
-            self._move(first if self._follows_queue or hidden else self.place.case_id or first)
+            self._move(first if self._follows_queue or hidden else self.state.case_id or first)
             self._follows_queue = self._follows_queue and self.results is None
 
     def _reload_scene(self) -> None:
         self._feed.reset(self.scene_source)
         self.corpus_changed.emit()
-        self._move(self.place.case_id or self.corpus.case_ids[0])
+        self._move(self.state.case_id or self.corpus.case_ids[0])
 
     def _on_reviews_changed(self) -> None:
         if (
             self.is_open
-            and self.place.pair
-            and (self.place.query.review or self.place.sort == "verdict")
+            and self.state.pair
+            and (self.state.query.review or self.state.sort == "verdict")
         ):
             self._relist(follow=False, moving=False)
 
     def _relist(self, follow: bool, moving: bool = True) -> None:
         self.order = self._ordered() if self.is_open else np.empty(0, np.int64)
-        self.listed.emit()
+        self.list_changed.emit()
         if moving and len(self.order) and (follow or self.row is None):
             self.go_to(self.case_at(0))
 
     def _ordered(self) -> Array:
-        assert self.store.loaded
-        index, place, states = self.store.loaded.index, self.place, self.reviewing.states
+        assert self.loader.loaded
+        index, place, states = self.loader.loaded.index, self.state, self.reviews.states
         if place.audit:
             return np.array(
                 [index.index_of[c] for c in place.audit.case_ids if c in index.index_of], np.int64
@@ -350,15 +360,15 @@ class Session(QObject):
 
     def _move(self, case_id: str) -> None:
         self.asked.emit("finish typing", None)
-        self.place = replace(self.place, case_id=case_id)
-        self.moved.emit()
+        self.state = replace(self.state, case_id=case_id)
+        self.case_selected.emit()
         self._feed.request(case_id, self._warmer())
         self._save_timer.start()
 
     def _warmer(self) -> Callable[[Scene], None]:
         """Draws a loaded case as the canvas will, while still off the GUI thread."""
         look, viewport, density = self.look, self.viewport, self.density
-        locked, backdrop = self.place.zoom_locked, theme().canvas
+        locked, backdrop = self.state.zoom_locked, theme().canvas
 
         def warm(scene: Scene) -> None:
             size = viewport.width, viewport.height
@@ -372,7 +382,7 @@ class Session(QObject):
     def _show(self, scene: Scene) -> None:
         if self.scene is None or self.scene.pixels.case_id != scene.pixels.case_id:
             self.spot = None
-        self.scene, self._scene_terms = scene, (self.pair, self.place.audit)
+        self.scene, self._scene_terms = scene, (self.pair, self.state.audit)
         self.scene_changed.emit()
         self._prefetch_timer.start()
 
@@ -381,8 +391,8 @@ class Session(QObject):
             return
         if self._score_after_first_photo:
             self._score_after_first_photo = False
-            if not self.store.busy:
-                self.store.score()
+            if not self.loader.busy:
+                self.loader.score()
         if (row := self.row) is not None:
             rows = [row + step for step in _PREFETCHED_STEPS if 0 <= row + step < len(self.order)]
             self._feed.prefetch([self.case_at(each) for each in rows], self._warmer())

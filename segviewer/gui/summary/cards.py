@@ -12,7 +12,7 @@ from segviewer.gui.widgets import colored, column, label, row, shrinkable
 _MOST_ROWS = 400
 
 
-def dressed(
+def make_card(
     frame: QFrame, title: str, *parts: QWidget, beside_title: QWidget | None = None
 ) -> QFrame:
     heading = label(title, "title", wrap=True)
@@ -69,7 +69,7 @@ class TableCard(QFrame):
         parts: list[QWidget] = [paragraph(table.lead)] if table.lead else []
         parts += [_Sideways(self.grid)] if table.rows else []
         parts += [paragraph(table.note + cut, "soft")] if table.note or cut else []
-        dressed(self, table.title, *parts, beside_title=beside_title)
+        make_card(self, table.title, *parts, beside_title=beside_title)
 
     def _markup(self) -> str:
         colors, table = theme(), self.table

@@ -13,8 +13,8 @@ from segviewer.analysis.means import class_figures, confusion_matrix, stage_mean
 from segviewer.analysis.query import Query
 from segviewer.analysis.slices import held_out_slices, slices
 from segviewer.analysis.tables import Cell, Table
-from segviewer.gui.state.corpus import Loaded
-from segviewer.gui.state.deciding import VERDICT_NAMES
+from segviewer.gui.state.loader import LoadedCorpus
+from segviewer.gui.state.verdicts import VERDICT_NAMES
 from segviewer.model.results import Results
 from segviewer.model.review import Pair, Reviewer
 from segviewer.pixels import Array
@@ -33,7 +33,7 @@ class Content:
     confusion: tuple[list[int], Array] | None
 
 
-def corpus_content(loaded: Loaded, pair: Pair, progress: Progress) -> Content:
+def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Content:
     results, evaluation = loaded.results, loaded.evaluation
     assert results is not None
     paired = pair[0] != pair[1]

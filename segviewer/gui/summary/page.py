@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 from segviewer.analysis import wording
 from segviewer.analysis.query import Query
 from segviewer.analysis.tables import Cell, Table
-from segviewer.gui.keys import Actions
-from segviewer.gui.state.background import Job
+from segviewer.gui.keys import WindowActions
+from segviewer.gui.state.background import BackgroundJob
 from segviewer.gui.state.session import Session
 from segviewer.gui.summary import content
-from segviewer.gui.summary.cards import TableCard, dressed, paragraph
+from segviewer.gui.summary.cards import TableCard, make_card, paragraph
 from segviewer.gui.summary.confusion import ConfusionMatrix
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import (
@@ -27,11 +27,11 @@ from segviewer.gui.widgets import (
     clear,
     column,
     framed,
-    having,
     label,
     row,
     scrolled,
     tool_button,
+    with_properties,
 )
 from segviewer.model.case import CREDIT_TAGS
 from segviewer.model.results import Results
@@ -45,15 +45,15 @@ def _plots() -> ModuleType:
 
 
 class SummaryPage(QWidget):
-    def __init__(self, session: Session, actions: Actions) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session, self._actions = session, actions
         self._inputs: dict[str, object] = {}
-        self._jobs: dict[str, Job] = {}
+        self._jobs: dict[str, BackgroundJob] = {}
         self.parts = {name: column(spacing=10) for name in _PARTS}
         self._facts = ElidedLabel("soft")
         self.tag = Choice(lambda _: self._refresh(), "The tag to break results down by")
-        self.tolerance = having(
+        self.tolerance = with_properties(
             QLineEdit(), toolTip="Pixels, or a share of the diagonal such as 0.8%. Enter re-scores."
         )
         self.tolerance.setFixedWidth(56)
@@ -78,9 +78,9 @@ class SummaryPage(QWidget):
         for signal in (
             session.page_changed,
             session.corpus_changed,
-            session.listed,
+            session.list_changed,
             session.theme_changed,
-            session.reviewing.changed,
+            session.reviews.changed,
         ):
             signal.connect(soon.start)
         session.asked.connect(self._on_asked)
@@ -92,7 +92,7 @@ class SummaryPage(QWidget):
 
     def _change_tolerance(self) -> None:
         try:
-            self._session.store.adjust(tolerance=self.tolerance.text())
+            self._session.loader.adjust(tolerance=self.tolerance.text())
         except InputError as error:
             self._session.background.failed.emit(error)
         self.setFocus()
@@ -118,7 +118,7 @@ class SummaryPage(QWidget):
         self._session.show_cases(cell.query, cell.pair)
 
     def _refresh(self) -> None:
-        session, loaded, pair = self._session, self._session.store.loaded, self._session.pair
+        session, loaded, pair = self._session, self._session.loader.loaded, self._session.pair
         scorable = loaded and loaded.results and pair[0] and session.corpus.has_reference
         if self._is_new("all", loaded and loaded.results, bool(scorable)):
             self._inputs = {"all": self._inputs["all"]}
@@ -127,9 +127,9 @@ class SummaryPage(QWidget):
             for layout in self.parts.values():
                 clear(layout)
             self.parts["leading"].addWidget(paragraph(self._why_empty(bool(scorable)), "soft"))
-        if not loaded or not loaded.results or not scorable or session.place.page != "summary":
+        if not loaded or not loaded.results or not scorable or session.state.page != "summary":
             return
-        results, query, ledger = loaded.results, session.place.query, session.reviewing.ledger
+        results, query, ledger = loaded.results, session.state.query, session.reviews.ledger
         self._refresh_controls(results)
         if self._is_new("leading", pair):
             self._work(
@@ -178,7 +178,7 @@ class SummaryPage(QWidget):
         return "The figures appear when scoring ends. If it was cancelled, press Score."
 
     def _refresh_controls(self, results: Results) -> None:
-        session, loaded = self._session, self._session.store.loaded
+        session, loaded = self._session, self._session.loader.loaded
         grouping = (loaded and loaded.tag_values) or {}
         tags = sorted(
             (tag for tag in results.tags if tag not in CREDIT_TAGS),
@@ -190,7 +190,7 @@ class SummaryPage(QWidget):
         self.tolerance.setEnabled(session.evaluation.has_all_masks)
         if not self.tolerance.hasFocus():
             self.tolerance.setText(
-                str((session.store.pending or session.evaluation).corpus.task.protocol.tolerance)
+                str((session.loader.pending or session.evaluation).corpus.task.protocol.tolerance)
             )
         self._facts.setText(wording.corpus_words(results, session.corpus.task))
 
@@ -219,7 +219,7 @@ class SummaryPage(QWidget):
                 "soft",
             )
             self.parts["confusion"].addWidget(
-                dressed(QFrame(), f"Confusion of {stage}", table, note)
+                make_card(QFrame(), f"Confusion of {stage}", table, note)
             )
 
     def _draw_plots(self, results: Results) -> None:
@@ -252,7 +252,7 @@ class SummaryPage(QWidget):
             else f" of {results.class_name(session.look.class_id)}"
         )
         self.parts["plots"].addWidget(
-            dressed(
+            make_card(
                 QFrame(), f"{session.metric.label}{of_class}, case by case", framed(plots), hint
             )
         )
@@ -271,7 +271,7 @@ class SummaryPage(QWidget):
             for stage, swept in zip(soft, sweeps, strict=True):
                 plots = row(*_plots().threshold_curves(session, results, stage, swept), spacing=10)
                 title = f"Threshold of {stage}, now {sources[stage].spec.threshold:g}"
-                self.parts["thresholds"].addWidget(dressed(QFrame(), title, framed(plots)))
+                self.parts["thresholds"].addWidget(make_card(QFrame(), title, framed(plots)))
 
         if soft and not evaluation.parity_of:
             sweep = partial(evaluation.measurer.threshold_sweep, evaluation.corpus)

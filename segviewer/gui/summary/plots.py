@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPaintEvent, QWheelEvent
 from segviewer.analysis.histogram import bars
 from segviewer.analysis.means import stage_means
 from segviewer.analysis.query import Query, Range
-from segviewer.gui.faults import guarded
+from segviewer.gui.error_log import guarded
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import escaped
@@ -184,7 +184,7 @@ def _thinned(x: Array, y: Array, chosen: Array) -> tuple[Array, Array]:
 
 def tolerance_curves(session: Session, swept: Results) -> Plot:
     def clicked(x: float, _: float) -> None:
-        session.store.adjust(tolerance=min(TOLERANCES_PX, key=lambda radius: abs(radius - x)))
+        session.loader.adjust(tolerance=min(TOLERANCES_PX, key=lambda radius: abs(radius - x)))
 
     plot = Plot("tolerance (px)", "mean boundary F1", clicked)
     tolerance = swept.protocol.tolerance
@@ -203,12 +203,12 @@ def tolerance_curves(session: Session, swept: Results) -> Plot:
 
 
 def threshold_curves(session: Session, results: Results, stage: str, swept: Results) -> list[Plot]:
-    """Each score against the threshold, and precision against recall."""
+    """Each score against the threshold, and precision against load_json."""
     means, operating = stage_means(swept, stage), stage_means(results, stage)
 
     def set_threshold(x: float, _: float) -> None:
         cut = min(THRESHOLDS, key=lambda each: abs(each - x))
-        session.store.adjust(thresholds={**session.evaluation.settings.thresholds, stage: cut})
+        session.loader.adjust(thresholds={**session.evaluation.settings.thresholds, stage: cut})
 
     plots = []
     for unit in dict.fromkeys(metric.unit for metric in results.metrics):
@@ -224,12 +224,12 @@ def threshold_curves(session: Session, results: Results, stage: str, swept: Resu
                 metric.short,
             )
         plots[-1].guide(pos=session.corpus.sources[stage].spec.threshold)
-    curve = Plot("pooled recall", "pooled precision")
-    recall, precision = (
+    curve = Plot("pooled load_json", "pooled precision")
+    load_json, precision = (
         [1 - (means[POOLED + swept_id(name, cut)] or 0) for cut in THRESHOLDS]
         for name in ("missed", "leakage")
     )
-    curve.curve(recall, precision, 1)
+    curve.curve(load_json, precision, 1)
     point = [[1 - (operating[POOLED + name] or 0)] for name in ("missed", "leakage")]
     curve.addItem(
         pg.ScatterPlotItem(

@@ -6,14 +6,14 @@ from PySide6.QtWidgets import QWidget
 
 from segviewer.analysis.histogram import Bar, bars
 from segviewer.analysis.query import Column, Range
-from segviewer.gui.faults import guarded
+from segviewer.gui.error_log import guarded
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import tip
 from segviewer.model.text import change_text, counted, score_text
 
 
-class Spread(QWidget):
+class ScoreHistogram(QWidget):
     """Drawn by hand: it is on the first screen, which must not wait for pyqtgraph to load."""
 
     def __init__(self, session: Session) -> None:
@@ -24,7 +24,7 @@ class Spread(QWidget):
         self.setFixedHeight(38 + self.fontMetrics().height())
         self.setMouseTracking(True)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        session.listed.connect(self._rebin)
+        session.list_changed.connect(self._rebin)
 
     @property
     def _column(self) -> Column:
@@ -32,7 +32,7 @@ class Spread(QWidget):
 
     def _rebin(self) -> None:
         session = self._session
-        shown = session.results is not None and not session.place.audit
+        shown = session.results is not None and not session.state.audit
         self._bars, self._step = bars(session.values(self._column), 22) if shown else ([], 1.0)
         self.setVisible(any(bar.centre for bar in self._bars))
         self.update()
@@ -76,7 +76,7 @@ class Spread(QWidget):
         if bar := self._bar_at(event):
             chosen = (self._range(bar),)
             self._session.set_query(
-                ranges=() if self._session.place.query.ranges == chosen else chosen
+                ranges=() if self._session.state.query.ranges == chosen else chosen
             )
 
     @guarded
@@ -84,7 +84,7 @@ class Spread(QWidget):
         if not self._bars:
             return
         session, colors, tallest = self._session, theme(), max(bar.count for bar in self._bars)
-        ranges = session.place.query.ranges
+        ranges = session.state.query.ranges
         with QPainter(self) as painter:
             for bar, slot in self._slots():
                 color = QColor(

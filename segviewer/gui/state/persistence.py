@@ -37,7 +37,7 @@ class Audit(msgspec.Struct, frozen=True):
     """Judged blind in an earlier audit, since when their sides may have been seen."""
 
 
-class Place(msgspec.Struct, frozen=True):
+class ViewState(msgspec.Struct, frozen=True):
     format: int = 1
     case_id: str | None = None
     page: Page = "case"
@@ -69,7 +69,7 @@ def filters_path(corpus: Path) -> Path:
     return corpus_home(corpus) / "filters.json"
 
 
-def recall(path: Path, schema: type[Stored]) -> Stored:
+def load_json(path: Path, schema: type[Stored]) -> Stored:
     """Defaults if there is nothing usable; a file that cannot be read is set aside, not lost."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=schema)
@@ -81,12 +81,12 @@ def recall(path: Path, schema: type[Stored]) -> Stored:
     return schema()
 
 
-def remember(path: Path, value: msgspec.Struct) -> None:
+def save_json(path: Path, value: msgspec.Struct) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomic(path, msgspec.json.encode(value))
 
 
-def fitted(place: Place, evaluation: Evaluation) -> Place:
+def fitted(place: ViewState, evaluation: Evaluation) -> ViewState:
     """Without whatever a remembered place names that the corpus no longer has."""
     corpus, task, look = evaluation.corpus, evaluation.corpus.task, place.look
     has_pair = place.pair and set(place.pair) <= set(corpus.stages)

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from segviewer.analysis.query import Query
-from segviewer.gui.state import deciding, looking
+from segviewer.gui.actions import view_actions
+from segviewer.gui.state import verdicts
 from segviewer.gui.state.session import Session
 from segviewer.render.look import ROLES, VIEW_NAMES, Role, View, views_of
 
@@ -27,24 +28,28 @@ def is_open(session: Session) -> bool:
 
 
 def is_idle(session: Session) -> bool:
-    return session.is_open and not session.store.busy
+    return session.is_open and not session.loader.busy
 
 
 def has_scene(session: Session) -> bool:
     return session.is_open and session.scene is not None
 
 
-def is_sighted(session: Session) -> bool:
+def is_open_and_not_blind(session: Session) -> bool:
     """Anything that names stages or scores is off during a blind audit."""
     return session.is_open and not session.blind
 
 
 def is_scored(session: Session) -> bool:
-    return is_sighted(session) and session.results is not None and not session.store.pending
+    return (
+        is_open_and_not_blind(session)
+        and session.results is not None
+        and not session.loader.pending
+    )
 
 
 def can_filter(session: Session) -> bool:
-    return session.is_open and not session.place.audit
+    return session.is_open and not session.state.audit
 
 
 def has_journal(session: Session) -> bool:
@@ -53,7 +58,9 @@ def has_journal(session: Session) -> bool:
 
 def is_editable(session: Session) -> bool:
     return (
-        is_sighted(session) and not session.evaluation.stored and not session.evaluation.parity_of
+        is_open_and_not_blind(session)
+        and not session.evaluation.stored
+        and not session.evaluation.parity_of
     )
 
 
@@ -93,7 +100,7 @@ def _page(page: str, keys: tuple[str, ...], enabled: Test, **more: Any) -> Comma
     """Its key again goes back to the case."""
 
     def run(session: Session) -> None:
-        session.update(page="case" if session.place.page == page else page)
+        session.update(page="case" if session.state.page == page else page)
 
     return Command(
         page,
@@ -102,7 +109,7 @@ def _page(page: str, keys: tuple[str, ...], enabled: Test, **more: Any) -> Comma
         run,
         keys,
         enabled,
-        lambda s: s.place.page == page,
+        lambda s: s.state.page == page,
         icon=page,
         **more,
     )
@@ -138,13 +145,13 @@ def _layer(role: Role, number: int, fill: bool) -> Command:
 
 def _verdict(verdict: Any, key: str) -> Command:
     def given(session: Session) -> bool:
-        shown = deciding.as_shown(session, verdict) or ""
-        return session.reviewing.has(shown, session.place.case_id or "")
+        shown = verdicts.as_shown(session, verdict) or ""
+        return session.reviews.has(shown, session.state.case_id or "")
 
     return Command(
-        verdict, REVIEW, deciding.VERDICT_NAMES[verdict],
-            partial(deciding.give_verdict, verdict=verdict),
-        (key,), deciding.can_review, given, hint="Saves, and goes to the next case with no verdict",
+        verdict, REVIEW, verdicts.VERDICT_NAMES[verdict],
+            partial(verdicts.give_verdict, verdict=verdict),
+        (key,), verdicts.can_review, given, hint="Saves, and goes to the next case with no verdict",
     )  # fmt: skip
 
 
@@ -194,9 +201,9 @@ COMMANDS = (
     Command("demo", FILE, "Open the demo", _ask("demo"), (), always, icon="demo"),
     _dialog("import", FILE, "Sources…", "Ctrl+I", lambda s: not s.is_open or is_editable(s),
             icon="import", hint="See and correct how each source is read, or add a stage"),
-    Command("reload", FILE, "Reload", lambda s: s.store.reload(), ("F5",), is_idle, icon="reload",
+    Command("reload", FILE, "Reload", lambda s: s.loader.reload(), ("F5",), is_idle, icon="reload",
             hint="Pick up files that changed", starts_group=True),
-    Command("score", FILE, "Score", lambda s: s.store.reload() if s.results else s.store.score(),
+    Command("score", FILE, "Score", lambda s: s.loader.reload() if s.results else s.loader.score(),
             ("Ctrl+Return",), is_idle, icon="score",
             hint="Score whatever is new or changed"),
     Command("cancel", FILE, "Cancel running work", _cancel_jobs, ("Ctrl+.",),
@@ -207,22 +214,23 @@ COMMANDS = (
     Command("copy view", FILE, "Copy view", _ask("copy view"), ("Ctrl+C",), has_scene, icon="copy",
             hint="With its legend"),
     _dialog("save view", FILE, "Save view…", "Ctrl+S", has_scene),
-    Command("close", FILE, "Close corpus", lambda s: s.store.close(), ("Ctrl+W",),
+    Command("close", FILE, "Close corpus", lambda s: s.loader.close(), ("Ctrl+W",),
             starts_group=True),
     Command("quit", FILE, "Quit", _ask("quit"), ("Ctrl+Q",), always),
 
-    _stepping("previous", GO, "Previous case", "Up", looking.move_vertically, -1),
-    _stepping("next", GO, "Next case", "Down", looking.move_vertically, 1),
-    _stepping("page up", GO, "Ten cases back", "PgUp", looking.turn_page, -1),
-    _stepping("page down", GO, "Ten cases on", "PgDown", looking.turn_page, 1),
+    _stepping("previous", GO, "Previous case", "Up", view_actions.move_vertically, -1),
+    _stepping("next", GO, "Next case", "Down", view_actions.move_vertically, 1),
+    _stepping("page up", GO, "Ten cases back", "PgUp", view_actions.turn_page, -1),
+    _stepping("page down", GO, "Ten cases on", "PgDown", view_actions.turn_page, 1),
     Command("first", GO, "First case", lambda s: s.step(-len(s.order)), ("Home",)),
     Command("last", GO, "Last case", lambda s: s.step(len(s.order)), ("End",)),
-    _stepping("next change", GO, "Next change", "E", looking.step_spot, 1, enabled=has_scene,
+    _stepping("next change", GO, "Next change", "E", view_actions.step_spot, 1, enabled=has_scene,
             starts_group=True),
-    _stepping("previous change", GO, "Previous change", "Shift+E", looking.step_spot, -1,
+    _stepping("previous change", GO, "Previous change", "Shift+E", view_actions.step_spot, -1,
             enabled=has_scene),
-    Command("worst error", GO, "Worst error", looking.go_to_worst_error, ("X",), has_scene),
-    Command("partner", GO, "Partner command", looking.go_to_partner, ("V",), looking.has_commands,
+    Command("worst error", GO, "Worst error", view_actions.go_to_worst_error, ("X",), has_scene),
+    Command("partner", GO, "Partner command", view_actions.go_to_partner, ("V",),
+            view_actions.has_commands,
             short="Partner  V", hint="The other command of this pair"),
     Command("search", GO, "Search", _ask("search"), ("/",), can_filter, icon="search",
             starts_group=True),
@@ -230,83 +238,85 @@ COMMANDS = (
     Command("sort", GO, "Sort…", _ask("sort menu"), ("O",), can_filter, icon="sort"),
     Command("clear filter", GO, "Clear the filter", lambda s: s.update(query=Query()),
             ("Backspace",),
-            lambda s: can_filter(s) and s.place.query != Query()),
-    Command("next pair", GO, "Next comparison", partial(looking.step_stage, step=1), ("Ctrl+Tab",),
+            lambda s: can_filter(s) and s.state.query != Query()),
+    Command("next pair", GO, "Next comparison", partial(view_actions.step_stage, step=1),
+            ("Ctrl+Tab",),
             lambda s: can_filter(s) and s.corpus.comparisons),
     _page("case", ("Return",), is_open, starts_group=True),
-    _page("gallery", ("G",), is_sighted),
-    _page("summary", ("M",), is_sighted),
+    _page("gallery", ("G",), is_open_and_not_blind),
+    _page("summary", ("M",), is_open_and_not_blind),
     Command("back", GO, "Dismiss message", _escape, ("Esc",), always),
 
-    Command("next view", VIEW, "Next view", partial(looking.cycle_view, step=1), ("D",)),
-    Command("previous view", VIEW, "Previous view", partial(looking.cycle_view, step=-1),
+    Command("next view", VIEW, "Next view", partial(view_actions.cycle_view, step=1), ("D",)),
+    Command("previous view", VIEW, "Previous view", partial(view_actions.cycle_view, step=-1),
             ("Shift+D",)),
     *map(_view, VIEW_NAMES),
-    Command("wipe", VIEW, "Wipe", partial(looking.toggle_layout, layout="wipe"), ("W",),
+    Command("wipe", VIEW, "Wipe", partial(view_actions.toggle_layout, layout="wipe"), ("W",),
             lambda s: s.is_paired, lambda s: s.look.layout == "wipe", icon="wipe",
             starts_group=True,
             hint="Raw on the left, test on the right; drag the line, or press Left and Right"),
-    Command("side", VIEW, "Side by side", partial(looking.toggle_layout, layout="side"), ("S",),
+    Command("side", VIEW, "Side by side", partial(view_actions.toggle_layout, layout="side"),
+            ("S",),
             lambda s: s.is_paired, lambda s: s.look.layout == "side", icon="side"),
     Command("fit", VIEW, "Fit photo or target", _ask("fit"), ("F",), has_scene, icon="fit",
             starts_group=True),
     Command("lock zoom", VIEW, "Lock zoom",
-            lambda s: s.update(zoom_locked=not s.place.zoom_locked), ("Z",),
-            checked=lambda s: s.place.zoom_locked, icon="lock",
+            lambda s: s.update(zoom_locked=not s.state.zoom_locked), ("Z",),
+            checked=lambda s: s.state.zoom_locked, icon="lock",
             hint="Keep this zoom from case to case"),
     Command("zoom in", VIEW, "Zoom in", _ask("zoom by", 1.5), ("+", "="), has_scene, repeats=True),
     Command("zoom out", VIEW, "Zoom out", _ask("zoom by", 1 / 1.5), ("-",), has_scene,
             repeats=True),
     Command("actual size", VIEW, "Actual pixels", _ask("actual size"), ("0",), has_scene),
-    _stepping("left", "", "Pan or wipe left", "Left", looking.move_sideways, -1),
-    _stepping("right", "", "Pan or wipe right", "Right", looking.move_sideways, 1),
+    _stepping("left", "", "Pan or wipe left", "Left", view_actions.move_sideways, -1),
+    _stepping("right", "", "Pan or wipe right", "Right", view_actions.move_sideways, 1),
     Command("pan up", "", "Pan up", _ask("pan", (0, -1)), ("Shift+Up",), has_scene, repeats=True),
     Command("pan down", "", "Pan down", _ask("pan", (0, 1)), ("Shift+Down",), has_scene,
             repeats=True),
     Command("crop", VIEW, "Crop thumbnails to the change",
-            lambda s: s.update(crop_thumbnails=not s.place.crop_thumbnails), ("Shift+G",),
-            checked=lambda s: s.place.crop_thumbnails, short="Crop to the change",
+            lambda s: s.update(crop_thumbnails=not s.state.crop_thumbnails), ("Shift+G",),
+            checked=lambda s: s.state.crop_thumbnails, short="Crop to the change",
             starts_group=True),
     _theme("light", "Light theme"),
     _theme("dark", "Dark theme"),
     _theme("system", "System theme"),
 
     *(_layer(role, number, fill) for fill in (False, True) for number, role in enumerate(ROLES, 1)),
-    _stepping("fainter", LAYERS, "Fainter fills", "[", looking.nudge_opacity, -0.1,
+    _stepping("fainter", LAYERS, "Fainter fills", "[", view_actions.nudge_opacity, -0.1,
             starts_group=True),
-    _stepping("stronger", LAYERS, "Stronger fills", "]", looking.nudge_opacity, 0.1),
+    _stepping("stronger", LAYERS, "Stronger fills", "]", view_actions.nudge_opacity, 0.1),
     Command("flip", LAYERS, "Flip test to raw", _look(flipped=True), ("Space",),
             checked=lambda s: s.look.flipped, release=_look(flipped=False), starts_group=True),
     Command("photo only", LAYERS, "Photo alone", _look(photo_only=True), ("Q",),
             checked=lambda s: s.look.photo_only, release=_look(photo_only=False)),
-    _stepping("next class", LAYERS, "Next class", "C", looking.cycle_class, 1,
+    _stepping("next class", LAYERS, "Next class", "C", view_actions.cycle_class, 1,
               enabled=_has_classes, starts_group=True),
-    _stepping("previous class", LAYERS, "Previous class", "Shift+C", looking.cycle_class, -1,
+    _stepping("previous class", LAYERS, "Previous class", "Shift+C", view_actions.cycle_class, -1,
             enabled=_has_classes),
 
-    *map(_verdict, deciding.VERDICT_NAMES, "JKL;U"),
-    Command("undo", REVIEW, "Undo the verdict", deciding.undo_verdict, ("Ctrl+Z",),
-            lambda s: s.reviewing.can_undo, icon="undo"),
-    Command("note", REVIEW, "Note", _ask("note"), ("N",), deciding.can_review, starts_group=True),
-    Command("reason", REVIEW, "Reason tag…", _ask("reason"), ("T",), deciding.can_review,
+    *map(_verdict, verdicts.VERDICT_NAMES, "JKL;U"),
+    Command("undo", REVIEW, "Undo the verdict", verdicts.undo_verdict, ("Ctrl+Z",),
+            lambda s: s.reviews.can_undo, icon="undo"),
+    Command("note", REVIEW, "Note", _ask("note"), ("N",), verdicts.can_review, starts_group=True),
+    Command("reason", REVIEW, "Reason tag…", _ask("reason"), ("T",), verdicts.can_review,
             icon="tag"),
-    Command("pin", REVIEW, "Pin as an example", deciding.toggle_pin, ("P",), deciding.can_review,
-            lambda s: s.reviewing.has("pinned", s.place.case_id or ""), icon="pin"),
+    Command("pin", REVIEW, "Pin as an example", verdicts.toggle_pin, ("P",), verdicts.can_review,
+            lambda s: s.reviews.has("pinned", s.state.case_id or ""), icon="pin"),
     _dialog("audit", REVIEW, "Audit a sample…", "Ctrl+B", lambda s: has_journal(s) and s.is_paired,
             starts_group=True),
     Command("end audit", REVIEW, "End the audit", lambda s: s.update(audit=None), ("Ctrl+Shift+B",),
-            lambda s: s.place.audit),
+            lambda s: s.state.audit),
     _dialog("reviewer", REVIEW, "Reviewer name…", "", always),
 
     _dialog("gates", RESULTS, "Gates…", "Ctrl+G", lambda s: is_scored(s) and is_editable(s),
             icon="gate"),
     _dialog("examples", RESULTS, "Illustrative cases…", "Ctrl+L",
             lambda s: has_journal(s) and s.corpus.has_reference and s.corpus.stages),
-    _dialog("problems", RESULTS, "Problems…", "Ctrl+P", is_sighted, icon="warning"),
+    _dialog("problems", RESULTS, "Problems…", "Ctrl+P", is_open_and_not_blind, icon="warning"),
     _dialog("parity", RESULTS, "Parity of two stages…", "",
-            lambda s: is_sighted(s) and s.evaluation.has_all_masks
+            lambda s: is_open_and_not_blind(s) and s.evaluation.has_all_masks
             and len(s.evaluation.original.stages) > 1, starts_group=True),
-    Command("end parity", RESULTS, "Leave the parity check", lambda s: s.store.show_parity(None),
+    Command("end parity", RESULTS, "Leave the parity check", lambda s: s.loader.show_parity(None),
             (),
             lambda s: s.is_open and s.evaluation.parity_of),
     _dialog("replay", RESULTS, "Replay a refiner…", "Ctrl+R",

@@ -10,8 +10,14 @@ from segviewer.analysis.gates import decide
 from segviewer.analysis.query import CaseIndex
 from segviewer.analysis.slices import grouping_tags
 from segviewer.engine.runner import Runner
-from segviewer.gui.state.background import Background, Job
-from segviewer.gui.state.memory import Place, SavedFilters, filters_path, place_path, recall
+from segviewer.gui.state.background import Background, BackgroundJob
+from segviewer.gui.state.persistence import (
+    SavedFilters,
+    ViewState,
+    filters_path,
+    load_json,
+    place_path,
+)
 from segviewer.model.gate import GateResult
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
@@ -24,7 +30,7 @@ from segviewer.workspace.settings import Settings
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadedCorpus:
     """A corpus with the scores that belong to it; the two are only ever swapped together."""
 
     evaluation: Evaluation
@@ -35,15 +41,15 @@ class Loaded:
 
 
 @dataclass(frozen=True)
-class Arrival:
+class StoredState:
     """What is read from disk when a corpus opens."""
 
-    place: Place
+    place: ViewState
     filters: SavedFilters
     ledger: Ledger
 
 
-def _scored(evaluation: Evaluation, progress: Progress) -> Loaded:
+def _scored(evaluation: Evaluation, progress: Progress) -> LoadedCorpus:
     results = evaluation.score(progress)
     index = CaseIndex(results.case_ids, results.tags, results)
     index.prepare_search()
@@ -53,14 +59,14 @@ def _scored(evaluation: Evaluation, progress: Progress) -> Loaded:
     values = {
         tag: sorted(set(results.tags[tag]), key=natural_key) for tag in grouping_tags(results)
     }
-    return Loaded(evaluation, index, results, gates, values)
+    return LoadedCorpus(evaluation, index, results, gates, values)
 
 
-class CorpusState(QObject):
+class CorpusLoader(QObject):
     leaving = Signal()
     """Just before another corpus, or none, takes its place."""
     opened = Signal(object)
-    """With an `Arrival`, or None on closing."""
+    """With an `StoredState`, or None on closing."""
     changed = Signal()
     previewing = Signal()
     refused = Signal(object, object)
@@ -68,11 +74,11 @@ class CorpusState(QObject):
 
     def __init__(self, parent: QObject, background: Background, runner: Runner) -> None:
         super().__init__(parent)
-        self.loaded: Loaded | None = None
+        self.loaded: LoadedCorpus | None = None
         self.pending: Evaluation | None = None
         """Other settings, being scored. Pictures follow it at once; figures wait."""
         self._background, self._runner = background, runner
-        self._job: Job | None = None
+        self._job: BackgroundJob | None = None
         background.progressed.connect(self._drop_abandoned_preview)
 
     @property
@@ -87,13 +93,13 @@ class CorpusState(QObject):
         )
 
     def open(self, path: Path, settings: Settings | None = None) -> None:
-        def work(progress: Progress) -> tuple[Loaded, Arrival]:
+        def work(progress: Progress) -> tuple[LoadedCorpus, StoredState]:
             evaluation = open_evaluation(path, settings, self._runner, progress)
             corpus = evaluation.corpus
-            place = recall(place_path(corpus.root), Place)
-            filters = recall(filters_path(corpus.root), SavedFilters)
-            loaded = Loaded(evaluation, CaseIndex(corpus.case_ids, corpus.tags, None))
-            arrival = Arrival(place, filters, evaluation.ledger())
+            place = load_json(place_path(corpus.root), ViewState)
+            filters = load_json(filters_path(corpus.root), SavedFilters)
+            loaded = LoadedCorpus(evaluation, CaseIndex(corpus.case_ids, corpus.tags, None))
+            arrival = StoredState(place, filters, evaluation.ledger())
             return _scored(evaluation, progress) if evaluation.stored else loaded, arrival
 
         self._start("Opening", work, self._arrive, lambda error: self.refused.emit(path, error))
@@ -105,12 +111,12 @@ class CorpusState(QObject):
         if pair is None:
             self.open(evaluation.path, evaluation.settings)
             return
-        arrival = Arrival(Place(sort="test"), SavedFilters(), Ledger())
+        arrival = StoredState(ViewState(sort="test"), SavedFilters(), Ledger())
         self._start(
             "Comparing", lambda p: (_scored(evaluation.parity(pair), p), arrival), self._arrive
         )
 
-    def _arrive(self, outcome: tuple[Loaded, Arrival] | tuple[None, None]) -> None:
+    def _arrive(self, outcome: tuple[LoadedCorpus, StoredState] | tuple[None, None]) -> None:
         self.leaving.emit()
         if self.loaded:
             old = self.loaded.evaluation
@@ -133,7 +139,7 @@ class CorpusState(QObject):
         assert self.loaded
         old = self.loaded.evaluation
 
-        def work(progress: Progress) -> Loaded:
+        def work(progress: Progress) -> LoadedCorpus:
             old.close()
             fresh = open_evaluation(old.path, None, self._runner, progress)
             stages = set(fresh.corpus.stages)
@@ -146,7 +152,7 @@ class CorpusState(QObject):
             fresh = replace(fresh, settings=settings, journal=old.journal, parity_of=old.parity_of)
             return _scored(fresh, progress)
 
-        def done(loaded: Loaded) -> None:
+        def done(loaded: LoadedCorpus) -> None:
             self._swap(loaded)
             if then:
                 then()
@@ -162,7 +168,7 @@ class CorpusState(QObject):
         self.pending = adjusted
         self.previewing.emit()
 
-    def _swap(self, loaded: Loaded) -> None:
+    def _swap(self, loaded: LoadedCorpus) -> None:
         self.loaded, self.pending = loaded, None
         self.changed.emit()
         cache = loaded.evaluation.measurer.cache

@@ -3,14 +3,14 @@
 from PySide6.QtWidgets import QFrame
 
 from segviewer.analysis.commands import COMMAND_TAG, FAMILY_TAG, RENDER_STYLE_TAG
-from segviewer.gui.keys import Actions
-from segviewer.gui.state.looking import has_commands
+from segviewer.gui.actions.view_actions import has_commands
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import ElidedLabel, label, row, tip, tool_button
 
 
-class CommandBar(QFrame):
-    def __init__(self, session: Session, actions: Actions) -> None:
+class ReferringBar(QFrame):
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
         self.text, self.kind = ElidedLabel("title"), label(role="soft")
@@ -23,7 +23,7 @@ class CommandBar(QFrame):
         session.scene_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
-        session, scene, loaded = self._session, self._session.scene, self._session.store.loaded
+        session, scene, loaded = self._session, self._session.scene, self._session.loader.loaded
         self.setVisible(has_commands(session))
         index = loaded.index.index_of.get(scene.pixels.case_id) if loaded and scene else None
         if scene is None or index is None or not has_commands(session):

@@ -97,8 +97,8 @@ def test_named_filters_outlive_the_window(launch, corpus):
 
 
 def test_a_bar_over_the_list_filters_it(app):
-    assert app.click(app.window.queue.spread, QPoint(2, 10)).listed == ["much-worse"]
-    assert app.click(app.window.queue.spread, QPoint(2, 10)).listed == WORST_FIRST
+    assert app.click(app.window.queue.histogram, QPoint(2, 10)).listed == ["much-worse"]
+    assert app.click(app.window.queue.histogram, QPoint(2, 10)).listed == WORST_FIRST
 
 
 def test_the_gallery_draws_only_what_is_in_sight_and_shares_the_selection(launch, tmp_path):
@@ -138,7 +138,7 @@ def test_a_count_on_the_summary_leads_to_its_cases(app):
 def test_a_bar_or_point_leads_to_its_cases(app, plot, point, cases):
     if plot == 0:
         point = (
-            app.session.values("change")[app.session.store.loaded.index.index_of["worse"]] * 100,
+            app.session.values("change")[app.session.loader.loaded.index.index_of["worse"]] * 100,
             0.5,
         )
     drawn = [each for each in app.press("M").window.findChildren(Plot) if each.isVisible()]

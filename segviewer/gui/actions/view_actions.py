@@ -21,7 +21,7 @@ def nudge_opacity(session: Session, step: float) -> None:
 
 def move_sideways(session: Session, step: int) -> None:
     """The wipe if there is one, the selection in the gallery, and otherwise the picture."""
-    if session.place.page == "gallery":
+    if session.state.page == "gallery":
         session.step(step)
     elif session.look.layout == "wipe":
         session.set_look(wipe=round(min(max(session.look.wipe + step / 20, 0), 1), 2))
@@ -30,14 +30,14 @@ def move_sideways(session: Session, step: int) -> None:
 
 
 def move_vertically(session: Session, step: int) -> None:
-    if session.place.page == "gallery":
+    if session.state.page == "gallery":
         session.asked.emit("gallery row", step)
     else:
         session.step(step)
 
 
 def turn_page(session: Session, step: int) -> None:
-    if session.place.page == "summary":
+    if session.state.page == "summary":
         session.asked.emit("scroll summary", step)
     else:
         session.step(10 * step)
@@ -47,7 +47,7 @@ def go_to_spot(session: Session, number: int) -> None:
     assert session.scene
     spots = session.scene.hot_spots(session.look.class_id)
     if not spots:
-        session.said.emit("Nothing changed in this case.")
+        session.status_message.emit("Nothing changed in this case.")
         return
     session.spot = number % len(spots)
     session.update(page="case")
@@ -65,7 +65,7 @@ def go_to_worst_error(session: Session) -> None:
         session.update(page="case")
         session.asked.emit("zoom to", with_context(spot.box))
     else:
-        session.said.emit("There is no error to show in this case.")
+        session.status_message.emit("There is no error to show in this case.")
 
 
 def cycle_class(session: Session, step: int) -> None:
@@ -92,7 +92,7 @@ def go_to_partner(session: Session) -> None:
     index = session.index
     others = [] if index is None else partners(session.corpus.tags, index)
     if index is None or not others:
-        session.said.emit("This command has no partner.")
+        session.status_message.emit("This command has no partner.")
     else:
         following = next((other for other in others if other > index), others[0])
         session.go_to(session.corpus.case_ids[following])

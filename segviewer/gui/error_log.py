@@ -17,7 +17,7 @@ def log_path() -> Path:
     return user_home() / "segviewer.log"
 
 
-def explained(error: BaseException) -> InputError:
+def as_input_error(error: BaseException) -> InputError:
     """The error as a cause and a remedy; an unexpected one is written to the log first."""
     if isinstance(error, InputError):
         return error

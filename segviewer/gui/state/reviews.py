@@ -6,7 +6,7 @@ from typing import Any
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from segviewer.gui.state.background import Background, Job
+from segviewer.gui.state.background import Background, BackgroundJob
 from segviewer.model.results import Results
 from segviewer.model.review import MaskHashes, Pair, Review, Reviewer
 from segviewer.review.journal import Journal
@@ -17,7 +17,7 @@ from segviewer.support.errors import InputError
 _LOOK_FOR_OTHER_WINDOWS_MS = 2000
 
 
-class Reviewing(QObject):
+class ReviewState(QObject):
     changed = Signal()
     lost = Signal(str)
     """The case whose last change could not be saved."""
@@ -30,7 +30,7 @@ class Reviewing(QObject):
         self.states: dict[str, set[str]] = {}
         """The cases with each verdict, and those reviewed, stale and pinned."""
         self.status = ""
-        self.writes: list[Job] = []
+        self.writes: list[BackgroundJob] = []
         self._background = background
         self._pair: Pair = ("", "")
         self._results: Results | None = None

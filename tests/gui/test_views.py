@@ -178,7 +178,7 @@ def test_holding_an_arrow_never_puts_a_mask_on_another_photo(app):
     app.press("Z", "F", "1", "3")
     by_photo = {100 + 10 * number: case for number, case in enumerate(CASES.values())}
     for key in ["Down"] * 5 + ["Up"] * 5 + ["End", "Home"] * 3:
-        app.session.store.previewing.emit()  # Empties the prefetched scenes.
+        app.session.loader.previewing.emit()  # Empties the prefetched scenes.
         app.tap(key)
         QApplication.processEvents()
         assert app.bounds_of(ROLE_COLORS["test"]) == by_photo[app.color_at(2, 2)[2]]["test"]

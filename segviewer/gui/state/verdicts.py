@@ -26,7 +26,7 @@ _OPPOSITES: dict[ReviewVerdict | None, ReviewVerdict] = {"worse": "better", "bet
 
 
 def can_review(session: Session) -> bool:
-    return session.reviewing.journal is not None and session.index is not None
+    return session.reviews.journal is not None and session.index is not None
 
 
 def seen_masks(session: Session) -> MaskHashes:
@@ -35,7 +35,7 @@ def seen_masks(session: Session) -> MaskHashes:
 
 
 def sides(session: Session) -> Pair:
-    return sides_shown(session.pair, session.blind_seed, session.place.case_id or "")
+    return sides_shown(session.pair, session.blind_seed, session.state.case_id or "")
 
 
 def as_shown(session: Session, verdict: ReviewVerdict | None) -> ReviewVerdict | None:
@@ -44,8 +44,8 @@ def as_shown(session: Session, verdict: ReviewVerdict | None) -> ReviewVerdict |
 
 
 def _obstacle(session: Session, verdict: ReviewVerdict) -> str:
-    scene, audit = session.current_scene, session.place.audit
-    if session.place.page == "summary" or session.lists_nothing:
+    scene, audit = session.current_scene, session.state.audit
+    if session.state.page == "summary" or session.lists_nothing:
         return "No case is in view"
     if scene is None:
         return "This case is still loading"
@@ -60,11 +60,11 @@ def _obstacle(session: Session, verdict: ReviewVerdict) -> str:
 
 def give_verdict(session: Session, verdict: ReviewVerdict) -> None:
     if obstacle := _obstacle(session, verdict):
-        session.said.emit(f"{obstacle}; no verdict was saved.")
+        session.status_message.emit(f"{obstacle}; no verdict was saved.")
         return
-    case_id, following = session.place.case_id or "", _next_to_review(session)
+    case_id, following = session.state.case_id or "", _next_to_review(session)
     session.asked.emit("finish typing", None)
-    session.reviewing.record(
+    session.reviews.record(
         "verdict",
         case_id,
         verdict=as_shown(session, verdict),
@@ -73,37 +73,37 @@ def give_verdict(session: Session, verdict: ReviewVerdict) -> None:
     )
     if following is not None:
         session.go_to(following)
-        session.said.emit(f"{VERDICT_NAMES[verdict]}: {case_id}")
+        session.status_message.emit(f"{VERDICT_NAMES[verdict]}: {case_id}")
     else:
         session.step(1)
-        session.said.emit("Done: every listed case has a verdict.")
+        session.status_message.emit("Done: every listed case has a verdict.")
 
 
 def _next_to_review(session: Session) -> str | None:
     rows, start = len(session.order), -1 if session.row is None else session.row
     for step in range(1, rows + 1):
         case_id = session.case_at((start + step) % rows)
-        if case_id != session.place.case_id and not session.reviewing.has("reviewed", case_id):
+        if case_id != session.state.case_id and not session.reviews.has("reviewed", case_id):
             return case_id
     return None
 
 
 def undo_verdict(session: Session) -> None:
-    undone = session.reviewing.undo()
+    undone = session.reviews.undo()
     session.update(pair=undone.stages)
     if undone.case_id in session.corpus.case_ids:
         session.go_to(undone.case_id)
-    session.said.emit(f"Undid the verdict on {undone.case_id}")
+    session.status_message.emit(f"Undid the verdict on {undone.case_id}")
 
 
 def toggle_pin(session: Session) -> None:
     if scene := session.current_scene:
         case_id = scene.pixels.case_id
-        pinned = not session.reviewing.review(case_id).pinned
-        session.reviewing.record("pin", case_id, pinned=pinned, masks=seen_masks(session))
-        session.said.emit("Pinned as an example" if pinned else "Unpinned")
+        pinned = not session.reviews.review(case_id).pinned
+        session.reviews.record("pin", case_id, pinned=pinned, masks=seen_masks(session))
+        session.status_message.emit("Pinned as an example" if pinned else "Unpinned")
 
 
 def toggle_reason(session: Session, reason: str) -> None:
     if scene := session.current_scene:
-        session.reviewing.toggle_tag(scene.pixels.case_id, reason, seen_masks(session))
+        session.reviews.toggle_tag(scene.pixels.case_id, reason, seen_masks(session))

@@ -12,10 +12,10 @@ from PySide6.QtWidgets import QLabel, QPushButton
 
 from segviewer.cache.store import Cache
 from segviewer.engine.case_work import CaseWorker
-from segviewer.gui.application import report_faults_in
-from segviewer.gui.commands import COMMANDS
+from segviewer.gui.actions.table import COMMANDS
+from segviewer.gui.application import report_errors_in
 from segviewer.gui.dialogs import requests
-from segviewer.gui.faults import log_path
+from segviewer.gui.error_log import log_path
 from segviewer.gui.keys import key_words
 from segviewer.gui.panels import canvas
 from segviewer.gui.theme import DARK, LIGHT
@@ -96,7 +96,7 @@ def test_it_reopens_at_the_same_case_view_and_filter(launch, corpus):
     assert not app.window.isVisible()
     app = launch(corpus)
     assert (app.shown, app.listed) == ("better", ["slightly-better", "better"])
-    assert (app.session.look.view, app.session.look.layout, app.session.place.zoom_locked) == (
+    assert (app.session.look.view, app.session.look.layout, app.session.state.zoom_locked) == (
         "change",
         "side",
         True,
@@ -141,7 +141,7 @@ def test_markup_in_ids_and_tags_stays_text(launch, tmp_path):
 
 def test_a_fault_while_painting_leaves_the_window_open_with_a_log(app, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
-    report_faults_in(app.window)
+    report_errors_in(app.window)
     with monkeypatch.context() as broken:
         broken.setattr(canvas, "painted", lambda *_: 1 / 0)
         app.press("Down")
@@ -162,7 +162,7 @@ def test_the_window_works_while_scoring_and_scoring_can_be_cancelled(
     launch, corpus, stalled, qtbot
 ):
     app = launch()
-    app.session.store.open(corpus)
+    app.session.loader.open(corpus)
     qtbot.waitUntil(
         lambda: (
             app.window.status.job.isVisible()
@@ -182,8 +182,8 @@ def test_closing_in_the_middle_of_a_job_stops_it_and_keeps_the_verdict(
     launch, corpus, stalled, qtbot
 ):
     app = launch()
-    app.session.store.open(corpus)
-    qtbot.waitUntil(lambda: app.session.scene is not None and app.session.store.busy)
+    app.session.loader.open(corpus)
+    qtbot.waitUntil(lambda: app.session.scene is not None and app.session.loader.busy)
     app.tap("L")
     threading.Timer(0.1, stalled.set).start()
     app.dispose()
@@ -226,14 +226,14 @@ def test_reviewed_cases_may_vanish_on_reload(app, corpus):
 
 def test_a_dialog_does_not_outlive_its_corpus(app, tmp_path):
     assert app.press("Ctrl+G").dialog
-    app.session.store.open(write_corpus(tmp_path / "other"))
+    app.session.loader.open(write_corpus(tmp_path / "other"))
     assert app.settle().dialog is None
 
 
 def test_the_end_of_scoring_leaves_a_begun_case_in_view(launch, corpus, stalled, qtbot):
     app = launch()
-    app.session.store.open(corpus)
-    qtbot.waitUntil(lambda: app.session.scene is not None and app.session.store.busy)
+    app.session.loader.open(corpus)
+    qtbot.waitUntil(lambda: app.session.scene is not None and app.session.loader.busy)
     app.tap("N")
     stalled.set()
     assert app.settle().shown == "better" and app.listed[0] == "much-worse"
@@ -248,6 +248,6 @@ def test_an_error_goes_once_it_is_mended(app, corpus):
 
 def test_a_remembered_filter_on_a_metric_that_is_gone_is_dropped(launch, corpus):
     app = launch(corpus, metrics=("dice",)).press("O", "5", "Ctrl+F", "D")
-    assert app.session.place.query.describe() == "dice declined"
+    assert app.session.state.query.describe() == "dice declined"
     app.dispose()
-    assert launch(corpus).session.place.query.describe() == ""
+    assert launch(corpus).session.state.query.describe() == ""

@@ -113,7 +113,7 @@ def test_two_windows_lose_nothing_and_show_their_agreement(launch, corpus):
         first.press(ours)
         second.press(theirs)
     assert len(records(corpus)) == 8
-    first.qtbot.waitUntil(lambda: len(first.session.reviewing.ledger.reviews()) == 8)
+    first.qtbot.waitUntil(lambda: len(first.session.reviews.ledger.reviews()) == 8)
     assert "reviewer B (model): same" in first.go("worse").page.verdict.remarks.text()
     assert [cell.text for cell in first.press("M").cards["Agreement"].table.rows[0][2:]] == [
         "3 of 4 (75%)",
@@ -132,7 +132,7 @@ def test_a_verdict_that_cannot_be_saved_says_so_and_goes_back(app, monkeypatch):
 
 
 def test_a_case_that_is_still_loading_gets_no_verdict(app, corpus):
-    app.session.store.previewing.emit()  # Empties the prefetched scenes.
+    app.session.loader.previewing.emit()  # Empties the prefetched scenes.
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(app.session._feed, "_load", lambda case_id: None)
         app.press("End", "J")
@@ -227,7 +227,7 @@ def test_a_verdict_waits_for_swapped_stages_to_be_drawn(app, corpus):
 
 def test_a_note_begun_while_a_case_loads_belongs_to_that_case(app, corpus):
     app.press("N").type("old").press("Return")
-    app.session.store.previewing.emit()  # Empties the prefetched scenes.
+    app.session.loader.previewing.emit()  # Empties the prefetched scenes.
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(app.session._feed, "_load", lambda case_id: None)
         app.press("End", "N").type("new").press("Return")
@@ -238,7 +238,7 @@ def test_a_note_begun_while_a_case_loads_belongs_to_that_case(app, corpus):
 def test_a_blind_audit_hides_and_keeps_earlier_work_and_survives_reopening(launch, corpus):
     app = launch(corpus, compare=(("raw", "test"),))
     app.press("N").type("test spills").press("Return", "T", "2", "J", "Ctrl+B", "Return", "Ctrl+Z")
-    assert app.session.reviewing.review("much-worse").verdict == "worse"
+    assert app.session.reviews.review("much-worse").verdict == "worse"
     app.dispose()
     app = launch(corpus, compare=(("raw", "test"),)).go("much-worse")
     assert app.session.blind and app.page.verdict.note.toPlainText() == ""
