@@ -35,13 +35,13 @@ from segviewer.bundle.verification import Rescorer, Verification, verify_bundle
 from segviewer.bundle.visuals import Illustrator
 from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS
+from segviewer.model.files import fetch
 from segviewer.model.results import Results
 from segviewer.model.review import Review
 from segviewer.pixels.codec import layer_to_png
 from segviewer.pixels.hashes import sha256
 from segviewer.review.records import Record
 from segviewer.sources.base import Corpus
-from segviewer.sources.files import fetch
 from segviewer.support.atomic import staged
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.progress import Progress

@@ -7,11 +7,11 @@ import click
 from segviewer.analysis.tables import Cell, Table
 from segviewer.cli.options import PATH
 from segviewer.cli.output import print_problems, print_table, say
+from segviewer.engine.survey import survey
 from segviewer.model.config import CONFIG_NAME
 from segviewer.model.text import counted
 from segviewer.sources.config_edit import config_text, edit_config
 from segviewer.sources.discovery import open_corpus
-from segviewer.sources.survey import survey
 from segviewer.support.errors import InputError
 
 _MOST_UNPAIRED = 10

@@ -7,16 +7,17 @@ from functools import cached_property
 
 import msgspec
 
+from segviewer.cache.keys import cache_key
 from segviewer.engine.fitting import scorable_stages
 from segviewer.engine.processes import stop_if_unwanted
+from segviewer.engine.reading import Layer, LayerReader, Size
 from segviewer.model.case import Case, LayerRecord
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
+from segviewer.model.files import fetch
 from segviewer.model.metric import Counts, Measurement
 from segviewer.pixels import Array
 from segviewer.pixels.codec import pack, unpack
 from segviewer.sources.base import Corpus
-from segviewer.sources.files import fetch
-from segviewer.sources.reading import Layer, LayerReader, Size, cache_key
 from segviewer.support.errors import InputError
 from segviewer.support.version import __version__
 from segviewer.tasks.base import Stored, Task

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from segviewer.engine.reading import Size
 from segviewer.model.case import Case, LayerRecord
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
 from segviewer.model.problem import Problem, Severity
 from segviewer.sources.base import Corpus
-from segviewer.sources.reading import Size
 
 _QUARTER_TURNS = (5, 6, 7, 8)
 

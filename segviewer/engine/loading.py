@@ -5,16 +5,16 @@ from collections.abc import Collection
 from segviewer.cache.store import Cache
 from segviewer.engine.case_work import CaseWorker, decode_record, pixels_key, reference_size
 from segviewer.engine.fitting import fit_case
+from segviewer.engine.reading import Layer, LayerReader, Size
 from segviewer.model.case import Case, CasePixels, LayerRecord, Locator
 from segviewer.model.config import PHOTOS, RESERVED_NAMES
+from segviewer.model.files import fetch
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.pixels import Array
 from segviewer.pixels.codec import pack, read_only, unpack
 from segviewer.pixels.decode import decode_photo, read_photo_header
 from segviewer.sources.base import Corpus
-from segviewer.sources.files import fetch
-from segviewer.sources.reading import Layer, LayerReader, Size
 from segviewer.support.errors import InputError
 
 _CHANGED = ("It changed after it was scored.", "Reload the corpus.")

@@ -7,13 +7,15 @@ from pathlib import Path
 
 import msgspec
 
+from segviewer.cache.keys import cache_key
 from segviewer.cache.location import cache_directory
+from segviewer.engine.reading import LayerReader
+from segviewer.engine.stamps import stamp_of
 from segviewer.model.case import Locator
+from segviewer.model.files import fetch
 from segviewer.pixels.hashes import sha256
 from segviewer.replay.record import RECORD_NAME, CaseRecord, Record, fingerprint
 from segviewer.sources.base import Corpus, Source
-from segviewer.sources.files import fetch, stamp_of
-from segviewer.sources.reading import LayerReader, cache_key
 from segviewer.support.errors import InputError
 
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import msgspec
 
+from segviewer.cache.keys import cache_key
 from segviewer.model.case import Locator
 from segviewer.model.config import SourceSpec
+from segviewer.model.files import fetch
 from segviewer.pixels.hashes import sha256
 from segviewer.refiners.naming import spelled
-from segviewer.sources.files import fetch
 from segviewer.sources.folder import is_litter
-from segviewer.sources.reading import cache_key
 from segviewer.support.errors import InputError, os_reason
 
 RECORD_NAME = ".segviewer-replay.json"

@@ -10,7 +10,7 @@ from typing import Any, Protocol, TypeVar
 
 import msgspec
 
-from segviewer.sources.reading import cache_key
+from segviewer.cache.keys import cache_key
 from segviewer.support.version import __version__
 
 Value = TypeVar("Value")

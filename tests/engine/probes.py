@@ -3,8 +3,8 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+from segviewer.engine.reading import LayerReader
 from segviewer.engine.runner import Runner
-from segviewer.sources.reading import LayerReader
 from segviewer.support.progress import no_progress
 from segviewer.tasks.mask import MaskTask
 from segviewer.workspace.evaluation import open_evaluation

@@ -126,7 +126,7 @@ def test_errors_and_cancelling_pass_through_and_leave_the_cluster_usable(address
 
 
 BLIND = """
-from segviewer.sources import files
+from segviewer.engine import stamps
 stamp_of, access = files.stamp_of, os.access
 files.stamp_of = lambda locator: stamp_of(type(locator)(locator.label, locator.path + ".absent"))
 os.access = lambda path, mode: access(f"{path}.absent" if str(path).endswith("png") else path, mode)

@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from segviewer.sources import files
+from segviewer.engine import stamps
 from tests.corpora import CASES, REFERENCE, rectangle, save
 from tests.engine.probes import everything, iou, opened, scored, uncached, watch_work
 
@@ -27,7 +27,7 @@ def test_first_run_reads_each_file_once(corpus, monkeypatch):
 
 @pytest.mark.parametrize("times_are_trusted", [True, False])
 def test_reopening_decodes_and_measures_nothing(corpus, monkeypatch, times_are_trusted):
-    monkeypatch.setattr(files, "TIMES_ARE_TRUSTED", times_are_trusted)
+    monkeypatch.setattr(stamps, "TIMES_ARE_TRUSTED", times_are_trusted)
     first = scored(corpus)
     work = watch_work(monkeypatch)
 

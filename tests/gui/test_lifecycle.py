@@ -11,6 +11,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLabel, QPushButton
 
 from segviewer.cache.store import Cache
+from segviewer.engine import stamps
 from segviewer.engine.case_work import CaseWorker
 from segviewer.gui.actions.table import COMMANDS
 from segviewer.gui.application import report_errors_in
@@ -20,7 +21,6 @@ from segviewer.gui.keys import key_words
 from segviewer.gui.panels import canvas
 from segviewer.gui.theme import DARK, LIGHT
 from segviewer.render.colors import ROLE_COLORS, rgb
-from segviewer.sources import files
 from tests.corpora import CASES, rectangle, save, write_corpus
 from tests.gui.driver import pixels_of, plain
 
@@ -200,7 +200,7 @@ def test_the_gui_thread_reads_no_source_and_no_cache(launch, corpus, monkeypatch
             owner, name, lambda *given: threads.add(threading.current_thread()) or original(*given)
         )
 
-    for owner, name in ((files, "fetch"), (Cache, "blob"), (Cache, "record")):
+    for owner, name in ((stamps, "fetch"), (Cache, "blob"), (Cache, "record")):
         watch(owner, name)
     launch(corpus).press("Down", "D", "G", "M", "F5")
     assert threads and threading.main_thread() not in threads

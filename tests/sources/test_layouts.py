@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from segviewer.engine.survey import survey
 from segviewer.sources.config_edit import config_text
 from segviewer.sources.discovery import detect_config
-from segviewer.sources.survey import candidates, survey
+from segviewer.sources.survey import candidates
 from segviewer.support.errors import InputError
 
 LAYOUTS = [

@@ -13,12 +13,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from segviewer.engine.survey import survey
 from segviewer.model.case import Locator
 from segviewer.sources.drawing import BadShape
 from segviewer.sources.formats.arrays import decode_array
 from segviewer.sources.formats.brush import brush_alpha
 from segviewer.sources.formats.coco_rle import to_patch, whole
-from segviewer.sources.survey import survey
 from segviewer.support.errors import InputError
 
 ODD_VALUES = st.sampled_from([

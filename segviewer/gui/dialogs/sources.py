@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from segviewer.engine.loading import CaseLoader
+from segviewer.engine.survey import SourceSurvey, survey
 from segviewer.gui.dialogs.base import Dialog, ask_for_path, number_in
 from segviewer.gui.dialogs.previews import Preview
 from segviewer.gui.dialogs.source_form import ROLE_NAMES, SourceForm
@@ -40,7 +41,7 @@ from segviewer.sources.base import Corpus
 from segviewer.sources.config_edit import config_text, edit_config
 from segviewer.sources.config_file import parse_config, read_config
 from segviewer.sources.discovery import complete_config, detect_config, open_corpus, source_specs
-from segviewer.sources.survey import SourceSurvey, candidates, survey
+from segviewer.sources.survey import candidates
 from segviewer.support.errors import InputError
 from segviewer.workspace.configuring import spelled_from, with_absolute_paths, with_sources
 

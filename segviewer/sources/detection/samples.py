@@ -7,11 +7,11 @@ import numpy as np
 
 from segviewer.model.case import Locator
 from segviewer.model.config import SourceSpec
+from segviewer.model.files import fetch
 from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.pixels.hashes import sha256
 from segviewer.sources.catalog import Catalog
-from segviewer.sources.files import fetch
 from segviewer.sources.remembered import remembered
 from segviewer.support.errors import InputError
 from segviewer.tasks.channels import (

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from segviewer.cache.keys import cache_key
 from segviewer.model.case import Locator
+from segviewer.model.files import fetch
 from segviewer.pixels.geometry import resized_nearest
 from segviewer.sources.drawing import BadShape, Size
-from segviewer.sources.files import fetch
 from segviewer.sources.formats.coco import id_number, segment_ids
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
 from segviewer.sources.formats.coco_rle import Rle, encoded, mask_tools, to_patch, to_rle, whole
 from segviewer.sources.json_files import parse_json
-from segviewer.sources.reading import cache_key
 from segviewer.sources.remembered import remembered
 from segviewer.support.errors import InputError
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace as changed
 
 from segviewer.model.case import Locator
 from segviewer.model.config import REFERENCE
+from segviewer.model.files import fetch
 from segviewer.model.text import natural_key
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.sources.base import Source
-from segviewer.sources.files import fetch
 from segviewer.sources.folder import refusal
 from segviewer.sources.formats.arrays import decode_array
 from segviewer.support.errors import InputError, ReadWarning

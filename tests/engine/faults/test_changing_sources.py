@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from segviewer.sources import files
+from segviewer.engine import stamps
 from segviewer.support.errors import InputError
 from segviewer.support.progress import no_progress
 from segviewer.tasks.parity import MaskParity
@@ -19,7 +19,7 @@ from tests.engine.probes import files_in, iou, opened, scored, uncached_export, 
 
 @pytest.mark.parametrize("times_are_trusted", [True, False])
 def test_rewrite_with_the_same_size_and_time_is_noticed(corpus, monkeypatch, times_are_trusted):
-    monkeypatch.setattr(files, "TIMES_ARE_TRUSTED", times_are_trusted and os.name == "posix")
+    monkeypatch.setattr(stamps, "TIMES_ARE_TRUSTED", times_are_trusted and os.name == "posix")
     (corpus / "test" / "same.png").unlink()
     path = save(corpus / "test" / "same.bmp", rectangle(*REFERENCE))
     before, evaluation = path.stat(), opened(corpus)

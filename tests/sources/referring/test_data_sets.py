@@ -7,8 +7,9 @@ import sys
 import numpy as np
 import pytest
 
+from segviewer.engine.survey import survey
 from segviewer.sources.formats import command_parquet
-from segviewer.sources.survey import candidates, survey
+from segviewer.sources.survey import candidates
 from segviewer.support.errors import InputError
 from tests.corpora import save
 from tests.sources.referring.data_sets import parquet_row, write_grefcoco, write_parquet

@@ -7,14 +7,16 @@ from functools import cache, cached_property
 import msgspec
 import numpy as np
 
+from segviewer.cache.keys import cache_key
+from segviewer.engine.stamps import Stamp, fetch_stamped, stamp_of
 from segviewer.model.case import LayerRecord, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
+from segviewer.model.files import UnreadableFile, fetch
 from segviewer.pixels import Array
 from segviewer.pixels.bits import Bits
 from segviewer.pixels.codec import read_only
 from segviewer.pixels.decode import Raster, decode_raster, read_photo_header
 from segviewer.pixels.hashes import pixels_sha256
-from segviewer.sources.files import Stamp, UnreadableFile, fetch, fetch_stamped, stamp_of
 from segviewer.support.errors import InputError
 from segviewer.support.version import __version__
 from segviewer.tasks.base import Reading, Stored, Task
@@ -23,11 +25,6 @@ from segviewer.tasks.trimap import read_band
 Size = tuple[int, int]
 
 MISSING_AS_EMPTY = "missing, scored as empty"
-_encode = msgspec.msgpack.Encoder(order="sorted").encode
-
-
-def cache_key(*parts: object) -> bytes:
-    return hashlib.blake2b(_encode(parts), digest_size=16).digest()
 
 
 @dataclass(frozen=True)

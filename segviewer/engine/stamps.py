@@ -1,11 +1,11 @@
-"""Reads a locator's bytes, and tells cheaply whether they may have changed."""
+"""File stamps, which tell without reading a file whether it may have changed."""
 
 import hashlib
 import os
 import time
 
 from segviewer.model.case import Locator
-from segviewer.support.errors import InputError, os_reason
+from segviewer.model.files import UnreadableFile, fetch, unreadable
 
 # Only POSIX has a change time that programs cannot set back; elsewhere the bytes are hashed.
 TIMES_ARE_TRUSTED = os.name == "posix"
@@ -16,10 +16,6 @@ _ATTEMPTS = 3
 Stamp = tuple[int, ...] | bytes
 
 
-class UnreadableFile(InputError):
-    """A failure that says nothing of the file's content, and so is never cached."""
-
-
 def stamp_of(locator: Locator) -> Stamp:
     """Differs whenever the bytes do, even after a rewrite of the same size and date."""
     if not (locator.path and TIMES_ARE_TRUSTED):
@@ -27,20 +23,8 @@ def stamp_of(locator: Locator) -> Stamp:
     try:
         status = os.stat(locator.path)
     except OSError as error:
-        raise _unreadable(error) from error
+        raise unreadable(error) from error
     return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
-
-
-def fetch(locator: Locator) -> bytes:
-    if locator.content is not None:
-        return locator.content
-    try:
-        if locator.fetch:
-            return locator.fetch(locator)
-        with open(locator.path, "rb") as file:
-            return file.read()
-    except OSError as error:
-        raise _unreadable(error) from error
 
 
 def fetch_stamped(locator: Locator) -> tuple[bytes, Stamp]:
@@ -63,9 +47,3 @@ def _outwait_clock_tick(changed_ns: int) -> None:
     age = (time.time_ns() - changed_ns) / 1e9
     if -tick < age < tick:
         time.sleep(tick - age)
-
-
-def _unreadable(error: OSError) -> UnreadableFile:
-    return UnreadableFile(
-        f"It cannot be read: {os_reason(error)}.", "Put it back, or check its permissions."
-    )

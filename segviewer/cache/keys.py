@@ -1,0 +1,13 @@
+"""Digests of the plain values that determine a cached result."""
+
+import hashlib
+
+import msgspec
+
+KEY_BYTES = 16
+_encode = msgspec.msgpack.Encoder(order="sorted").encode
+
+
+def cache_key(*parts: object) -> bytes:
+    """A digest of plain values. Replay records store it, so its encoding must not change."""
+    return hashlib.blake2b(_encode(parts), digest_size=KEY_BYTES).digest()
