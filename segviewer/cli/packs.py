@@ -9,7 +9,8 @@ from segviewer.cli.options import PATH, Run, corpus_argument, scoring_options
 from segviewer.cli.output import progress_bar, say
 from segviewer.model.text import counted
 from segviewer.workspace import packing
-from segviewer.workspace.evaluation import open_evaluation, pack_journal_path
+from segviewer.workspace.evaluation import open_evaluation
+from segviewer.workspace.stores import pack_journal_path
 
 
 @click.command("pack")

@@ -11,18 +11,13 @@ from segviewer.cli.app import CHECK_FAILED
 from segviewer.cli.options import Run, corpus_argument, scoring_options
 from segviewer.cli.output import print_table, progress_bar, say
 from segviewer.model.text import counted
-from segviewer.refiners.naming import spelled
+from segviewer.refiners import BUILT_IN
+from segviewer.refiners.naming import parse_parameters, spelled
+from segviewer.replay.execution import replay
+from segviewer.replay.reproduction import check_replay, record_of
+from segviewer.replay.request import DEFAULT_TIMEOUT_S, ReplayRequest
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import Evaluation
-from segviewer.workspace.replay_check import check_replay, record_of
-from segviewer.workspace.replaying import (
-    BUILT_IN_REFINERS,
-    DEFAULT_TIMEOUT_S,
-    ReplayRequest,
-    parse_parameters,
-    replay,
-)
-from segviewer.workspace.settings import require_stages
 
 
 @click.command("replay")
@@ -31,7 +26,7 @@ from segviewer.workspace.settings import require_stages
 @click.option(
     "--refiner",
     metavar="NAME",
-    help=f"{', '.join(BUILT_IN_REFINERS)}, FILE.py:FUNCTION or MODULE:FUNCTION.",
+    help=f"{', '.join(BUILT_IN)}, FILE.py:FUNCTION or MODULE:FUNCTION.",
 )
 @click.option("--as", "name", required=True, metavar="STAGE", help="The new stage's name.")
 @click.option("--param", "assignments", multiple=True, metavar="KEY=VALUE", help="Repeatable.")
@@ -82,7 +77,7 @@ def _replay(corpus: Path, request: ReplayRequest, run: Run) -> None:
     meanwhile = replace(run.settings, compare=((request.parent, request.parent),))
     evaluation = replace(run, settings=meanwhile).open(corpus)
     compared = {stage for pair in run.settings.compare for stage in pair}
-    require_stages(evaluation.corpus, *sorted(compared - {request.name}))
+    evaluation.corpus.require_stages(*sorted(compared - {request.name}))
     with progress_bar() as progress:
         outcome = replay(evaluation, request, progress)
     refined = outcome.cases - len(outcome.problems)

@@ -154,7 +154,7 @@ def snapshot_command(
     pixels = int(sides[1]), int(sides[2])
     picture, scene = snapshot(evaluation, case_id, evaluation.first_pair, look, zoom, pixels)
     problems = scene.pixels.problems
-    if evaluation.stored and scene.pixels.photo is None:
+    if evaluation.is_recorded and scene.pixels.photo is None:
         # Leaving photos out is usual in a bundle, and its reader cannot add them.
         problems = tuple(p for p in problems if p.source != PHOTOS or p.severity == "error")
         say(f"{corpus} gives no photo of {case_id}, so its masks are drawn alone.", err=True)

@@ -1,9 +1,7 @@
 """An unfinished replay: a hidden folder that becomes the stage in one rename."""
 
-import errno
 import os
 import shutil
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
@@ -96,6 +94,11 @@ class Draft:
 
     def add(self, case_id: str, case: CaseRecord, png: bytes) -> None:
         path = self.folder / f"{case.file_stem or case_id}.png"
+        if not (self.folder / _JOURNAL).exists():
+            raise InputError(
+                f"{self.folder} was moved or deleted while the refiner ran.",
+                "Run the same replay on the corpus where it is now; its work is kept.",
+            )
         if png:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(png)
@@ -125,16 +128,9 @@ class Draft:
 
 def _lock(file: IO[bytes]) -> bool:
     """The system frees it when its holder dies. File systems with no locks go without."""
+    import filelock
+
     try:
-        if sys.platform == "win32":
-            import msvcrt
-
-            file.seek(0)
-            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return error.errno not in (errno.EAGAIN, errno.EACCES)
-    return True
+        return filelock.lock_descriptor(file.fileno(), blocking=False)
+    except OSError:
+        return True

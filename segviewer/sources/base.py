@@ -7,6 +7,7 @@ from pathlib import Path
 from segviewer.model.case import Case, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, ClassSpec, Config, SourceSpec
 from segviewer.model.problem import Problem
+from segviewer.model.results import unknown_name
 from segviewer.model.review import Pair
 from segviewer.tasks.base import Task
 
@@ -61,6 +62,12 @@ class Corpus:
     @property
     def has_reference(self) -> bool:
         return REFERENCE in self.sources
+
+    def require_stages(self, *names: str) -> None:
+        """Raises InputError, listing the stages, if any name is not one of them."""
+        for name in names:
+            if name not in self.stages:
+                raise unknown_name("stage", name, self.stages)
 
     def case(self, case_id: str) -> Case:
         found = ((name, source.locate(case_id)) for name, source in self.sources.items())

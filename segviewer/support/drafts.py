@@ -14,8 +14,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from segviewer.support.locks import locked
-
 _CLAIM_NAME = re.compile(r"\..+\.[0-9a-f]{8}\.claim", re.DOTALL)
 _SURELY_ABANDONED_AFTER_S = 24 * 3600
 
@@ -41,11 +39,16 @@ def remove(path: Path) -> None:
 @contextmanager
 def claimed_draft(target: Path) -> Iterator[Path]:
     """Yields a free path, and removes whatever is left there."""
+    import filelock
+
     draft = draft_path(target)
     claim = draft.with_suffix(".claim")
     file = claim.open("xb", buffering=0)
     try:
-        with file, locked(file.fileno(), patience_s=5):
+        with file:
+            # Where there are no locks, only its age shows that a claim was abandoned.
+            with suppress(OSError):
+                filelock.lock_descriptor(file.fileno())
             file.write(json.dumps([platform.node(), target.name]).encode())
             yield draft
     finally:
@@ -62,9 +65,14 @@ def clear_abandoned_drafts(folder: Path) -> None:
 
 
 def _abandoned_target(claim: Path) -> Path | None:
-    with claim.open("r+b", buffering=0) as file, locked(file.fileno()) as held:
-        if held is False:
-            return None
+    import filelock
+
+    with claim.open("r+b", buffering=0) as file:
+        held = False
+        with suppress(OSError):
+            held = filelock.lock_descriptor(file.fileno(), blocking=False)
+            if not held:
+                return None
         is_old = time.time() - claim.stat().st_mtime > _SURELY_ABANDONED_AFTER_S
         # An empty claim is about to be locked, or its owner never got as far as a draft.
         machine, name = json.loads(file.read() or b'[null, "unknown"]')

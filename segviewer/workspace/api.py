@@ -65,6 +65,7 @@ class Workspace:
 
     def __init__(self, evaluation: Evaluation) -> None:
         self._evaluation = evaluation
+        self._scored: Results | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -83,7 +84,8 @@ class Workspace:
     def score(self, *, progress: ProgressCallback | None = None) -> Scores:
         """`progress` gets (activity, done, total); whatever it raises stops the work."""
         evaluation = require_reference(self._evaluation)
-        return Scores(evaluation.score(progress or no_progress), evaluation)
+        self._scored = evaluation.score(progress or no_progress)
+        return Scores(self._scored, evaluation)
 
     def parity(
         self, first: str, second: str, *, progress: ProgressCallback | None = None
@@ -102,11 +104,16 @@ class Workspace:
         force: bool = False,
         progress: ProgressCallback | None = None,
     ) -> Verification:
-        """Writes a verified bundle: a zip if `path` ends in .zip, else a folder."""
+        """Writes a verified bundle: a zip if `path` ends in .zip, else a folder.
+
+        It holds the scores that `score` last returned, even if files have changed since.
+        """
         progress = progress or no_progress
         check_target(Path(path), force)
         options = exporting.ExportOptions(masks, visuals, public, force)
-        results = self._evaluation.score(progress)
+        results = self._scored
+        if results is None:
+            results = self._evaluation.score(progress)
         return exporting.export(self._evaluation, results, Path(path), options, progress)
 
     def close(self) -> None:

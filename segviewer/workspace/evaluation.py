@@ -1,26 +1,15 @@
-"""An open corpus with its cache, journal and scores: all that the front ends work with."""
+"""An open corpus under the settings of one run: all that the front ends work with."""
 
-import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from msgspec.structs import replace as changed
 
-from segviewer.analysis.registration import (
-    Registered,
-    RegistrationStatus,
-    in_force,
-    registration_status,
-)
-from segviewer.bundle.container import looks_like_bundle
-from segviewer.bundle.per_case import review_of
-from segviewer.bundle.stored import StoredBundle
-from segviewer.bundle.verification import Verification, verify_bundle
-from segviewer.cache.location import cache_directory
-from segviewer.cache.pack_file import is_pack_file
-from segviewer.cache.store import Cache
+from segviewer.analysis.registration import Registered, RegistrationStatus
+from segviewer.bundle.verification import Verification
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.runner import Runner
 from segviewer.model.case import CasePixels
@@ -29,124 +18,122 @@ from segviewer.model.gate import Registration
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
-from segviewer.review.journal import JOURNAL_NAME, Journal
+from segviewer.review.journal import Journal
 from segviewer.review.ledger import Ledger
-from segviewer.review.records import Record, now
-from segviewer.review.registrations import (
-    REGISTRATION_FORMAT,
-    REGISTRATIONS_NAME,
-    append_registration,
-    read_registrations,
-)
+from segviewer.review.records import now
+from segviewer.review.registrations import REGISTRATION_FORMAT
 from segviewer.sources.base import Corpus
-from segviewer.sources.remembered import remembering
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
-from segviewer.workspace.checking import rescorer
 from segviewer.workspace.measuring import Measurer
-from segviewer.workspace.opening import open_corpus
-from segviewer.workspace.places import corpus_home
 from segviewer.workspace.settings import Settings, parity_corpus, with_settings
+from segviewer.workspace.stores import Store, open_store
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """Never changed: other settings give another one, which shares its cache and journal."""
+    """A store, with the settings under which it is scored.
 
-    path: Path
-    original: Corpus
+    It never changes. Other settings give another evaluation, which shares the store.
+    """
+
+    store: Store
     settings: Settings
-    measurer: Measurer
-    journal: Journal | None
-    """None where nothing can be reviewed: in a bundle, or a parity check."""
-    stored: StoredBundle | None = None
-    verification: Verification | None = None
+    runner: Runner
     parity_of: Pair | None = None
+    """If given, the second stage is scored against the first, in place of the reference."""
     corpus: Corpus = field(init=False)
+    """The store's corpus with the settings applied."""
 
     def __post_init__(self) -> None:
-        corpus = with_settings(self.original, self.settings)
-        corpus = parity_corpus(corpus, self.parity_of) if self.parity_of else corpus
+        corpus = with_settings(self.store.corpus, self.settings)
+        if self.parity_of:
+            corpus = parity_corpus(corpus, self.parity_of)
         object.__setattr__(self, "corpus", corpus)
 
     @property
-    def first_pair(self) -> Pair:
-        """A lone stage plays both roles."""
-        lone = next(iter(self.corpus.stages), "")
-        return next(iter(self.corpus.comparisons), (lone, lone))
+    def path(self) -> Path:
+        return self.store.path
 
     @property
-    def is_pack(self) -> bool:
-        """It is `stored`, like a bundle, but has every photo and can be reviewed and exported."""
-        return self.stored is not None and self.stored.spec.contents.photos
+    def original(self) -> Corpus:
+        """The corpus without the settings of this run, and with all of its stages."""
+        return self.store.corpus
+
+    @property
+    def journal(self) -> Journal | None:
+        """None where nothing can be reviewed: in a bundle, or in a parity check."""
+        return None if self.parity_of else self.store.journal
+
+    @property
+    def verification(self) -> Verification | None:
+        return self.store.verification
+
+    @property
+    def is_editable(self) -> bool:
+        """Whether sources and gates can be changed, and stages added."""
+        return self.store.is_editable and not self.parity_of
+
+    @property
+    def is_recorded(self) -> bool:
+        """Whether its scores and problems were read from a bundle or a pack."""
+        return self.store.specification is not None
 
     @property
     def has_all_masks(self) -> bool:
-        return self.stored is None or self.stored.spec.contents.masks
+        return self.store.has_all_masks
 
-    def adjusted(self, settings: Settings) -> "Evaluation":
+    @property
+    def measurer(self) -> Measurer:
+        return Measurer(self.store.cache, self.runner)
+
+    @property
+    def first_pair(self) -> Pair:
+        """The first comparison. A lone stage plays both roles."""
+        lone = next(iter(self.corpus.stages), "")
+        return next(iter(self.corpus.comparisons), (lone, lone))
+
+    def adjusted(self, settings: Settings) -> Self:
         return replace(self, settings=settings)
 
-    def parity(self, pair: Pair) -> "Evaluation":
-        return replace(self, parity_of=pair, journal=None)
+    def parity(self, pair: Pair | None) -> Self:
+        """The parity check of two stages. None goes back to the corpus itself."""
+        return replace(self, parity_of=pair)
+
+    def reloaded(self, progress: Progress = no_progress) -> Self:
+        """Looks at the store again. Settings for stages that it has lost are dropped."""
+        store = self.store.reopened(self.runner, progress)
+        return replace(self, store=store, settings=self.settings.for_stages(store.corpus.stages))
 
     def score(self, progress: Progress = no_progress) -> Results:
-        if self.stored:
-            if self.corpus.task == self.original.task and not self.settings.thresholds:
-                return self.stored.results
-            if not self.has_all_masks or self.settings.thresholds:
-                raise InputError(
-                    f"{self.path} lacks the pixels to be scored in any other way.",
-                    "Open its corpus instead.",
-                )
-        results = self.measurer.score(self.corpus, progress)
-        if self.parity_of:
-            problems = (_about_stage(each, self.parity_of[0]) for each in results.problems)
-            results = replace(results, problems=tuple(p for p in problems if p.source != PHOTOS))
-        if not self.stored:
-            return results
-        recorded = self.stored.results
-        if self.parity_of:
-            # A gated pair was measured on the files, with the raw differences that masks lack.
-            stages = recorded.parities.get(self.parity_of, results).stages
-            return replace(results, subset=recorded.subset, stages=stages)
-        # Only the scores are new: where the pixels came from, and what was left out, are not.
-        return replace(
-            recorded, protocol=results.protocol, metrics=results.metrics, stages=results.stages
-        )
+        if self.parity_of is None:
+            return self.store.score(self.corpus, self.measurer, progress)
+        results = self.store.score_parity(self.corpus, self.parity_of, self.measurer, progress)
+        problems = (_about_stage(problem, self.parity_of[0]) for problem in results.problems)
+        return replace(results, problems=tuple(p for p in problems if p.source != PHOTOS))
 
     @cached_property
     def _loader(self) -> CaseLoader:
-        return CaseLoader(self.corpus, self.measurer.cache)
+        return CaseLoader(self.corpus, self.store.cache)
 
     def load(
         self, case_id: str, stages: Collection[str], results: Results | None, *, photo: bool = True
     ) -> CasePixels:
+        """One case's pixels. Given `results`, they are the pixels that were scored, or absent."""
         return self._loader.load(case_id, stages, results, photo=photo)
 
     def ledger(self) -> Ledger:
-        if self.journal:
-            return self.journal.refresh()
-        entries = self.stored.reviews if self.stored and not self.parity_of else ()
-        return Ledger.of(map(review_of, entries))
+        return Ledger() if self.parity_of else self.store.ledger()
 
     def registered(self) -> Registered | None:
-        if self.stored:
-            return self.stored.spec.registered
-        return in_force(read_registrations(self.corpus.root / REGISTRATIONS_NAME))
+        return self.store.registered()
 
     def registration(self, results: Results) -> RegistrationStatus:
-        if self.stored and results is self.stored.results:
-            return self.stored.spec.registration
-        registered = self.registered()
-        identities = results.identities() if registered else {}
-        digest = results.protocol.digest(results.task)
-        return registration_status(registered, self.corpus.config.gate, digest, identities)
+        return self.store.registration_status(results, self.corpus.config.gate)
 
     def register_gates(self, results: Results) -> Path:
-        if self.stored:
-            raise InputError(f"{self.path} is read-only.", "Register gates in its corpus.")
-        if not self.corpus.config.gate:
+        """Records the gates, the protocol and the stages' pixels, and returns the record's file."""
+        if self.is_editable and not self.corpus.config.gate:
             raise InputError("There are no gates to register.", "Add a [[gate]] to segviewer.toml.")
         registration = Registration(
             REGISTRATION_FORMAT,
@@ -157,13 +144,10 @@ class Evaluation:
             results.protocol.digest(results.task),
             results.identities(),
         )
-        path = self.corpus.root / REGISTRATIONS_NAME
-        append_registration(path, registration)
-        return path
+        return self.store.register(registration)
 
     def close(self) -> None:
-        if self.measurer.cache:
-            self.measurer.cache.flush()
+        self.store.close()
 
 
 def _about_stage(problem: Problem, stage: str) -> Problem:
@@ -181,43 +165,9 @@ def open_evaluation(
     runner: Runner | None = None,
     progress: Progress = no_progress,
 ) -> Evaluation:
-    """Of a corpus folder, a `segviewer.toml`, a pack or a bundle. The last two are verified."""
-    path, settings, runner = Path(os.path.abspath(path)), settings or Settings(), runner or Runner()
-    if looks_like_bundle(path):
-        return _open_stored(path, settings, runner, progress)
-    # Apart from the records, which at 100,000 cases take too long for the first photo to wait.
-    findings = Cache(cache_directory(path if path.is_dir() else path.parent), "findings")
-    with remembering(findings):
-        corpus = open_corpus(path)
-    findings.corpus = corpus.root
-    findings.flush()
-    journal = Journal(corpus.root / JOURNAL_NAME, corpus_home(corpus.root) / JOURNAL_NAME)
-    measurer = Measurer(Cache(cache_directory(corpus.root)), runner)
-    return Evaluation(path, corpus, settings, measurer, journal)
-
-
-def _open_stored(path: Path, settings: Settings, runner: Runner, progress: Progress) -> Evaluation:
-    # A pack exists to spare its reader the scoring, so only its files and arithmetic are checked.
-    is_pack = is_pack_file(path)
-    checker = None if is_pack else rescorer(runner, progress)
-    verification, stored = verify_bundle(path, checker, progress)
-    if stored is None or (is_pack and not verification.ok):
-        failure = verification.failures[0 if is_pack else -1]
-        raise InputError(f"{path} is damaged: {failure}.", "Get a fresh copy.")
-    journal = (
-        pack_journal(path, stored.records) if is_pack and stored.spec.contents.photos else None
-    )
-    measurer = Measurer(None, runner)
-    return Evaluation(path, stored.corpus(), settings, measurer, journal, stored, verification)
-
-
-def pack_journal_path(pack: Path) -> Path:
-    return pack.with_name(f"{pack.stem}.{JOURNAL_NAME}")
-
-
-def pack_journal(pack: Path, packed: Iterable[Record]) -> Journal:
-    """A pack never changes, so what is said about it goes into a file beside it."""
-    return Journal(pack_journal_path(pack), corpus_home(pack) / JOURNAL_NAME, packed)
+    """Opens a corpus folder, a `segviewer.toml`, a pack or a bundle."""
+    runner = runner or Runner()
+    return Evaluation(open_store(path, runner, progress), settings or Settings(), runner)
 
 
 def require_verified(evaluation: Evaluation) -> Evaluation:

@@ -66,7 +66,7 @@ def material_for(
         whole.identities(),
         selection,
         load,
-        evaluation.stored.spec if evaluation.stored else None,
+        evaluation.store.specification,
     )
 
 

@@ -17,8 +17,9 @@ from segviewer.review.records import Record
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.checking import rescorer
-from segviewer.workspace.evaluation import Evaluation, pack_journal
+from segviewer.workspace.evaluation import Evaluation
 from segviewer.workspace.exporting import ExportOptions, material_for
+from segviewer.workspace.stores import pack_journal
 
 
 @dataclass(frozen=True)

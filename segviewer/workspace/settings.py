@@ -1,6 +1,6 @@
 """Settings given for one run, on top of the corpus's own."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from msgspec.structs import replace as changed
@@ -21,10 +21,18 @@ from segviewer.tasks.verbatim import VERBATIM
 
 @dataclass(frozen=True)
 class Settings:
+    """The options of one run. They override or add to the corpus's configuration."""
+
     compare: tuple[Pair, ...] = ()
     tolerance: Tolerance | None = None
     metrics: tuple[str, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
+
+    def for_stages(self, stages: Collection[str]) -> "Settings":
+        """The same settings, without those that name any other stage."""
+        compare = tuple(pair for pair in self.compare if set(pair) <= set(stages))
+        thresholds = {name: value for name, value in self.thresholds.items() if name in stages}
+        return replace(self, compare=compare, thresholds=thresholds)
 
 
 def with_protocol(corpus: Corpus, protocol: ScoringProtocol) -> Corpus:
@@ -41,9 +49,9 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
         metrics=tuple(dict.fromkeys(protocol.metrics + settings.metrics)),
     )
     config = changed(corpus.config, compare=settings.compare or corpus.config.compare)
-    require_stages(
-        corpus, *settings.thresholds, *(name for pair in config.compare for name in pair)
-    )
+    corpus.require_stages(*settings.thresholds)
+    for pair in config.compare:
+        corpus.require_stages(*pair)
     sources = dict(corpus.sources)
     for stage, threshold in settings.thresholds.items():
         sources[stage] = replace(
@@ -61,12 +69,6 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
     return corpus
 
 
-def require_stages(corpus: Corpus, *names: str) -> None:
-    for name in names:
-        if name not in corpus.stages:
-            raise unknown_name("stage", name, corpus.stages)
-
-
 def _check_held_out(corpus: Corpus) -> None:
     """A misspelt split or family would quietly put held-out cases into the headline."""
     protocol = corpus.task.protocol
@@ -79,7 +81,7 @@ def _check_held_out(corpus: Corpus) -> None:
 
 def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:
     """The second stage, with the first as its reference."""
-    require_stages(corpus, *pair)
+    corpus.require_stages(*pair)
     sources = {REFERENCE: replace(corpus.sources[pair[0]], name=REFERENCE)}
     sources |= {name: corpus.sources[name] for name in (PHOTOS, pair[1]) if name in corpus.sources}
     task = parity_task(corpus.task)

@@ -66,7 +66,9 @@ def snapshot(
         raise unknown_name("view of this corpus", look.view, views_of(corpus.task))
     pixels = evaluation.load(case_id, pair, None)
     if pixels.photo is None and not pixels.layers:
-        cause = "" if evaluation.stored or not pixels.problems else pixels.problems[0].describe()
+        cause = (
+            "" if evaluation.is_recorded or not pixels.problems else pixels.problems[0].describe()
+        )
         raise InputError(f"There are no pixels to draw for {case_id}.", cause or "Open its corpus.")
     scene = Scene(pixels, pair, corpus.task, corpus.classes)
     viewport = framing(scene, look, zoom, pane_width(size[0], look), size[1])

@@ -14,6 +14,7 @@ from segviewer.cache import pack_file
 from segviewer.cache.pack_file import PackFile, PackFileWriter
 from segviewer.workspace import measuring
 from segviewer.workspace.evaluation import open_evaluation
+from segviewer.workspace.stores import PackStore
 from tests.bundle.handling import PAIR, contents, export, review, write_task_corpus
 from tests.corpora import rectangle, save
 
@@ -68,7 +69,7 @@ def test_a_pack_opens_without_scoring(corpus, packed, monkeypatch):
     monkeypatch.delattr(measuring, "score_corpus")
     evaluation = open_evaluation(pack)
     pixels = evaluation.load("worse", PAIR, evaluation.score())
-    assert evaluation.is_pack and not open_evaluation(corpus).is_pack
+    assert isinstance(evaluation.store, PackStore)
     assert pixels.photo[0, 0].tolist() == [100, 100, 150]
     assert np.array_equal(pixels.layers["test"] * 255, rectangle(20, 10, 50, 38))
 

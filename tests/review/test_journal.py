@@ -5,6 +5,7 @@ import json
 import os
 import threading
 
+import filelock
 import msgspec
 import pytest
 
@@ -14,7 +15,6 @@ from segviewer.review.journal import JOURNAL_NAME, Journal
 from segviewer.review.ledger import is_stale, mask_hashes
 from segviewer.review.records import new_record
 from segviewer.support.errors import InputError
-from segviewer.support.locks import locked
 from tests.corpora import CASES, rectangle, save
 from tests.engine.probes import opened, scored
 
@@ -130,9 +130,10 @@ def test_last_word_wins_over_a_clock_that_was_ahead(window, path, time):
 
 def test_append_waits_for_another_writer(window, path, monkeypatch):
     journal = window()
-    with path.open("ab") as other, locked(other.fileno()):
+    with path.open("ab") as other:
+        filelock.lock_descriptor(other.fileno())
         with monkeypatch.context() as patch, pytest.raises(InputError, match="not saved"):
-            patch.setattr(jsonl, "_LOCK_PATIENCE_S", 0)
+            patch.setattr(jsonl, "_LOCK_TIMEOUT_S", 0)
             journal.append(verdict("a", "worse"))
         writer = threading.Thread(target=journal.append, args=[verdict("b", "same")])
         writer.start()
@@ -179,6 +180,29 @@ def test_merge_adds_only_what_is_new_and_keeps_the_order_of_time(window, tmp_pat
     assert verdicts(here) == verdicts(window()) == {"a": "better", "b": "unsure"}
     laptop.merge(here.records)
     assert laptop.refresh() == here.refresh()
+
+
+def test_two_merges_at_once_write_each_record_once(window, path, monkeypatch):
+    records = [verdict("a", "worse"), verdict("b", "same")]
+    one, other = window(), window()
+    write = one._write
+
+    def write_after_the_other(*arguments, **options):
+        assert other.merge(records[:1]) == 1
+        return write(*arguments, **options)
+
+    monkeypatch.setattr(one, "_write", write_after_the_other)
+    assert one.merge(records) == 1
+    assert [path.read_text().count(record.id) for record in records] == [1, 1]
+
+
+def test_file_system_without_locks_takes_reviews(window, monkeypatch):
+    def unsupported(descriptor, **options):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr(filelock, "lock_descriptor", unsupported)
+    window().append(verdict("a", "worse"))
+    assert verdicts(window()) == {"a": "worse"}
 
 
 def test_read_only_corpus_is_reviewed_in_the_users_folder(window, path, monkeypatch):

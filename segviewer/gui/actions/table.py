@@ -57,11 +57,7 @@ def has_journal(session: Session) -> bool:
 
 
 def is_editable(session: Session) -> bool:
-    return (
-        is_open_and_not_blind(session)
-        and not session.evaluation.stored
-        and not session.evaluation.parity_of
-    )
+    return is_open_and_not_blind(session) and session.evaluation.is_editable
 
 
 @dataclass(frozen=True)

@@ -9,17 +9,12 @@ from segviewer.gui.dialogs.base import Dialog, ask_for_path, form
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import Choice, label, push_button, row
 from segviewer.model.text import counted
+from segviewer.refiners import BUILT_IN
+from segviewer.refiners.naming import RefinerInfo, describe_refiner, parse_parameters
+from segviewer.replay.execution import ReplayOutcome, replay
+from segviewer.replay.request import DEFAULT_TIMEOUT_S, ReplayRequest
 from segviewer.support.errors import InputError
-from segviewer.workspace.replaying import (
-    BUILT_IN_REFINERS,
-    DEFAULT_TIMEOUT_S,
-    RefinerInfo,
-    ReplayOutcome,
-    ReplayRequest,
-    describe_refiner,
-    parse_parameters,
-    replay,
-)
+from segviewer.workspace.evaluation import Evaluation
 
 
 class ReplayDialog(Dialog):
@@ -30,7 +25,7 @@ class ReplayDialog(Dialog):
         self.refiner = Choice(hint="A built-in one, FILE.py:FUNCTION or MODULE:FUNCTION")
         self.refiner.setEditable(True)
         self.refiner.setInsertPolicy(Choice.InsertPolicy.NoInsert)
-        self.refiner.offer(BUILT_IN_REFINERS)
+        self.refiner.offer(BUILT_IN)
         self.refiner.currentTextChanged.connect(self._describe)
         self.about = label(role="soft", wrap=True)
         self.about.setMinimumHeight(self.fontMetrics().lineSpacing() * 4)
@@ -123,7 +118,7 @@ class ReplayDialog(Dialog):
             title="Replaying",
         )
 
-    def _finish(self, request: ReplayRequest, outcome: ReplayOutcome) -> None:
+    def _finish(self, request: ReplayRequest, outcome: ReplayOutcome[Evaluation]) -> None:
         session = self.session
         self.accept()
 

@@ -164,7 +164,7 @@ def _why_blank(session: Session) -> str:
         return "No case matches the filter.\nPress Backspace to clear it."
     if scene.pixels.photo is not None or scene.layers:
         return ""
-    if session.evaluation.stored:
+    if session.evaluation.is_recorded:
         return (
             "This bundle holds no pixels for this case, only its scores.\n"
             "Bundles exported with masks or visuals can be looked at."

@@ -170,7 +170,7 @@ class CaseFacts(QWidget):
                 lines.append(colored("Held out of all headline figures.", colors.unsure))
         recorded = (
             [each for each in results.problems if each.case_id == scene.pixels.case_id]
-            if results and (session.evaluation.stored or index is None)
+            if results and (session.evaluation.is_recorded or index is None)
             else None
         )
         for problem in (scene.pixels.problems if recorded is None else recorded)[:3]:

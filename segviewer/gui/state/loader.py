@@ -93,14 +93,21 @@ class CorpusLoader(QObject):
         )
 
     def open(self, path: Path, settings: Settings | None = None) -> None:
+        self._open(path, lambda progress: open_evaluation(path, settings, self._runner, progress))
+
+    def show(self, evaluation: Evaluation) -> None:
+        """Shows an evaluation that is already open, such as one of arrays."""
+        self._open(evaluation.path, lambda _: evaluation)
+
+    def _open(self, path: Path, opener: Callable[[Progress], Evaluation]) -> None:
         def work(progress: Progress) -> tuple[LoadedCorpus, StoredState]:
-            evaluation = open_evaluation(path, settings, self._runner, progress)
+            evaluation = opener(progress)
             corpus = evaluation.corpus
             place = load_json(place_path(corpus.root), ViewState)
             filters = load_json(filters_path(corpus.root), SavedFilters)
             loaded = LoadedCorpus(evaluation, CaseIndex(corpus.case_ids, corpus.tags, None))
             arrival = StoredState(place, filters, evaluation.ledger())
-            return _scored(evaluation, progress) if evaluation.stored else loaded, arrival
+            return _scored(evaluation, progress) if evaluation.is_recorded else loaded, arrival
 
         self._start("Opening", work, self._arrive, lambda error: self.refused.emit(path, error))
 
@@ -109,7 +116,7 @@ class CorpusLoader(QObject):
         assert self.loaded
         evaluation = self.loaded.evaluation
         if pair is None:
-            self.open(evaluation.path, evaluation.settings)
+            self._open(evaluation.path, evaluation.parity(None).reloaded)
             return
         arrival = StoredState(ViewState(sort="test"), SavedFilters(), Ledger())
         self._start(
@@ -140,17 +147,7 @@ class CorpusLoader(QObject):
         old = self.loaded.evaluation
 
         def work(progress: Progress) -> LoadedCorpus:
-            old.close()
-            fresh = open_evaluation(old.path, None, self._runner, progress)
-            stages = set(fresh.corpus.stages)
-            settings = replace(
-                old.settings,
-                compare=tuple(pair for pair in old.settings.compare if stages >= set(pair)),
-                thresholds={k: cut for k, cut in old.settings.thresholds.items() if k in stages},
-            )
-            # The same journal, so that a verdict given meanwhile is not missed.
-            fresh = replace(fresh, settings=settings, journal=old.journal, parity_of=old.parity_of)
-            return _scored(fresh, progress)
+            return _scored(old.reloaded(progress), progress)
 
         def done(loaded: LoadedCorpus) -> None:
             self._swap(loaded)

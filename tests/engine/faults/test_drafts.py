@@ -5,9 +5,9 @@ import json
 import os
 import platform
 
+import filelock
 import pytest
 
-from segviewer.support import locks
 from segviewer.support.atomic import staged
 
 
@@ -36,10 +36,10 @@ def test_another_machines_draft_is_cleared_only_when_it_is_old(tmp_path):
 
 
 def test_without_locks_work_goes_on_and_no_recent_draft_is_cleared(tmp_path, monkeypatch):
-    def unsupported(descriptor, held):
+    def unsupported(descriptor, **options):
         raise OSError(errno.ENOLCK, "No locks available")
 
-    monkeypatch.setattr(locks, "_set_lock", unsupported)
+    monkeypatch.setattr(filelock, "lock_descriptor", unsupported)
     claim = leave(tmp_path, platform.node(), ".draft")
     publish(tmp_path / "first")
     assert claim.with_suffix(".draft").exists() and (tmp_path / "first" / "new").exists()

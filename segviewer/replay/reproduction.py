@@ -9,17 +9,17 @@ from segviewer.model.text import natural_key
 from segviewer.refiners import BUILT_IN
 from segviewer.refiners.naming import RefinerInfo, describe_refiner
 from segviewer.replay.call import Refined
+from segviewer.replay.parent import FrozenParent, OpenCorpus
 from segviewer.replay.record import CaseRecord, Record, has_record, read_record
+from segviewer.replay.request import recipe_for, require_corpus_folder
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
-from segviewer.workspace.evaluation import Evaluation
-from segviewer.workspace.replay_cases import FrozenParent
-from segviewer.workspace.replaying import recipe_for, require_corpus_folder
-from segviewer.workspace.settings import require_stages
 
 
 @dataclass(frozen=True)
 class ReplayCheck:
+    """How a second run of a replay compares with its record."""
+
     cases: int
     failed_again: int
     differences: dict[str, str]
@@ -27,9 +27,9 @@ class ReplayCheck:
     notes: tuple[str, ...]
 
 
-def record_of(evaluation: Evaluation, stage: str) -> Record:
+def record_of(evaluation: OpenCorpus, stage: str) -> Record:
     require_corpus_folder(evaluation)
-    require_stages(evaluation.corpus, stage)
+    evaluation.corpus.require_stages(stage)
     folder = evaluation.corpus.root / evaluation.corpus.sources[stage].spec.path
     if not has_record(folder):
         raise InputError(f"{folder} was not made by a replay.", "Name a replayed stage with --as.")
@@ -37,7 +37,7 @@ def record_of(evaluation: Evaluation, stage: str) -> Record:
 
 
 def check_replay(
-    evaluation: Evaluation,
+    evaluation: OpenCorpus,
     stage: str,
     refiner: str | None = None,
     timeout_s: float | None = None,
@@ -51,14 +51,16 @@ def check_replay(
             f"{stage} was made by {arguments.refiner}, which runs only when you name it.",
             "If you trust that code, give it with --refiner.",
         )
-    require_stages(evaluation.corpus, arguments.parent)
+    evaluation.corpus.require_stages(arguments.parent)
     info = describe_refiner(refiner or arguments.refiner)
     limit = arguments.timeout_s if timeout_s is None else timeout_s
     recipe = recipe_for(evaluation.corpus, info, arguments.parameters, limit)
     parent = FrozenParent(evaluation, evaluation.score(progress), arguments.parent, recipe)
     case_ids = {*record.cases, *evaluation.corpus.case_ids}
-    stale = ((each, _stale(parent, stage, each, record.cases.get(each))) for each in case_ids)
-    differences = {case_id: words for case_id, words in stale if words}
+    differences = {}
+    for case_id in case_ids:
+        if reason := _stale(parent, stage, case_id, record.cases.get(case_id)):
+            differences[case_id] = reason
     remaining = [case_id for case_id in evaluation.corpus.case_ids if case_id not in differences]
     done = failed_again = 0
 
@@ -67,8 +69,8 @@ def check_replay(
 
     with closing(parent.refined(remaining, report)) as answers:
         for refined in answers:
-            if words := _difference(refined, record.cases[refined.case_id]):
-                differences[refined.case_id] = words
+            if reason := _difference(refined, record.cases[refined.case_id]):
+                differences[refined.case_id] = reason
             elif refined.error:
                 failed_again += 1
             done += 1

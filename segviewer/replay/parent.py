@@ -1,27 +1,56 @@
 """Feeds a frozen stage's cases to a refiner, for a replay and its check alike."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, Self
 
+from segviewer.engine.runner import Runner
+from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
 from segviewer.replay.call import Job, Recipe, Refined
 from segviewer.replay.workers import run_refiner
-from segviewer.workspace.evaluation import Evaluation
+from segviewer.sources.base import Corpus
+from segviewer.support.progress import Progress
+
+
+class OpenCorpus(Protocol):
+    """What a replay needs of `workspace.evaluation.Evaluation`, which documents each member."""
+
+    @property
+    def path(self) -> Path: ...
+
+    @property
+    def corpus(self) -> Corpus: ...
+
+    @property
+    def runner(self) -> Runner: ...
+
+    @property
+    def is_editable(self) -> bool: ...
+
+    def score(self, progress: Progress = ...) -> Results: ...
+
+    def load(
+        self, case_id: str, stages: Collection[str], results: Results | None, *, photo: bool = ...
+    ) -> CasePixels: ...
+
+    def reloaded(self) -> Self: ...
 
 
 @dataclass(frozen=True)
 class FrozenParent:
     """A stage as it was scored: a mask that no longer has its hash reaches no refiner."""
 
-    evaluation: Evaluation
+    evaluation: OpenCorpus
     results: Results
     stage: str
     recipe: Recipe
 
     def hashes(self, case_id: str) -> tuple[str, str]:
-        """Of the mask's pixels, and of the photo's file where the refiner sees it."""
+        """The hashes of the mask's pixels and, if the refiner sees it, of the photo's file."""
         index, layers = self.results.index_of[case_id], self.results.layers
         sees_photo = self.recipe.refiner.uses_photo and PHOTOS in layers
         photo = layers[PHOTOS].source_hash(index) if sees_photo else None
@@ -42,7 +71,7 @@ class FrozenParent:
                     unusable.append(job)
                     heartbeat()
 
-        runner = self.evaluation.measurer.runner
+        runner = self.evaluation.runner
         with closing(run_refiner(self.recipe, jobs(), runner, heartbeat, len(case_ids))) as answers:
             yield from answers
         yield from unusable
@@ -58,6 +87,6 @@ class FrozenParent:
         else:
             return Job(case_id, pixels.photo, mask)
         has_file = source in self.evaluation.corpus.case(case_id).locators
-        reasons = [each.cause for each in pixels.problems if each.source == source and has_file]
+        reasons = [p.cause for p in pixels.problems if p.source == source and has_file]
         remedy = "Mend that file, and replay under a new name."
         return Refined(case_id, error=(" ".join([lack, *reasons[-1:]]), remedy))
