@@ -1,6 +1,7 @@
 """The import dialog, `init`, and the real samples of each format."""
 
 import json
+import operator
 import shutil
 
 import numpy as np
@@ -112,3 +113,11 @@ def test_an_unmatched_coco_result_can_be_viewed(launch, data, tmp_path):
     [row] = [at for at, each in enumerate(dialog.problems) if "unmatched" in each.case_id]
     dialog.table.selectRow(row)
     assert "unmatched" in app.press("Return").shown and app.bounds_of(ROLE_COLORS["test"])
+
+
+@pytest.mark.parametrize("field", ["ignore", "form.threshold"])
+def test_escape_closes_the_dialog_in_the_middle_of_an_edit(app, corpus, field):
+    dialog = app.press("Ctrl+I").dialog
+    app.fill(operator.attrgetter(field)(dialog), "1")
+    assert app.press("Esc").dialog is None
+    assert (app.banners, (corpus / "segviewer.toml").exists()) == ("", False)

@@ -127,6 +127,10 @@ class Dialog(QDialog):
         self.bar.setValue(done)
 
     def done(self, result: int) -> None:
+        # A field that loses the focus as the dialog closes reports an edit, and would start work
+        # whose result arrives after the widgets are deleted.
+        for field in self.findChildren(QLineEdit):
+            field.blockSignals(True)
         for job in self._jobs.values():
             job.cancel()
         self.session.background.progressed.emit()
