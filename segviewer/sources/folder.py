@@ -1,6 +1,7 @@
 """A folder of image or array files, one per case."""
 
 import os
+import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -64,7 +65,21 @@ def printable(name: str) -> str:
     """One spelling for a name: macOS decomposes accents, and old archives hold stray bytes."""
     if name.isascii():
         return name
-    return unicodedata.normalize("NFC", os.fsencode(name).decode("utf-8", "backslashreplace"))
+    stored = utf8_name(name).encode("utf-8", sys.getfilesystemencodeerrors())
+    return unicodedata.normalize("NFC", stored.decode("utf-8", "backslashreplace"))
+
+
+def utf8_name(name: str) -> str:
+    """A file's name as a UTF-8 locale spells it. A name that is already so spelled is kept."""
+    try:
+        return os.fsencode(name).decode("utf-8")
+    except UnicodeError:
+        return name
+
+
+def system_name(name: str) -> str:
+    """The reverse of `utf8_name`: how this locale spells a path that a text file gives."""
+    return os.fsdecode(name.encode("utf-8", sys.getfilesystemencodeerrors()))
 
 
 def below(label: str, relative: str) -> str:

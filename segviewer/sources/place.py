@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from segviewer.model.config import SourceSpec
 from segviewer.model.problem import Problem, Severity
-from segviewer.sources.folder import is_litter, printable, walk
+from segviewer.sources.folder import is_litter, printable, system_name, utf8_name, walk
 from segviewer.support.errors import InputError, os_reason
 
 Value = TypeVar("Value")
@@ -33,6 +33,9 @@ class Disk:
         self._known.clear()
 
     def resolve(self, path: str) -> Path:
+        """The place of a path as `segviewer.toml` or an annotation file spells it."""
+        if not path.isascii() and not os.path.exists(self.root / path):
+            path = system_name(path)
         found = self.root / os.path.expanduser(path)
         if "\\" in path and not os.path.exists(found):
             found = self.root / path.replace("\\", "/")
@@ -41,7 +44,7 @@ class Disk:
     def relative(self, path: Path) -> str:
         """As `segviewer.toml` spells it."""
         inside = path.is_relative_to(self.root)
-        return (path.relative_to(self.root) if inside else path).as_posix()
+        return utf8_name((path.relative_to(self.root) if inside else path).as_posix())
 
     def label(self, path: Path) -> str:
         """As notes spell it, which may be passed on."""
