@@ -16,6 +16,7 @@ from rich.text import Text
 
 from segviewer.analysis.tables import Table
 from segviewer.model.problem import Problem
+from segviewer.model.problem_groups import group_problems
 from segviewer.model.text import counted
 from segviewer.support.progress import Progress
 
@@ -58,16 +59,18 @@ def print_table(table: Table) -> None:
 
 
 def print_problems(problems: Sequence[Problem]) -> None:
-    """Every error is named; warnings can run to thousands, and are cut short."""
-    warnings = [problem for problem in problems if problem.severity == "warning"]
-    for problem in warnings[:_MOST_WARNINGS]:
-        say(f"warning: {problem.describe()}", err=True)
-    if len(warnings) > _MOST_WARNINGS:
-        more = counted(len(warnings) - _MOST_WARNINGS, "more warning")
-        say(f"... and {more}; `score --json` and problems.csv list all.", err=True)
-    for problem in problems:
-        if problem.severity == "error":
-            say(f"problem: {problem.describe()}", err=True)
+    """Prints a line for each cause. Errors come last, where the eye falls first."""
+    groups = group_problems(problems)
+    warnings = [group for group in groups if group.example.severity == "warning"]
+    for group in warnings[:_MOST_WARNINGS]:
+        say(f"warning: {group.describe()}", err=True)
+    if left_out := sum(len(group.problems) for group in warnings[_MOST_WARNINGS:]):
+        say(f"... and {counted(left_out, 'more warning')}.", err=True)
+    for group in groups:
+        if group.example.severity == "error":
+            say(f"problem: {group.describe()}", err=True)
+    if left_out or len(groups) < len(problems):
+        say(f"`score --json` and a bundle's problems.csv list all {len(problems):,}.", err=True)
 
 
 @contextmanager
