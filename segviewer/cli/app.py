@@ -5,6 +5,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from typing import TextIO
 
 import click
 
@@ -65,10 +66,19 @@ def app() -> None:
 
 
 def run() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    sys.stdout, sys.stderr = _prepared(sys.stdout), _prepared(sys.stderr)
     sys.exit(exit_code(sys.argv[1:]))
+
+
+def _prepared(stream: TextIO | None) -> TextIO:
+    """A stream that takes any text. Under `pythonw`, or when one is closed, Python has none."""
+    if stream is None:
+        return open(os.devnull, "w", encoding="utf-8", errors="backslashreplace")
+    if isinstance(stream, io.TextIOWrapper):
+        # Files and pipes get UTF-8, like every file that segviewer writes, whatever the locale.
+        encoding = stream.encoding if stream.isatty() else "utf-8"
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    return stream
 
 
 def exit_code(arguments: list[str]) -> int:
