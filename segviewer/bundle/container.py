@@ -18,11 +18,14 @@ import msgspec
 from segviewer.bundle.address import Address, Version, read_at, version_of
 from segviewer.bundle.schema import CHECKSUMS, SPECIFICATION, Checksums, Mismatch, to_json
 from segviewer.cache.pack_file import PackFile, PackFileWriter, is_pack_file
+from segviewer.support.drafts import is_draft_name
 from segviewer.support.errors import InputError, os_reason
 
 Document = TypeVar("Document")
 
 LARGEST_FILE_BYTES = 2 << 30
+_LITTER = (".ds_store", "thumbs.db", "ehthumbs.db", "desktop.ini", ".directory")
+_GIT_FOLDER = ".git"
 _BROKEN_ZIP = (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError)
 _UNREADABLE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, *_BROKEN_ZIP)
 
@@ -30,6 +33,12 @@ _UNREADABLE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, *_BR
 def is_safe_name(name: str) -> bool:
     parts = name.split("/")
     return not any(part in ("", ".", "..") for part in parts) and not set(name) & set("\\:\0")
+
+
+def is_litter(name: str) -> bool:
+    """Whether macOS, Windows or KDE adds such a file when a folder is opened or zipped."""
+    parts = name.split("/")
+    return "__MACOSX" in parts or parts[-1].lower() in _LITTER or parts[-1].startswith("._")
 
 
 @contextmanager
@@ -42,12 +51,18 @@ def _reading(name: str) -> Iterator[None]:
 
 
 class Reader(ABC):
-    """`names` are the plain files; `unsafe` are links, duplicates and escaping paths."""
+    """The files of a bundle.
+
+    `names` are the plain files, and `unsafe` are links, duplicates and escaping paths. `litter`
+    is what file managers add, and `repository_files` what Git adds; neither is ever read.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.names: set[str] = set()
         self.unsafe: list[str] = []
+        self.litter: list[str] = []
+        self.repository_files: list[str] = []
         self._version = version_of(path.stat())
 
     @abstractmethod
@@ -100,7 +115,11 @@ class _FolderReader(Reader):
             prefix = pending.pop()
             with os.scandir(path / prefix) as entries:
                 for entry in entries:
-                    if entry.is_dir(follow_symlinks=False):
+                    if not prefix and entry.name == _GIT_FOLDER:
+                        self.repository_files.append(entry.name)
+                    elif is_litter(prefix + entry.name) or is_draft_name(entry.name):
+                        self.litter.append(prefix + entry.name)
+                    elif entry.is_dir(follow_symlinks=False):
                         pending.append(f"{prefix}{entry.name}/")
                     elif entry.is_file(follow_symlinks=False):
                         self.names.add(prefix + entry.name)
@@ -132,7 +151,9 @@ class _ZipReader(Reader):
                 or name in self.names
             ):
                 self.unsafe.append(entry.filename)
-            elif not entry.is_dir() and not (self._prefix and name.startswith("__MACOSX/")):
+            elif is_litter(name):
+                self.litter.append(name)
+            elif not entry.is_dir():
                 self.names.add(name)
 
     def _entry(self, name: str) -> zipfile.ZipInfo:

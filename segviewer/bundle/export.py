@@ -42,11 +42,10 @@ from segviewer.pixels.codec import layer_to_png
 from segviewer.pixels.hashes import sha256
 from segviewer.review.records import Record
 from segviewer.sources.base import Corpus
-from segviewer.support.atomic import staged
+from segviewer.support.atomic import entries_of, staged, staged_folder
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.progress import Progress
 
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 _AGAIN = "Reload the corpus and export again."
 
 
@@ -71,13 +70,13 @@ class Material:
 
 def check_target(target: Path, force: bool) -> None:
     """Only a bundle is ever replaced, and only one that holds nothing of the user's."""
-    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+    if not target.exists() or (target.is_dir() and not entries_of(target)):
         return
     try:
         with open_reader(target) as reader:
             read_specification(reader)
             listed = {CHECKSUMS, *reader.document(CHECKSUMS, Checksums).files}
-            added = [n for n in [*reader.names - listed, *reader.unsafe] if not n.endswith(_LITTER)]
+            added = [*reader.names - listed, *reader.unsafe, *reader.repository_files]
     except (InputError, Mismatch) as error:
         raise InputError(
             f"{target} exists and is not a bundle, so it is never replaced.", "Choose another name."
@@ -103,8 +102,9 @@ def export_bundle(
 ) -> Verification:
     check_target(target, force)
     writer_for = writer_for or (ZipWriter if target.suffix.lower() == ".zip" else FolderWriter)
+    staging = staged_folder if writer_for is FolderWriter else staged
     try:
-        with staged(target, replace=force) as draft:
+        with staging(target, replace=force) as draft:
             with closing(writer_for(draft)) as writer:
                 _write(material, writer, progress)
             del writer  # Its list of files is as large as the one that verifying makes.

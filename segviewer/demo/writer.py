@@ -8,7 +8,7 @@ from pathlib import Path
 
 from segviewer.demo.corpora import commands, labels, mask, matte
 from segviewer.demo.corpora.recipe import Blueprint, Piece
-from segviewer.support.atomic import staged
+from segviewer.support.atomic import entries_of, staged_folder
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.progress import Progress, no_progress
 
@@ -43,7 +43,7 @@ def write_demo(
     blueprint = _BLUEPRINTS[task](cases, seed)
     try:
         _check_vacant(directory)
-        with staged(directory.resolve()) as draft:
+        with staged_folder(directory) as draft:
             for folder in {(draft / path).parent for path in blueprint.pieces[0].paths}:
                 folder.mkdir(parents=True)
             (draft / "segviewer.toml").write_bytes(blueprint.configuration.encode())
@@ -86,7 +86,7 @@ def _check_arguments(cases: int, task: str, seed: int) -> None:
 
 
 def _check_vacant(directory: Path) -> None:
-    if directory.exists() and (not directory.is_dir() or any(directory.iterdir())):
+    if directory.exists() and (not directory.is_dir() or entries_of(directory)):
         state = "is not empty" if directory.is_dir() else "is a file"
         raise InputError(f"{directory} {state}.", "Choose a new or empty folder for the demo.")
 

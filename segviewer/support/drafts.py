@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _CLAIM_NAME = re.compile(r"\..+\.[0-9a-f]{8}\.claim", re.DOTALL)
+_DRAFT_NAME = re.compile(r"\..+\.[0-9a-f]{8}\.(claim|draft|previous|lock)", re.DOTALL)
 _SURELY_ABANDONED_AFTER_S = 24 * 3600
 
 
@@ -22,6 +23,11 @@ def draft_path(target: Path) -> Path:
     """A hidden, unused name beside `target`, so that renaming never crosses file systems."""
     # 50 characters of any script stay within the 255 bytes of a file name.
     return target.with_name(f".{target.name[:50]}.{secrets.token_hex(4)}.draft")
+
+
+def is_draft_name(name: str) -> bool:
+    """Whether a file is a draft, or one of the files that go with a draft."""
+    return bool(_DRAFT_NAME.fullmatch(name))
 
 
 def previous_path(draft: Path) -> Path:
