@@ -6,6 +6,7 @@ import zlib
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 
 from segviewer.pixels import Array
 from segviewer.pixels.bits import Bits, is_two_valued
@@ -58,11 +59,11 @@ def layer_to_png(pixels: Array) -> bytes:
 def layer_from_png(data: bytes, dtype: str, width: int, height: int) -> Array:
     """The inverse of `layer_to_png`. Raises ValueError for anything else."""
     try:
-        with Image.open(io.BytesIO(data), formats=["PNG"]) as image:
+        with PngImageFile(io.BytesIO(data)) as image:
             if image.size != (width, height):
                 raise ValueError(f"it is {image.width}×{image.height}, not {width}×{height}")
             values = np.asarray(image)
-    except (OSError, SyntaxError, Image.DecompressionBombError) as error:
+    except (OSError, SyntaxError) as error:
         raise ValueError("it is not a readable PNG") from error
     if values.dtype == np.bool_:
         values = (values.view(np.uint8) != 0).view(np.uint8)

@@ -3,29 +3,29 @@
 Errors do not name the file: callers know it by a better name than its absolute path.
 """
 
-import io
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 from PIL import Image
 
 from segviewer.pixels import Array
-from segviewer.support.errors import InputError, ReadWarning
+from segviewer.pixels.limits import MAX_PIXELS as MAX_PIXELS
+from segviewer.pixels.limits import check_size as check_size
+from segviewer.pixels.photos import decode_photo as decode_photo
+from segviewer.pixels.photos import read_photo_header as read_photo_header
+from segviewer.pixels.pillow_files import (
+    PNG_BIT_DEPTH_OFFSET,
+    deep_png_colour,
+    has_deep_png_colour,
+    open_image,
+)
+from segviewer.pixels.tiff import Tiff, is_tiff, open_tiff
+from segviewer.support.errors import ReadWarning
 
-MAX_PIXELS = 200_000_000
-# Pillow's own guard starts to warn below our limit, which `check_size` enforces.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-
-_FORMATS = ["PNG", "JPEG", "TIFF", "BMP", "WEBP", "GIF", "PPM"]
-_EXIF_ORIENTATION = 0x0112
-_TIFF_SUBFILE_TYPE = 254
-_PNG_BIT_DEPTH_OFFSET = 24
-_REPLACE = "Replace it with a good copy, or save it again as PNG."
+# The magic number of a grey or colour file, then its width, height and largest value.
+_PNM_HEADER = re.compile(rb"P[2356](?:(?:\s|#[^\r\n]*+)++([0-9]+)){3}")
+_CHANNEL_NAMES = {1: "grey", 2: "grey and alpha", 3: "RGB", 4: "RGBA"}
 
 
 @dataclass(frozen=True)
@@ -40,100 +40,104 @@ class Raster:
     lossy: bool = False
     warnings: tuple[ReadWarning, ...] = ()
     """Cause and remedy of anything that the reader had to decide."""
-
-
-@dataclass(frozen=True)
-class PhotoHeader:
-    width: int
-    height: int
-    orientation: int
-    """The EXIF value, 1 to 8. Width and height are as stored, before it is applied."""
-
-
-def check_size(width: int, height: int) -> None:
-    if width < 1 or height < 1:
-        raise InputError(f"Its size is {width}×{height}.", "Give it a real width and height.")
-    if width * height > MAX_PIXELS:
-        raise _too_large(f"{width}×{height}")
-
-
-def _too_large(size: str) -> InputError:
-    return InputError(
-        f"It is {size}, over the limit of {MAX_PIXELS // 10**6} megapixels.", "Cut it into tiles."
-    )
-
-
-def _is_volume(image: Image.Image) -> bool:
-    """A phone's JPEG (MPO) and a pyramid TIFF carry only previews as further frames."""
-    pages = getattr(image, "n_frames", 1)
-    if pages == 1 or image.format == "MPO":
-        return False
-    for page in range(1, pages):
-        image.seek(page)
-        if not getattr(image, "tag_v2", {}).get(_TIFF_SUBFILE_TYPE, 0) & 1:
-            return True
-    image.seek(0)
-    return False
-
-
-@contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
-    if not data:
-        raise InputError("The file is empty.", _REPLACE)
-    try:
-        with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
-            check_size(*image.size)
-            if _is_volume(image):
-                raise InputError(
-                    f"It holds {getattr(image, 'n_frames', 0)} pages; volumes are not supported.",
-                    "Save each page as an image of its own.",
-                )
-            yield image
-    except Image.DecompressionBombError as error:
-        raise _too_large("huge") from error
-    except Image.UnidentifiedImageError as error:
-        if data.startswith(b"version https://git-lfs"):
-            raise InputError(
-                "It is a Git LFS pointer, not an image.", "Run `git lfs pull`."
-            ) from error
-        raise InputError("It is not an image in a known format.", _REPLACE) from error
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # Pillow's plugins raise many kinds on damaged files.
-        raise InputError(f"The image is damaged or cut short ({error}).", _REPLACE) from error
+    full_scale: int | None = None
+    """The value that stands for white, where it is not the largest of the values' type."""
+    nodata: float | None = None
+    """The value that the file itself marks as missing data."""
 
 
 def decode_raster(data: bytes) -> Raster:
-    with _opened(data) as image:
-        lossy = image.format in ("JPEG", "MPO") or (image.format == "WEBP" and b"VP8 " in data[:64])
-        container = str(image.format)
-        if image.mode == "P":
-            return _palette_raster(image)
-        if _has_deep_colour(image, data):
-            values = _decode_deep_colour(data)
-        elif image.mode == "1":
-            # Pillow's booleans are 0/255 bytes underneath.
-            bits = np.asarray(image).view(np.uint8) != 0
-            return Raster(bits, f"1-bit {container}")
-        elif image.mode in ("CMYK", "YCbCr", "LAB", "HSV", "PA"):
-            values = np.asarray(image.convert("RGBA" if image.mode == "PA" else "RGB"))
-        else:
-            values = np.asarray(image)
-    values = values.astype(values.dtype.newbyteorder("="), copy=False)
+    if is_tiff(data):
+        with open_tiff(data) as tiff:
+            if not tiff.needs_colour_conversion:
+                return _tiff_raster(tiff)
+    with open_image(data) as image:
+        return _pillow_raster(image, data)
+
+
+def _pillow_raster(image: Image.Image, data: bytes) -> Raster:
+    container = str(image.format)
+    if image.mode == "P":
+        return _palette_raster(image)
+    if image.mode == "1":
+        # Pillow's booleans are 0/255 bytes underneath.
+        return Raster(np.asarray(image).view(np.uint8) != 0, f"1-bit {container}")
+    if has_deep_png_colour(image, data):
+        values = deep_png_colour(data)
+    elif image.mode in ("CMYK", "YCbCr", "LAB", "HSV", "PA"):
+        values = np.asarray(image.convert("RGBA" if image.mode == "PA" else "RGB"))
+    else:
+        values = np.asarray(image)
+    raster = _channel_raster(values.astype(values.dtype.newbyteorder("="), copy=False), container)
+    if full_scale := _narrow_full_scale(image, data):
+        return _with_stored_values(raster, full_scale)
+    is_lossy_webp = container == "WEBP" and b"VP8 " in data[:64]
+    if container in ("JPEG", "MPO") or is_lossy_webp:
+        return replace(raster, lossy=True)
+    return raster
+
+
+def _channel_raster(values: Array, container: str, *, may_have_alpha: bool = True) -> Raster:
     channels = 1 if values.ndim == 2 else values.shape[2]
     depth = "float" if values.dtype.kind == "f" else f"{values.dtype.itemsize * 8}-bit"
-    encoding = f"{depth} {('grey', 'grey and alpha', 'RGB', 'RGBA')[channels - 1]} {container}"
     if channels in (1, 3):
-        return Raster(values, encoding, lossy=lossy)
+        return Raster(values, f"{depth} {_CHANNEL_NAMES[channels]} {container}")
+    if not may_have_alpha:
+        return Raster(values, f"{depth} {channels}-band {container}")
     colour = values[..., 0] if channels == 2 else values[..., :3]
-    return Raster(colour, encoding, alpha=values[..., -1], lossy=lossy)
+    encoding = f"{depth} {_CHANNEL_NAMES[channels]} {container}"
+    return Raster(colour, encoding, alpha=values[..., -1])
+
+
+def _narrow_full_scale(image: Image.Image, data: bytes) -> int | None:
+    """The largest value of a file that Pillow stretches to 8 or 16 bits as it reads."""
+    if image.format == "PNG" and image.mode == "L" and data[PNG_BIT_DEPTH_OFFSET] < 8:
+        return (1 << data[PNG_BIT_DEPTH_OFFSET]) - 1
+    if image.format == "PPM" and image.mode != "RGB" and (header := _PNM_HEADER.match(data)):
+        largest = int(header[1])
+        return None if largest in (255, 65535) else largest
+    return None
+
+
+def _with_stored_values(raster: Raster, full_scale: int) -> Raster:
+    """Undoes Pillow's stretch, which turns the ids 1, 2 and 3 into 85, 170 and 255."""
+    dtype = np.min_scalar_type(full_scale)
+    stretched_scale = np.iinfo(dtype).max
+    stored = np.rint(np.arange(stretched_scale + 1) * (full_scale / stretched_scale)).astype(dtype)
+    encoding = f"{raster.encoding} of values up to {full_scale}"
+    return replace(raster, values=stored[raster.values], encoding=encoding, full_scale=full_scale)
+
+
+def _tiff_raster(tiff: Tiff) -> Raster:
+    values = tiff.values()
+    if (palette := tiff.palette) is not None and values.ndim == 2:
+        return Raster(values.astype(np.uint8), "palette TIFF", palette=_padded_palette(palette))
+    if values.dtype == np.bool_:
+        raster = Raster(values, "1-bit TIFF")
+    else:
+        wider = {"int8": np.int32, "int16": np.int32, "float16": np.float32}
+        values = values.astype(wider.get(values.dtype.name, values.dtype), copy=False)
+        if tiff.photometric == "RGB" and not tiff.has_alpha:
+            values = values[..., :3]
+        raster = _channel_raster(values, "TIFF", may_have_alpha=tiff.has_alpha)
+    if 1 < tiff.bits < 8:
+        full_scale = (1 << tiff.bits) - 1
+        encoding = f"{raster.encoding} of values up to {full_scale}"
+        raster = replace(raster, encoding=encoding, full_scale=full_scale)
+    if tiff.photometric == "MINISWHITE":
+        raster = replace(raster, encoding=f"{raster.encoding}, min-is-white read as stored")
+    return replace(raster, lossy=tiff.is_lossy, nodata=tiff.nodata)
+
+
+def _padded_palette(colours: Array) -> Array:
+    palette = np.zeros((256, 3), np.uint8)
+    palette[: len(colours)] = colours[:256]
+    return palette
 
 
 def _palette_raster(image: Image.Image) -> Raster:
     indices = np.asarray(image)
-    stored = np.array(image.getpalette() or [], np.uint8).reshape(-1, 3)[:256]
-    palette = np.zeros((256, 3), np.uint8)
-    palette[: len(stored)] = stored
+    palette = _padded_palette(np.array(image.getpalette() or [], np.uint8).reshape(-1, 3))
     alpha = _palette_alpha(image, indices, palette)
     return Raster(indices, f"palette {image.format}", alpha=alpha, palette=palette)
 
@@ -154,55 +158,3 @@ def _palette_alpha(image: Image.Image, indices: Array, palette: Array) -> Array 
     used = np.flatnonzero(np.bincount(indices.ravel()))
     levels, is_one_colour = len(set(opacity[used])), (palette[used] == palette[used[0]]).all()
     return opacity[indices] if levels > 3 or (levels > 1 and is_one_colour) else None
-
-
-def _has_deep_colour(image: Image.Image, data: bytes) -> bool:
-    """Pillow keeps only the high byte of 16-bit colour, which turns a 0/1 mask into zeros."""
-    if image.mode not in ("RGB", "RGBA", "LA"):
-        return False
-    if image.format == "PNG":
-        return data[_PNG_BIT_DEPTH_OFFSET] == 16
-    bits_per_sample = getattr(image, "tag_v2", {}).get(258, ())
-    return 16 in np.atleast_1d(bits_per_sample)
-
-
-def _decode_deep_colour(data: bytes) -> Array:
-    values = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if values is None:
-        raise ValueError("its 16-bit colour data cannot be decoded")
-    return values[..., [2, 1, 0, 3][: values.shape[2]]]
-
-
-def read_photo_header(data: bytes) -> PhotoHeader:
-    with _opened(data) as image:
-        # Asking a PNG with no EXIF in its header would decode all of it; Pillow turns TIFFs itself.
-        tagged = "exif" in image.info and image.format != "TIFF"
-        orientation = image.getexif().get(_EXIF_ORIENTATION, 1) if tagged else 1
-        return PhotoHeader(*image.size, orientation if orientation in range(1, 9) else 1)
-
-
-def decode_photo(data: bytes, orientation: int = 1) -> Array:
-    """H×W×3 RGB bytes, turned as the EXIF value `orientation` says."""
-    with _opened(data) as image:
-        if image.mode.startswith(("I", "F")):
-            rgb = cv2.cvtColor(_stretched(np.asarray(image)), cv2.COLOR_GRAY2RGB)
-        else:
-            rgb = np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-    return turned(rgb, orientation)
-
-
-def _stretched(values: Array) -> Array:
-    """Deep grey photos rarely fill their range, and would show as black."""
-    values = np.nan_to_num(values.astype(np.float32), posinf=0, neginf=0)
-    low, high = float(values.min()), float(values.max())
-    return ((values - low) * (255 / (high - low or 1)) + 0.5).astype(np.uint8)
-
-
-def turned(pixels: Array, orientation: int) -> Array:
-    if orientation >= 5:
-        pixels = pixels.swapaxes(0, 1)
-    if orientation in (2, 3, 6, 7):
-        pixels = pixels[:, ::-1]
-    if orientation in (3, 4, 7, 8):
-        pixels = pixels[::-1]
-    return np.ascontiguousarray(pixels)
