@@ -33,7 +33,9 @@ def check_gate(gate: Gate, task: Task, tags: Sequence[str]) -> None:
     known = gate_metrics(task, parity=bool(gate.parity), by=gate.by)
     by_class = gate.by == BY_CLASS and bool(task.class_metrics)
     if (_class_metric_id(gate) if by_class else gate.metric) not in known:
-        if gate.metric.removeprefix(POOLED) in [metric.id for metric in task.optional_metrics]:
+        if gate.metric.removeprefix(POOLED) in [
+            metric.id for metric in task.scorer.optional_metrics
+        ]:
             raise InputError(
                 f"A gate uses {gate.metric}, which is computed only on request.",
                 "Add it to `metrics` under [protocol].",

@@ -2,25 +2,24 @@
 
 import io
 from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
 from PIL import Image
 
 from segviewer.bundle.schema import Mismatch
 from segviewer.model.config import REFERENCE, TRIMAPS
+from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
-from segviewer.pixels import Array
-from segviewer.pixels.codec import layer_from_png, layer_to_png
-from segviewer.pixels.geometry import outline
+from segviewer.pixels import Photo
 from segviewer.render.colors import IGNORED, ROLE_COLORS, class_color, rgb
 from segviewer.render.look import ROLES
-from segviewer.render.svg import mask_to_svg, svg_to_mask
-from segviewer.tasks.base import Appearance, Task
-from segviewer.tasks.mask_reading import IGNORED as IGNORED_VALUE
+from segviewer.tasks.base import Task
+from segviewer.tasks.kind import DamagedFile, LayerKind
+from segviewer.tasks.mask import MaskKind
 
 PHOTO_VIEW = "photo-view.png"
-_IGNORE_SVG = "reference-ignore.svg"
+_COLORS = ROLE_COLORS | {"ignored": IGNORED}
 _BAND = "band"
 _EXTENSIONS = {"JPEG": "jpg", "MPO": "jpg", "TIFF": "tif"}
 _IN_BROWSERS = ("JPEG", "MPO", "PNG", "WEBP", "GIF", "BMP")
@@ -42,57 +41,44 @@ def photo_name(photo: bytes) -> tuple[str, bool]:
     return f"photo.{_EXTENSIONS.get(kind, kind.lower())}", plain and upright
 
 
+def kind_of(task: Task, role: str) -> LayerKind[Any]:
+    return task.kind_of(TRIMAPS if role == _BAND else role)
+
+
 def exact_names(task: Task, role: str) -> list[str]:
     """The files that hold a role's layer; all but the first may be absent."""
-    if task.appearance is not Appearance.REGION or role == _BAND:
-        return [f"{role}.png"]
-    return [f"{role}-mask.svg", *([_IGNORE_SVG] if role == "reference" else [])]
+    return kind_of(task, role).example_names(role)
 
 
-def layer_files(task: Task, role: str, layer: Array) -> dict[str, bytes]:
-    """The layer itself, exactly; for a mask, its outline too."""
-    name = exact_names(task, role)[0]
-    if name.endswith(".png"):
-        return {name: layer_to_png(layer)}
-    region = layer == 1
-    files = {
-        name: mask_to_svg(region, ROLE_COLORS[role]),
-        f"{role}-outline.svg": mask_to_svg(outline(region), ROLE_COLORS[role]),
-    }
-    if (ignored := task.ignored(layer)) is not None:
-        files[_IGNORE_SVG] = mask_to_svg(ignored, IGNORED)
-    return files
+def layer_files(task: Task, role: str, layer: Any) -> dict[str, bytes]:
+    """The layer itself, exactly, and the files that follow from it."""
+    return kind_of(task, role).example_files(role, layer, _COLORS)
 
 
 def layer_from_files(
     name: str, files: Mapping[str, bytes], dtype: str, width: int, height: int
-) -> Array:
-    """The inverse of `layer_files`, given the first of `exact_names`."""
-    role = name.partition("-")[0]
+) -> Any:
+    kind = MaskKind(ScoringProtocol())
+    return rebuilt_layer(kind, name.partition("-")[0], files, dtype, (width, height))
+
+
+def rebuilt_layer(
+    kind: LayerKind[Any], role: str, files: Mapping[str, bytes], dtype: str, size: tuple[int, int]
+) -> Any:
+    """The inverse of `layer_files`."""
+    name = kind.example_names(role)[0]
+    if name not in files:
+        raise Mismatch(name, "it is missing")
     try:
-        if name.endswith(".png"):
-            return layer_from_png(files[name], dtype, width, height)
-        layer = svg_to_mask(files[name], width, height, ROLE_COLORS[role]).view(np.uint8)
-        if role == "reference" and _IGNORE_SVG in files:
-            name = _IGNORE_SVG
-            layer[svg_to_mask(files[name], width, height, IGNORED)] = IGNORED_VALUE
-    except KeyError as error:
-        raise Mismatch(name, "it is missing") from error
-    except ValueError as error:
-        raise Mismatch(name, str(error)) from error
-    return layer
+        return kind.from_example_files(role, files, _COLORS, dtype=dtype, size=size)
+    except DamagedFile as error:
+        raise Mismatch(error.name, str(error)) from error
 
 
-def overlay(task: Task, role: str, layer: Array, results: Results) -> Array | None:
+def overlay(task: Task, role: str, layer: Any, results: Results) -> Photo | None:
     """RGBA for the report, where the exact file is not itself a picture to lay on a photo."""
-    if task.appearance is Appearance.REGION or role == _BAND:
+    if role == _BAND:
         return None
-    if task.appearance is Appearance.ALPHA:
-        color = np.full((*layer.shape, 3), rgb(ROLE_COLORS[role]), np.uint8)
-        return np.dstack([color, task.opacity(layer)])
-    ids, positions = np.unique(layer, return_inverse=True)
-    rows = [
-        (*rgb(class_color(label, results.classes)), 255 * (label != task.protocol.ignore))
-        for label in ids.tolist()
-    ]
-    return np.array(rows, np.uint8)[positions.reshape(layer.shape)]
+    return task.kind.overlay(
+        layer, rgb(ROLE_COLORS[role]), lambda class_id: rgb(class_color(class_id, results.classes))
+    )

@@ -38,13 +38,13 @@ from segviewer.model.config import PHOTOS
 from segviewer.model.files import fetch
 from segviewer.model.results import Results
 from segviewer.model.review import Review
-from segviewer.pixels.codec import layer_to_png
 from segviewer.pixels.hashes import sha256
 from segviewer.review.records import Record
 from segviewer.sources.base import Corpus
 from segviewer.support.atomic import entries_of, staged, staged_folder
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.progress import Progress
+from segviewer.tasks import make_task
 
 _AGAIN = "Reload the corpus and export again."
 
@@ -197,6 +197,7 @@ def _write_visuals(
 
 def _write_layers(material: Material, writer: Writer, progress: Progress) -> None:
     results = material.results
+    task = make_task(results.task, results.protocol)
     present = {name: column.present for name, column in sorted(results.layers.items())}
     has_photo = present.pop(PHOTOS, np.zeros(len(results), np.bool_))
     for index in range(len(results)):
@@ -205,7 +206,7 @@ def _write_layers(material: Material, writer: Writer, progress: Progress) -> Non
         if new := {name: source for name, source in names.items() if name not in writer.checksums}:
             pixels = _loaded(material, index, new.values(), photo=False)
             for name, source in new.items():
-                writer.write(name, layer_to_png(pixels.layers[source]))
+                writer.write(name, task.kind_of(source).to_file(pixels.layers[source]))
         wanted = material.contents.photos and has_photo[index]
         if wanted and photo_name(results, index) not in writer.checksums:
             writer.write(photo_name(results, index), _photo_bytes(material, index) or b"")

@@ -18,6 +18,7 @@ from segviewer.bundle.schema import (
 )
 from segviewer.model.case import LayerRecord
 from segviewer.model.columns import StageCollector, empty_layer_column
+from segviewer.model.counter import CONFUSION, Rows
 from segviewer.model.metric import Measurement
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results, Subset
@@ -124,7 +125,8 @@ def review_of(entry: ReviewEntry) -> Review:
 
 def measurement_of(entry: StageEntry) -> Measurement:
     classes = {each.class_id: each.counts for each in entry.classes}
-    return Measurement(entry.counts, classes, entry.confusion)
+    tables: dict[str, Rows] = {CONFUSION.name: entry.confusion} if entry.confusion else {}
+    return Measurement(entry.counts, classes, tables)
 
 
 class ResultsReader:

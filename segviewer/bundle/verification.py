@@ -14,10 +14,10 @@ from segviewer.bundle.checks.files import check_files
 from segviewer.bundle.container import Reader, open_reader
 from segviewer.bundle.schema import CHECKSUMS, PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle
+from segviewer.model.config import VERBATIM
 from segviewer.model.results import Results
 from segviewer.sources.base import Corpus
 from segviewer.support.progress import Progress
-from segviewer.tasks.verbatim import VERBATIM
 
 Status = Literal["passed", "partial", "failed", "not reached"]
 _MOST_FINDINGS = 100

@@ -136,9 +136,9 @@ class Illustrator:
             **photo,
             **self._rescored(example.index, layers),
             "changed_mask_pixels_raw_to_test": int(
-                np.count_nonzero(layers["raw"] != layers["test"])
+                np.count_nonzero(self.task.kind.differing(layers["raw"], layers["test"]))
             ),
-            "masks": {role: self._mask_facts(layer) for role, layer in layers.items()},
+            "masks": {role: self._mask_facts(role, layer) for role, layer in layers.items()},
             "assets": {name: _asset_facts(name, content) for name, content in files.items()},
         }
 
@@ -153,11 +153,14 @@ class Illustrator:
     ) -> tuple[Array, set[str]]:
         column, name = self.results.layers[source], assets.exact_names(self.task, role)[0]
         dtype = column.kinds[column.kind[index]][0]
-        layer = assets.layer_from_files(name, files, dtype, *self.results.sizes[index].tolist())
-        if pixels_sha256(layer) != column.pixels_hash(index):
+        kind = self.task.kind_of(source)
+        width, height = self.results.sizes[index].tolist()
+        layer = assets.rebuilt_layer(kind, role, files, dtype, (width, height))
+        if kind.fingerprint(layer).sha256.hex() != column.pixels_hash(index):
             raise Mismatch(name, "its pixels are not the ones that were scored")
         names = {name}
-        if name.endswith(".svg"):
+        # A compressed file's bytes vary with its library's version; a drawing's do not.
+        if not name.endswith(kind.file_suffix):
             for other, content in assets.layer_files(self.task, role, layer).items():
                 if files.get(other) != content:
                     raise Mismatch(other, f"it does not follow from {name}")
@@ -206,15 +209,17 @@ class Illustrator:
                 largest = max(largest, gap)
         return {"recomputed_metrics": scores, "maximum_metric_difference_from_record": largest}
 
-    def _mask_facts(self, layer: Array) -> dict[str, Any]:
-        region = self.task.region(layer)
-        region = layer != 0 if region is None else region
+    def _mask_facts(self, role: str, layer: Array) -> dict[str, Any]:
+        # A band's foreground is recorded by the rule of the task's own layers.
+        region = self.task.kind.region(layer)
+        if region is None:
+            region = self.task.kind.class_map(layer) != 0
         box = bounding_box(region)
         return {
             "foreground_pixels": int(np.count_nonzero(region)),
             "foreground_bbox_xyxy_exclusive": box and list(box),
             "binary_pixels_sha256": pixels_sha256(region),
-            "pixels_sha256": pixels_sha256(layer),
+            "pixels_sha256": assets.kind_of(self.task, role).fingerprint(layer).sha256.hex(),
         }
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,16 +13,15 @@ from segviewer.engine.fitting import scorable_stages
 from segviewer.engine.processes import stop_if_unwanted
 from segviewer.engine.reading import Layer, LayerReader, Size
 from segviewer.model.case import Case, LayerRecord
-from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
+from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, VERBATIM
 from segviewer.model.files import fetch
-from segviewer.model.metric import Counts, Measurement
+from segviewer.model.metric import Measurement
 from segviewer.pixels import Array
-from segviewer.pixels.codec import pack, unpack
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.support.version import __version__
-from segviewer.tasks.base import Stored, Task
-from segviewer.tasks.verbatim import VERBATIM, Verbatim
+from segviewer.tasks.base import Task
+from segviewer.tasks.scorer import CaseLayers, Stored
 
 encode = msgspec.msgpack.encode
 decode_record = msgspec.msgpack.Decoder(LayerRecord).decode
@@ -64,8 +64,9 @@ class CaseWorker:
         readers = {}
         for name in names:
             source = corpus.sources[name]
-            task = Verbatim(corpus.task.protocol) if source.format == VERBATIM else corpus.task
-            readers[name] = LayerReader(name, source.spec, task)
+            kind = corpus.task.kind_of(name)
+            is_stored = source.format == VERBATIM and name != TRIMAPS
+            readers[name] = LayerReader(name, source.spec, kind, is_stored)
         return cls(corpus.task, readers, caches)
 
     @cached_property
@@ -74,12 +75,17 @@ class CaseWorker:
 
     @cached_property
     def _measuring_key(self) -> bytes:
-        return cache_key(__version__, self.task.measuring_key)
+        keys = [counter.key(self.task.protocol) for counter in self.task.scorer.counters]
+        return cache_key(__version__, keys)
+
+    @cached_property
+    def _reads_files(self) -> bool:
+        return any(counter.reads_files for counter in self.task.scorer.counters)
 
     def score_key(self, records: dict[str, LayerRecord], stage: str) -> bytes:
         """By pixels, not files: a copied or re-encoded mask is not scored again."""
         used = [records[name] for name in (stage, REFERENCE, TRIMAPS) if name in records]
-        files = [each.source_sha256 for each in used] if self.task.compares_stored_values else None
+        files = [each.source_sha256 for each in used] if self._reads_files else None
         layers = [(each.pixels_sha256, each.size, each.dtype) for each in used]
         return cache_key(self._measuring_key, layers, files)
 
@@ -118,7 +124,7 @@ class CaseWorker:
                 # Stages often agree, and then share one blob.
                 blob_key = pixels_key(layer.record)
                 if layer.pixels is not None and blob_key not in job.new_blobs:
-                    job.new_blobs[blob_key] = pack(layer.pixels, layer.bits)
+                    job.new_blobs[blob_key] = reader.kind.pack(layer.pixels, layer.bits)
         return layers
 
     def _measure(self, job: CaseJob, fresh: dict[str, Layer]) -> None:
@@ -127,14 +133,20 @@ class CaseWorker:
 
         def layer(name: str) -> Array:
             if name not in pixels:
-                pixels[name] = unpack(job.blobs[name])
+                pixels[name] = self.readers[name].kind.unpack(job.blobs[name])
             return pixels[name]
 
         def measure(stage: str) -> Measurement:
-            band = layer(TRIMAPS) if TRIMAPS in job.records else None
-            are_bits = band is None and stage in bits and REFERENCE in bits
-            quick = self.task.measure_bits(bits[stage], bits[REFERENCE]) if are_bits else None
-            return quick or self.task.measure(layer(stage), layer(REFERENCE), band)
+            layers = CaseLayers(
+                prediction=layer(stage),
+                reference=layer(REFERENCE),
+                band=layer(TRIMAPS) if TRIMAPS in job.records else None,
+                prediction_bits=bits.get(stage),
+                reference_bits=bits.get(REFERENCE),
+                files=self._files(job, stage),
+            )
+            scorer = self.task.scorer
+            return Measurement.merged(scorer.count(layers, scorer.counters).values())
 
         measured: dict[bytes, Measurement] = {}
         for stage in scorable_stages(job.records, self.stages):
@@ -143,22 +155,18 @@ class CaseWorker:
             key = self.score_key(job.records, stage)
             if key not in measured:
                 try:
-                    stored = self._stored_difference(job, stage)
+                    measured[key] = measure(stage)
                 except InputError as error:
                     job.records[stage] = LayerRecord(error=(error.cause, error.remedy))
                     continue
-                measured[key] = measure(stage)
-                measured[key].counts.update(stored)
                 if self.caches:
                     job.new_records[key] = encode(measured[key])
             job.measurements[stage] = measured[key]
 
-    def _stored_difference(self, job: CaseJob, stage: str) -> Counts:
-        if not self.task.compares_stored_values or stage not in job.case.locators:
-            return {}
-        if isinstance(self.readers[stage].task, Verbatim):
-            return {}
-        return self.task.stored_difference(self._stored(job, REFERENCE), self._stored(job, stage))
+    def _files(self, job: CaseJob, stage: str) -> Callable[[], tuple[Stored, Stored]] | None:
+        if stage not in job.case.locators or self.readers[stage].is_stored:
+            return None
+        return lambda: (self._stored(job, REFERENCE), self._stored(job, stage))
 
     def _stored(self, job: CaseJob, name: str) -> Stored:
         """This reads the file a second time, and must not mix two versions of it."""

@@ -12,7 +12,7 @@ from segviewer.model.files import fetch
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.pixels import Array
-from segviewer.pixels.codec import pack, read_only, unpack
+from segviewer.pixels.codec import read_only
 from segviewer.pixels.decode import decode_photo, read_photo_header
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
@@ -70,7 +70,7 @@ class CaseLoader:
         cache = self._cache if self._cache and self._cache.is_loaded else None
         scored = _scored_record(results, case.id, name) if results else None
         if scored and cache and (blob := cache.blob(pixels_key(scored))):
-            return Layer(scored, unpack(blob))
+            return Layer(scored, self._worker.readers[name].kind.unpack(blob))
         reader, size = self._worker.readers[name], reference_size(records)
         if locator := case.locators.get(name):
             layer = _cached_or_read(reader, locator, size, cache)
@@ -98,10 +98,10 @@ def _cached_or_read(
     if cache and (key := reader.current_key(locator, size)) and (stored := cache.record(key)):
         record = decode_record(stored)
         if not record.error and (blob := cache.blob(pixels_key(record))):
-            return Layer(record, unpack(blob))
+            return Layer(record, reader.kind.unpack(blob))
     layer = reader.read(locator, size)
     if cache and layer.pixels is not None:
-        cache.put_blob(pixels_key(layer.record), pack(layer.pixels, layer.bits))
+        cache.put_blob(pixels_key(layer.record), reader.kind.pack(layer.pixels, layer.bits))
     return layer
 
 

@@ -2,10 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
+from typing import Any
 
 import msgspec
-import numpy as np
 
 from segviewer.cache.keys import cache_key
 from segviewer.engine.stamps import Stamp, fetch_stamped, stamp_of
@@ -14,13 +14,12 @@ from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
 from segviewer.model.files import UnreadableFile, fetch
 from segviewer.pixels import Array
 from segviewer.pixels.bits import Bits
-from segviewer.pixels.codec import read_only
 from segviewer.pixels.decode import Raster, decode_raster, read_photo_header
-from segviewer.pixels.hashes import pixels_sha256
+from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError
 from segviewer.support.version import __version__
-from segviewer.tasks.base import Reading, Stored, Task
-from segviewer.tasks.trimap import read_band
+from segviewer.tasks.kind import LayerKind
+from segviewer.tasks.scorer import Stored
 
 Size = tuple[int, int]
 
@@ -46,14 +45,17 @@ class LayerReader:
 
     name: str
     spec: SourceSpec
-    task: Task
+    kind: LayerKind[Any]
+    is_stored: bool = False
+    """Whether its layers were read once already, as in a bundle."""
 
     @cached_property
     def _options_key(self) -> bytes:
         if self.name == PHOTOS:
             return cache_key(__version__, PHOTOS)
         role = self.name if self.name in (REFERENCE, TRIMAPS) else "stage"
-        return cache_key(__version__, role, self.spec.reading_options(), self.task.reading_key)
+        options = self.spec.reading_options()
+        return cache_key(__version__, role, options, self.kind.reading_key, self.is_stored)
 
     def current_key(self, locator: Locator, reference_size: Size | None) -> bytes | None:
         """The key that `read` would give now, found without decoding."""
@@ -92,19 +94,19 @@ class LayerReader:
         except InputError as error:
             key = None if isinstance(error, UnreadableFile) else key
             return Layer(LayerRecord(error=(error.cause, error.remedy)), key=key)
-        layer = layer_of(reading, source_sha256, key)
+        layer = layer_of(self.kind, reading, source_sha256, key)
         if seen is not None:
             seen[content_key] = layer
         return layer
 
     def _interpret(self, data: bytes, locator: Locator, reference_size: Size | None) -> Reading:
         raster = _decode(data, locator)
-        if self.name == TRIMAPS:
-            return read_band(raster, self.spec)
-        reading = self.task.interpret(raster, self.spec, is_reference=self.name == REFERENCE)
-        height, width = reading.pixels.shape
-        if self.spec.resize and reference_size and reference_size != (width, height):
-            resized = self.task.resized(reading.pixels, *reference_size)
+        if self.is_stored:
+            return self.kind.read_stored(raster)
+        reading = self.kind.read(raster, self.spec, is_reference=self.name == REFERENCE)
+        may_resize = self.spec.resize and self.name != TRIMAPS
+        if may_resize and reference_size and reference_size != self.kind.size(reading.pixels):
+            resized = self.kind.resized(reading.pixels, *reference_size)
             return reading.then(resized, "resized to the reference by nearest neighbour")
         return reading
 
@@ -113,7 +115,7 @@ class LayerReader:
         return _decode(fetch(locator), locator), self.spec
 
     def empty(self, size: Size) -> Layer:
-        return layer_of(Reading(self.task.empty(*size), MISSING_AS_EMPTY))
+        return layer_of(self.kind, Reading(self.kind.empty(*size), MISSING_AS_EMPTY))
 
     def empty_record(self, size: Size) -> LayerRecord:
         if size not in self._empty_records:
@@ -134,21 +136,17 @@ def _decode(data: bytes, locator: Locator) -> Raster:
     return locator.decode(data, locator) if locator.decode else decode_raster(data)
 
 
-@cache
-def _dtype_name(dtype: np.dtype) -> str:
-    return dtype.name
-
-
-def layer_of(reading: Reading, source_sha256: bytes = b"", key: bytes | None = None) -> Layer:
-    pixels = read_only(np.ascontiguousarray(reading.pixels))
-    bits = Bits.if_exact(pixels)
+def layer_of(
+    kind: LayerKind[Any], reading: Reading, source_sha256: bytes = b"", key: bytes | None = None
+) -> Layer:
+    found = kind.fingerprint(reading.pixels)
     record = LayerRecord(
-        pixels.shape[1],
-        pixels.shape[0],
-        _dtype_name(pixels.dtype),
-        bytes.fromhex(pixels_sha256(pixels, bits)),
+        found.width,
+        found.height,
+        found.dtype,
+        found.sha256,
         source_sha256,
         reading.encoding,
         warnings=reading.warnings,
     )
-    return Layer(record, pixels, key, bits)
+    return Layer(record, found.layer, key, found.bits)

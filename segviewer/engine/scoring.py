@@ -187,4 +187,4 @@ class _Collector:
             {name: stage.finish(cases) for name, stage in self._stages.items()},
             (),
         )
-        return with_problems(results, corpus, self._problems + task.suspicions(results))
+        return with_problems(results, corpus, self._problems + task.scorer.corpus_warnings(results))

@@ -69,7 +69,10 @@ def _survey(corpus: Corpus, source: Source) -> SourceSurvey:
 
 
 def _encoding(corpus: Corpus, source: Source, case_ids: list[str]) -> str:
-    reader, seen = LayerReader(source.name, source.spec, corpus.task), Counter[str]()
+    reader, seen = (
+        LayerReader(source.name, source.spec, corpus.task.kind_of(source.name)),
+        Counter[str](),
+    )
     for locator in filter(None, map(source.locate, case_ids[:: len(case_ids) // _SAMPLES + 1])):
         record = reader.read(locator).record
         if record.error:

@@ -15,6 +15,9 @@ REFERENCE = "reference"
 TRIMAPS = "trimaps"
 RESERVED_NAMES = (PHOTOS, REFERENCE, TRIMAPS)
 
+VERBATIM = "verbatim"
+"""The format of a source whose layers were read once already, as in a bundle or a pack."""
+
 
 class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where a source is and how to read it."""

@@ -1,40 +1,52 @@
-"""What is measured on a case, and the scores that follow from it."""
+"""Metrics: the scores that follow from a case's counts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-import msgspec
-
-Counts = dict[str, int | float]
+from segviewer.model.counter import Counter
+from segviewer.model.counter import Counts as Counts
+from segviewer.model.counter import Measurement as Measurement
 
 TIE = 1e-12
 SHARE = "share"
 POOLED = "pooled_"
 
-
-class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The counts of one prediction, for the whole picture and for each class in it."""
-
-    counts: Counts
-    classes: dict[int, Counts] = {}
-    confusion: tuple[tuple[int, int, int], ...] = ()
-    """Reference class, predicted class and pixels, for the pairs that occur."""
+Formula = Callable[[Measurement], float | None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Metric:
+    """A formula on the counts of one or more counters. An id yields the same number for ever."""
+
     id: str
     label: str
     short: str
+    """The heading of a narrow column."""
     definition: str
     higher_is_better: bool
-    formula: Callable[[Measurement], float | None]
+    counters: tuple[Counter, ...]
+    """The counters whose results `formula` reads."""
+    formula: Formula
+    """Gives None where the case has no score."""
     unit: str = SHARE
     """A share runs from 0 to 1, and its changes are shown in percentage points."""
     pools: bool = False
-    """Whether the formula also holds for counts summed over cases."""
+    """Whether the formula also holds for counts pooled over cases."""
+    class_metric_id: str | None = None
+    """The class metric that this one is the mean of, if that has another id."""
 
     @property
     def sign(self) -> int:
         """Turns a change into a gain."""
         return 1 if self.higher_is_better else -1
+
+
+def counters_of(metrics: Iterable[Metric]) -> tuple[Counter, ...]:
+    """The counters that the metrics need, each once, in order of first use."""
+    by_id = {counter.id: counter for metric in metrics for counter in metric.counters}
+    return tuple(by_id.values())
+
+
+def count_as_score(name: str) -> Formula:
+    """The formula of a metric whose score is one of the counts."""
+    return lambda measured: float(measured.counts[name])

@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,8 @@ import numpy as np
 from segviewer.model.case import LayerRecord
 from segviewer.model.commands import FAMILY_TAG, PAIR_TAG
 from segviewer.model.config import PHOTOS, REFERENCE, ClassSpec
-from segviewer.model.metric import Counts, Measurement, Metric
+from segviewer.model.counter import CONFUSION, Counts, Measurement, Number, Pooling, Rows
+from segviewer.model.metric import Metric
 from segviewer.model.problem import Problem
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.pixels import Array
@@ -63,28 +64,57 @@ class Columns:
 
     counts: dict[str, Array]
     scores: dict[str, Array]
+    pooling: Mapping[str, Pooling]
+    """How each count is pooled over rows, as its counter declares."""
 
     def row(self, index: int) -> Counts:
         return {name: column[index].item() for name, column in self.counts.items()}
 
     def total(self, rows: Array) -> Counts:
-        return {name: _total(name, column[rows]) for name, column in self.counts.items()}
+        return {
+            name: _pooled(column[rows], self.pooling[name]) for name, column in self.counts.items()
+        }
 
     def take(self, rows: Array) -> "Columns":
         return Columns(
             {name: column[rows] for name, column in self.counts.items()},
             {name: column[rows] for name, column in self.scores.items()},
+            self.pooling,
         )
 
 
-def _total(name: str, values: Array) -> int | float:
-    if name.startswith("max_"):
-        return values.max(initial=0).item()
+def _pooled(values: Array, pooling: Pooling) -> Number:
+    if pooling is Pooling.MAX:
+        largest: Number = values.max().item() if len(values) else values.dtype.type(0).item()
+        return largest
     return int(values.sum()) if values.dtype.kind == "i" else math.fsum(values.tolist())
 
 
 @dataclass(frozen=True)
+class TableRows:
+    """One of a counter's tables, with the rows of all cases in typed columns."""
+
+    case: Array
+    """The case of each row, in ascending order. A case's rows keep their own order."""
+    columns: dict[str, Array]
+
+    def of_case(self, index: int) -> Rows:
+        first, last = np.searchsorted(self.case, [index, index + 1])
+        values = [column[first:last].tolist() for column in self.columns.values()]
+        return tuple(zip(*values, strict=True))
+
+    def take(self, chosen: Array) -> "TableRows":
+        """The rows of the chosen cases, which are numbered anew."""
+        rows = chosen[self.case]
+        new_index = np.cumsum(chosen) - 1
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return TableRows(new_index[self.case[rows]], columns)
+
+
+@dataclass(frozen=True)
 class StageScores:
+    """Everything that was counted and scored for one stage."""
+
     scored: Array
     whole: Columns
     """A row per case."""
@@ -92,23 +122,27 @@ class StageScores:
     """A row per case and class in it, ordered by case; the next two say which."""
     class_case: Array
     class_id: Array
-    confusion: Array
-    """Rows of case, reference class, predicted class and pixels, ordered by case."""
+    tables: dict[str, TableRows]
 
     def measurement(self, index: int) -> Measurement:
-        if not len(self.confusion):
-            return Measurement(self.whole.row(index))
-        rows = range(*np.searchsorted(self.class_case, [index, index + 1]))
-        first, last = np.searchsorted(self._confusion_case, [index, index + 1])
-        return Measurement(
-            self.whole.row(index),
-            {int(self.class_id[row]): self.per_class.row(row) for row in rows},
-            tuple(map(tuple, self.confusion[first:last, 1:].tolist())),
-        )
+        """What the counters found for one case. Empty tables are left out."""
+        classes = {}
+        if len(self.class_case):
+            for row in range(*np.searchsorted(self.class_case, [index, index + 1])):
+                classes[int(self.class_id[row])] = self.per_class.row(row)
+        tables = {}
+        for name, table in self.tables.items():
+            if rows := table.of_case(index):
+                tables[name] = rows
+        return Measurement(self.whole.row(index), classes, tables)
 
     @cached_property
-    def _confusion_case(self) -> Array:
-        return np.ascontiguousarray(self.confusion[:, 0])
+    def confusion(self) -> Array:
+        """Rows of case, reference class, predicted class and pixels, ordered by case."""
+        table = self.tables.get(CONFUSION.name)
+        if table is None:
+            return np.zeros((0, 4), np.int64)
+        return np.column_stack((table.case, *table.columns.values()))
 
     def class_rows(self, chosen: Array) -> dict[int, Array]:
         """The rows of `per_class` for each class, among the chosen cases."""
@@ -126,15 +160,13 @@ class StageScores:
     def take(self, chosen: Array) -> "StageScores":
         new_index = np.cumsum(chosen) - 1
         rows = chosen[self.class_case]
-        confusion = self.confusion[chosen[self.confusion[:, 0]]]
-        confusion[:, 0] = new_index[confusion[:, 0]]
         return StageScores(
             self.scored[chosen],
             self.whole.take(chosen),
             self.per_class.take(rows),
             new_index[self.class_case[rows]],
             self.class_id[rows],
-            confusion,
+            {name: table.take(chosen) for name, table in self.tables.items()},
         )
 
 
@@ -220,7 +252,8 @@ class Results:
 
     def class_metric(self, metric_id: str) -> Metric | None:
         """What a metric is for one class alone, if anything."""
-        wanted = {"miou": "iou", "decision_iou": "iou"}.get(metric_id, metric_id)
+        renamed = {metric.id: metric.class_metric_id for metric in self.metrics}
+        wanted = renamed.get(metric_id) or metric_id
         return next((metric for metric in self.class_metrics if metric.id == wanted), None)
 
     def class_column(self, stage: str, metric_id: str, class_id: int) -> Array:

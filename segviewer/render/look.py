@@ -5,10 +5,10 @@ from typing import Literal
 import msgspec
 
 from segviewer.render.colors import ROLE_COLORS
-from segviewer.tasks.base import Appearance, Task
+from segviewer.tasks.base import Task
+from segviewer.tasks.kind import View as View
 
 Role = Literal["raw", "test", "reference"]
-View = Literal["layers", "change", "error", "boundary", "alpha", "composite", "band"]
 Layout = Literal["single", "wipe", "side"]
 
 ROLES: tuple[Role, ...] = ("raw", "test", "reference")
@@ -54,17 +54,13 @@ class Look(msgspec.Struct, frozen=True):
 
 
 def views_of(task: Task) -> tuple[View, ...]:
-    if task.appearance is Appearance.ALPHA:
-        return "composite", "alpha", "change", "error", "band", "layers"
-    if task.uses_tolerance:
-        return "layers", "change", "error", "boundary"
-    return "layers", "change", "error"
+    return task.views
 
 
 def first_look(task: Task, has_stage: bool = True) -> Look:
-    if task.appearance is Appearance.CLASSES:
+    if task.kind.has_classes:
         filled: Role = "test" if has_stage else "reference"
         return Look(fills=frozenset({filled}), outlines=frozenset({"reference"}), opacity=0.55)
-    # Where overlap leads, whole objects go right or wrong, and a fill shows that at a glance.
-    fills: frozenset[Role] = frozenset({"test"} if task.lead_metric == "iou" else ())
+    # Where whole objects go right or wrong, a fill shows that at a glance.
+    fills: frozenset[Role] = frozenset({"test"} if task.scorer.judges_whole_objects else ())
     return Look(view=views_of(task)[0], fills=fills)

@@ -11,7 +11,6 @@ from segviewer.render import colors
 from segviewer.render.look import ROLES, Look, Role
 from segviewer.render.sampling import Picture, Plane
 from segviewer.render.scene import Marks, Scene
-from segviewer.tasks.base import Appearance
 
 Subject = Literal["raw", "test"]
 _MOST_CLASSES_IN_LEGEND = 14
@@ -102,7 +101,7 @@ def _add_fills(drawing: Drawing, scene: Scene, look: Look, roles: list[Role]) ->
     if scene.shows_all_classes(look.class_id):
         _add_class_fills(drawing, scene, look, roles)
         return
-    if scene.task.appearance is Appearance.ALPHA:
+    if scene.task.kind.has_opacity:
         for role in roles:
             table = np.tile([*colors.rgb(look.colors[role]), 0.0], (256, 1))
             table[:, 3] = np.arange(256) * look.opacity
@@ -180,7 +179,7 @@ def _mark_change(drawing: Drawing, scene: Scene, look: Look) -> None:
 
 def _mark_errors(drawing: Drawing, scene: Scene, look: Look, role: Role) -> None:
     drawing.legend.append(LegendEntry(f"{scene.names[role]}:", None))
-    if scene.task.appearance is Appearance.ALPHA:
+    if scene.task.kind.has_opacity:
         heat = colors.heat_colors()
         table = np.column_stack([heat, np.minimum(np.arange(256) * 16.0, 255)])
         drawing.dimmed = True

@@ -17,7 +17,7 @@ from segviewer.render.colors import rgb
 from segviewer.render.look import ROLES, Role
 from segviewer.render.regions import Region, largest_regions
 from segviewer.render.sampling import Picture, Plane
-from segviewer.tasks.base import Appearance, Task
+from segviewer.tasks.base import Task
 
 Made = TypeVar("Made")
 
@@ -82,7 +82,7 @@ class Scene:
         return self.classes[class_id].name if class_id in self.classes else f"class {class_id}"
 
     def shows_all_classes(self, class_id: int | None) -> bool:
-        return self.task.appearance is Appearance.CLASSES and class_id is None
+        return self.task.kind.has_classes and class_id is None
 
     def prepare(self, class_id: int | None, scale: float) -> None:
         """Does the slow part of drawing down to `scale`, so that the window need not."""
@@ -99,7 +99,7 @@ class Scene:
         return self.once("photo", lambda: Picture(self._rgb()))
 
     def opacity(self, role: Role) -> Array:
-        return self.once(("opacity", role), lambda: self.task.opacity(self.layers[role]))
+        return self.once(("opacity", role), lambda: self.task.kind.opacity(self.layers[role]))
 
     def opacity_plane(self, role: Role) -> Plane:
         return self.once(("opacity plane", role), lambda: Plane(self.opacity(role)))
@@ -125,7 +125,7 @@ class Scene:
         return np.zeros((self.height, self.width), np.bool_)
 
     def _region(self, role: Role, class_id: int | None) -> Array:
-        region = self.task.region(self.layers[role], class_id) if role in self.layers else None
+        region = self.task.kind.region(self.layers[role], class_id) if role in self.layers else None
         return self._blank() if region is None else region
 
     def regions(self, class_id: int | None) -> Marks:
@@ -138,7 +138,7 @@ class Scene:
         """Each pixel's position in the list of the ids present."""
 
         def make() -> tuple[Plane, list[int]]:
-            layer = self.layers[role]
+            layer: Array = self.task.kind.class_map(self.layers[role])
             if layer.dtype.itemsize > 2:
                 ids, positions = np.unique(layer, return_inverse=True)
                 return Plane(positions.reshape(layer.shape), everywhere=True), ids.tolist()
@@ -155,7 +155,7 @@ class Scene:
     def ignored(self) -> Marks | None:
         def make() -> Marks | None:
             reference = self.layers.get("reference")
-            ignored = None if reference is None else self.task.ignored(reference)
+            ignored = None if reference is None else self.task.kind.ignored(reference)
             return None if ignored is None else Marks.of(ignored)
 
         return self.once("ignored", make)
@@ -169,7 +169,7 @@ class Scene:
             reference = self.layers.get("reference")
             if reference is None:
                 return None
-            band = self.task.band(reference, self.pixels.layers.get(TRIMAPS))
+            band = self.task.kind.band(reference, self.pixels.layers.get(TRIMAPS))
             return None if band is None else Marks.of(band)
 
         return self.once("band", make)
@@ -179,7 +179,9 @@ class Scene:
 
     def error_levels(self, role: Role, class_id: int | None) -> Plane:
         def make() -> Plane:
-            return Plane(self.task.error(self.layers[role], self.layers["reference"], class_id))
+            return Plane(
+                self.task.kind.error(self.layers[role], self.layers["reference"], class_id)
+            )
 
         return self.once(("error", role, class_id), make)
 
@@ -200,7 +202,7 @@ class Scene:
             if "raw" not in self.layers or "test" not in self.layers:
                 return None
             raw, test = self.layers["raw"], self.layers["test"]
-            changed = self._counted(self.task.error(test, raw, class_id) > NOTICEABLE)
+            changed = self._counted(self.task.kind.error(test, raw, class_id) > NOTICEABLE)
             if "reference" not in self.layers:
                 return Marks.of(self._blank(), self._blank(), self._blank(), changed)
             before, after = (self.error_levels(role, class_id).values for role in ROLES[:2])

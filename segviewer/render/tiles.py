@@ -11,7 +11,6 @@ from segviewer.render.paint import paint
 from segviewer.render.regions import Region, with_context
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
-from segviewer.tasks.base import Appearance
 
 TILE_PX = 72
 _AT_ONCE = 6
@@ -35,7 +34,7 @@ def change_tiles(scene: Scene, look: Look, density: float, first: int = 0) -> li
     )
     if scene.shows_all_classes(look.class_id):
         plain = replace(plain, outlines=frozenset({"reference"}), opacity=0.6)
-    elif scene.task.appearance is Appearance.ALPHA:
+    elif scene.task.kind.has_opacity:
         plain = replace(plain, view="alpha")
     side = round(TILE_PX * density)
 

@@ -16,24 +16,21 @@ import cv2
 import numpy as np
 
 from segviewer.pixels import Array
-from segviewer.pixels.codec import picture_to_png
-from segviewer.pixels.hashes import pixels_sha256, sha256
+from segviewer.pixels.hashes import sha256
 from segviewer.refiners.naming import RefinerInfo
 from segviewer.support.errors import InputError
-from segviewer.tasks.base import Appearance
-from segviewer.tasks.channels import scale_of
+from segviewer.tasks.kind import LayerKind
 
 MEND = "Mend the refiner, and replay it under a new name."
 _FILE_MODULE = "segviewer_user_refiner"
 _LONGEST_ERROR = 400
-_WIDE = 65535
 
 
 @dataclass(frozen=True)
 class Recipe:
     refiner: RefinerInfo
     parameters: dict[str, Any]
-    appearance: Appearance
+    kind: LayerKind[Any]
     timeout_s: float
 
 
@@ -96,25 +93,26 @@ def _import(refiner: RefinerInfo) -> types.ModuleType:
 
 
 def refine(function: Callable[..., Any], recipe: Recipe, job: Job) -> Refined:
-    shape = job.parent.shape
+    width, height = recipe.kind.size(job.parent)
+    shape = height, width
     photo = np.zeros((*shape, 3), np.uint8) if job.photo is None else job.photo.copy()
     # Which worker gets a case, and after which others, must not decide its pixels.
     random.seed(0)
     np.random.seed(0)
     cv2.setRNGSeed(0)
     try:
-        returned = function(photo, _as_given(job.parent, recipe.appearance), **recipe.parameters)
+        returned = function(photo, recipe.kind.to_refiner(job.parent), **recipe.parameters)
         values = np.asarray(returned)
     except BaseException as error:
         cause = f"The refiner raised {_words(error, recipe.refiner)}"
         return Refined(job.case_id, error=(cause, MEND))
     try:
         _check_shape(returned, values, shape)
-        layer = _AS_STORED[recipe.appearance](values)
+        layer = recipe.kind.from_refiner(values)
     except InputError as error:
         return Refined(job.case_id, error=(error.cause, error.remedy))
-    picture = layer * np.uint8(255) if recipe.appearance is Appearance.REGION else layer
-    return Refined(job.case_id, picture_to_png(picture), pixels_sha256(layer))
+    layer_sha256 = recipe.kind.fingerprint(layer).sha256.hex()
+    return Refined(job.case_id, recipe.kind.to_stage_file(layer), layer_sha256)
 
 
 def _words(error: BaseException, refiner: RefinerInfo) -> str:
@@ -129,15 +127,6 @@ def _words(error: BaseException, refiner: RefinerInfo) -> str:
     return f"{type(error).__name__}{where}{': ' if message else ''}{message}."
 
 
-def _as_given(layer: Array, appearance: Appearance) -> Array:
-    """A copy that the refiner may change at will."""
-    if appearance is Appearance.REGION:
-        return layer == 1
-    if appearance is Appearance.ALPHA:
-        return layer.astype(np.float32) / np.float32(scale_of(layer))
-    return layer.copy()
-
-
 def _check_shape(returned: object, values: Array, shape: tuple[int, ...]) -> None:
     remedy = "Return one array of the mask's height and width; nothing is resized for you."
     if values.dtype.kind not in "biuf":
@@ -145,35 +134,3 @@ def _check_shape(returned: object, values: Array, shape: tuple[int, ...]) -> Non
         raise InputError(f"The refiner returned {kind}, not an array of numbers.", remedy)
     if values.shape != shape:
         raise InputError(f"The refiner returned shape {values.shape}, not {shape}.", remedy)
-
-
-def _wrong_values(values: Array, wanted: str) -> InputError:
-    found = f"{values.dtype} values from {values.min():g} to {values.max():g}"
-    return InputError(f"The refiner returned {found}.", f"Return {wanted}.")
-
-
-def _as_mask(values: Array) -> Array:
-    # Pillow's 1-bit images give booleans whose bytes are 0 and 255.
-    foreground = (values.view(np.uint8) if values.dtype == np.bool_ else values) != 0
-    marks = values[foreground]
-    if values.dtype != np.bool_ and not ((marks == 1).all() or (marks == 255).all()):
-        raise _wrong_values(values, "booleans, or only 0 and 1, or only 0 and 255")
-    return np.ascontiguousarray(foreground).view(np.uint8)
-
-
-def _as_ids(values: Array) -> Array:
-    is_whole = values.dtype.kind != "f" or np.array_equal(values, np.round(values))
-    if not (is_whole and values.min() >= 0 and values.max() <= _WIDE):
-        raise _wrong_values(values, f"whole class ids from 0 to {_WIDE}")
-    return np.ascontiguousarray(values, np.min_scalar_type(int(values.max())))
-
-
-def _as_alpha(values: Array) -> Array:
-    """16 bits, unless 8 hold it exactly: an untouched 8-bit matte then keeps its hash."""
-    if not (values.min() >= 0 and values.max() <= 1):
-        raise _wrong_values(values, "alpha from 0 to 1")
-    wide = np.ascontiguousarray(np.rint(values.astype(np.float64) * _WIDE), np.uint16)
-    return wide if (wide % 257).any() else (wide // 257).astype(np.uint8)
-
-
-_AS_STORED = {Appearance.REGION: _as_mask, Appearance.CLASSES: _as_ids, Appearance.ALPHA: _as_alpha}

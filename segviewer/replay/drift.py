@@ -48,7 +48,7 @@ def measure_drift(corpus: Corpus, stage: str, folder: Path, record: Record) -> D
 def _stamps(corpus: Corpus, sources: list[Source], folder: Path) -> str:
     digest = hashlib.sha256((folder / RECORD_NAME).read_bytes())
     for source in sources:
-        digest.update(cache_key(source.spec.reading_options(), corpus.task.reading_key))
+        digest.update(cache_key(source.spec.reading_options(), corpus.task.kind.reading_key))
         for case_id in corpus.case_ids:
             if locator := source.locate(case_id):
                 with suppress(InputError):
@@ -62,7 +62,7 @@ def _pixels_now(reader: LayerReader, locator: Locator | None, case: CaseRecord) 
 
 
 def _parent_changes(corpus: Corpus, parent: Source, record: Record) -> Iterator[bool]:
-    reader = LayerReader(parent.name, parent.spec, corpus.task)
+    reader = LayerReader(parent.name, parent.spec, corpus.task.kind)
     for case_id in corpus.case_ids:
         case, locator = record.cases.get(case_id, CaseRecord()), parent.locate(case_id)
         # A file that was saved again may hold the same pixels.
@@ -71,7 +71,7 @@ def _parent_changes(corpus: Corpus, parent: Source, record: Record) -> Iterator[
 
 
 def _stage_changes(corpus: Corpus, stage: Source, record: Record) -> Iterator[bool]:
-    reader = LayerReader(stage.name, stage.spec, corpus.task)
+    reader = LayerReader(stage.name, stage.spec, corpus.task.kind)
     is_read_as_written = not stage.spec.reading_options()
     for case_id in corpus.case_ids:
         case, locator = record.cases.get(case_id, CaseRecord()), stage.locate(case_id)

@@ -14,7 +14,6 @@ from segviewer.replay.record import has_record, is_portable_name
 from segviewer.sources.base import Corpus
 from segviewer.sources.detection import names
 from segviewer.support.errors import InputError
-from segviewer.tasks.base import Appearance
 
 DEFAULT_TIMEOUT_S = 60.0
 _LONGEST_TIMEOUT_S = 7 * 86400
@@ -56,7 +55,7 @@ def recipe_for(
 ) -> Recipe:
     if not 0 < timeout_s <= _LONGEST_TIMEOUT_S:
         raise InputError(f"{timeout_s} is not a time limit.", "Give seconds, up to a week's.")
-    if not refiner.is_user_code and corpus.task.appearance is not Appearance.REGION:
+    if not refiner.is_user_code and not corpus.task.kind.is_binary:
         raise InputError(
             f"{refiner.name} refines binary masks, and {corpus.root} holds {corpus.task.noun}s.",
             "Name a refiner of your own, as FILE.py:FUNCTION.",
@@ -67,7 +66,7 @@ def recipe_for(
             "Add a folder named images, or use cleanup, which needs none.",
         )
     parameters = full_parameters(refiner, parameters)
-    return Recipe(refiner, parameters, corpus.task.appearance, float(timeout_s))
+    return Recipe(refiner, parameters, corpus.task.kind, float(timeout_s))
 
 
 def _check_name(corpus: Corpus, request: ReplayRequest) -> None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from segviewer.analysis.means import mean
-from segviewer.model.metric import TIE, Counts, Measurement, Metric
+from segviewer.model.counter import Count
+from segviewer.model.metric import TIE, Counts, Measurement, Metric, counters_of
 from segviewer.model.results import unknown_name
 from segviewer.model.text import counted, natural_key
 from segviewer.scoreboard.comparability import Entry, Split, join_splits
@@ -87,10 +88,14 @@ class Standings:
     def totals(self, stage: str, splits: Sequence[Split]) -> Measurement:
         parts = [self.scores[stage, split.name].totals for split in splits]
         labels = sorted({label for part in parts for label in part.classes})
-        return Measurement(
-            _summed(part.counts for part in parts),
-            {at: _summed(p.classes[at] for p in parts if at in p.classes) for at in labels},
-        )
+        counters = counters_of(self.entries[0].results.metrics)
+        class_counts = [count for counter in counters for count in counter.class_counts]
+        classes = {}
+        for label in labels:
+            present = [part.classes[label] for part in parts if label in part.classes]
+            classes[label] = _pooled(present, class_counts)
+        counts = [count for counter in counters for count in counter.counts]
+        return Measurement(_pooled([part.counts for part in parts], counts), classes)
 
     def pooled(self, stage: str, splits: Sequence[Split]) -> Values:
         totals = self.totals(stage, splits)
@@ -134,18 +139,12 @@ def _scores(stage: str, split: Split, metrics: Sequence[Metric]) -> SplitScores 
     )
 
 
-def _summed(parts: Iterable[Counts]) -> Counts:
-    columns: dict[str, list[int | float]] = {}
-    for counts in parts:
-        for name, value in counts.items():
-            columns.setdefault(name, []).append(value)
-    return {name: _total(name, values) for name, values in columns.items()}
-
-
-def _total(name: str, values: list[int | float]) -> int | float:
-    if name.startswith("max_"):
-        return max(values)
-    return sum(values) if all(isinstance(each, int) for each in values) else math.fsum(values)
+def _pooled(parts: Sequence[Counts], declared: Iterable[Count]) -> Counts:
+    totals = {}
+    for count in declared:
+        if values := [part[count.name] for part in parts if count.name in part]:
+            totals[count.name] = count.pooling.pool(values)
+    return totals
 
 
 def ranks(figures: Mapping[str, Values], metric: Metric) -> dict[str, int | None]:

@@ -1,21 +1,65 @@
-"""The kinds of corpus. Nothing outside this package knows which kind it is working on."""
+"""The tasks. No code outside this package and detection tests which task it is working on."""
 
+from segviewer.model.commands import COMMAND_TAG, COMMANDS_TASK, PAIR_TAG
 from segviewer.model.protocol import ScoringProtocol
-from segviewer.tasks.base import Task
-from segviewer.tasks.commands import CommandsParity, CommandsTask
-from segviewer.tasks.labels import LabelsTask
-from segviewer.tasks.mask import MaskTask
-from segviewer.tasks.matte import MatteTask
-from segviewer.tasks.parity import LabelsParity, MaskParity, MatteParity
+from segviewer.tasks.base import Task, TaskType
+from segviewer.tasks.labels import LabelsKind
+from segviewer.tasks.labels_scorer import LabelsScorer
+from segviewer.tasks.mask import MaskKind
+from segviewer.tasks.mask_scorer import MaskScorer
+from segviewer.tasks.matte import MatteKind
+from segviewer.tasks.matte_scorer import MatteScorer
+from segviewer.tasks.parity import ParityScorer
+from segviewer.tasks.referring import ReferringScorer
 
-_SCORING = MaskTask, LabelsTask, MatteTask, CommandsTask
-_PARITY = MaskParity, LabelsParity, MatteParity, CommandsParity
-TASKS: dict[str, type[Task]] = {task.name: task for task in (*_SCORING, *_PARITY)}
+DEFAULT_TASK = "mask"
+
+_TYPES = (
+    TaskType(
+        name=DEFAULT_TASK,
+        noun="mask",
+        label="Binary masks",
+        kind=MaskKind,
+        scorer=MaskScorer,
+        splits_objects=True,
+    ),
+    TaskType(
+        name="labels", noun="label map", label="Label maps", kind=LabelsKind, scorer=LabelsScorer
+    ),
+    TaskType(name="matte", noun="matte", label="Alpha mattes", kind=MatteKind, scorer=MatteScorer),
+    TaskType(
+        name=COMMANDS_TASK,
+        noun="command",
+        label="Commands",
+        kind=MaskKind,
+        scorer=ReferringScorer,
+        has_commands=True,
+        free_text_tags=(COMMAND_TAG, PAIR_TAG),
+    ),
+)
+TASKS = {task.name: task for task in _TYPES}
 
 
-def make_task(name: str, protocol: ScoringProtocol) -> Task:
-    return TASKS[name](protocol)
+def task_type(name: str | None) -> TaskType:
+    """The type of a task, or of its parity. Raises KeyError for an unknown name."""
+    return TASKS[(name or DEFAULT_TASK).removesuffix(ParityScorer.name_suffix)]
+
+
+def is_task(name: str) -> bool:
+    """Whether `make_task` knows the name."""
+    return name.removesuffix(ParityScorer.name_suffix) in TASKS
+
+
+def make_task(name: str | None, protocol: ScoringProtocol) -> Task:
+    """Raises InputError if the protocol asks for a metric that the task does not have."""
+    chosen = task_type(name)
+    task = Task(chosen, chosen.scorer(chosen.kind(protocol)))
+    if name and name != task.name:
+        return parity_task(task)
+    task.check_metrics()
+    return task
 
 
 def parity_task(task: Task) -> Task:
-    return make_task(f"{task.name.removesuffix('-parity')}-parity", task.protocol)
+    """The task that compares the decisions of two of `task`'s stages with each other."""
+    return Task(task.type, ParityScorer(task.kind.as_decisions()))

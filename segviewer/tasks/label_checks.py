@@ -5,7 +5,7 @@ import numpy as np
 from segviewer.model.config import REFERENCE
 from segviewer.model.problem import Problem, suspect_reading
 from segviewer.model.results import Results
-from segviewer.tasks.channels import listed
+from segviewer.pixels.channels import listed
 
 _USUAL_VOID = 255
 

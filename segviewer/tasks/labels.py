@@ -1,82 +1,31 @@
-"""Label maps: one class id per pixel."""
+"""Label maps as a kind of layer: one class id for each pixel."""
 
-import math
-from collections.abc import Callable
-from dataclasses import replace
-from typing import ClassVar
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from segviewer.metrics.labels import score_labels
 from segviewer.model.config import SourceSpec
-from segviewer.model.metric import Measurement, Metric
-from segviewer.model.problem import Problem
-from segviewer.model.results import Results
-from segviewer.pixels import Array
+from segviewer.pixels import Array, LabelMap, Mask, Photo, Shades
+from segviewer.pixels.channels import holds_class_scores, ids_of, most_likely_class, plane_of
 from segviewer.pixels.decode import Raster
+from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError
-from segviewer.tasks.base import Appearance, Reading, Task, full_scale
-from segviewer.tasks.channels import holds_class_scores, ids_of, most_likely_class, plane_of
-from segviewer.tasks.label_checks import label_suspicions
-from segviewer.tasks.mask import BOUNDARY_F1, IOU, counts_of
-
-Formula = Callable[[Measurement], float | None]
+from segviewer.tasks.array_kind import LARGEST_16_BIT, ArrayKind, wrong_refiner_values
+from segviewer.tasks.kind import Rgb, full_scale
 
 
-def class_mean(metric: Metric, omitted: tuple[int, ...] = ()) -> Formula:
-    def formula(measured: Measurement) -> float | None:
-        kept = [counts for label, counts in measured.classes.items() if label not in omitted]
-        scores = [metric.formula(Measurement(counts)) or 0.0 for counts in kept]
-        return math.fsum(scores) / len(scores) if scores else None
+@dataclass(frozen=True)
+class LabelsKind(ArrayKind):
+    """A layer of class ids, in the smallest unsigned type that holds them."""
 
-    return formula
+    marks_ignored: bool = True
+    """False where a stage plays the reference."""
 
-
-def _pixel_accuracy(measured: Measurement) -> float | None:
-    pixels = measured.counts["pixels"]
-    return measured.counts["correct"] / pixels if pixels else None
-
-
-MIOU = Metric(
-    "miou", "mIoU", "mIoU",
-    "Mean IoU over the classes present in either map; pooled, the mean of the class IoUs from "
-    "counts summed over the corpus",
-    True, class_mean(IOU), pools=True,
-)  # fmt: skip
-PIXEL_ACCURACY = Metric(
-    "pixel_accuracy", "Pixel accuracy", "acc",
-    "Share of the pixels not ignored in the reference that have the right class",
-    True, _pixel_accuracy, pools=True,
-)  # fmt: skip
-MEAN_BOUNDARY_F1 = replace(
-    BOUNDARY_F1,
-    definition="Boundary F1 at the tolerance, averaged over the classes present in either map",
-    formula=class_mean(BOUNDARY_F1),
-)
-
-
-class LabelsTask(Task):
     name = "labels"
-    noun = "label map"
-    appearance = Appearance.CLASSES
-    lead_metric = "miou"
-    standard_metrics: ClassVar[tuple[Metric, ...]] = (MIOU, PIXEL_ACCURACY, MEAN_BOUNDARY_F1)
-    class_metrics: ClassVar[tuple[Metric, ...]] = (IOU, BOUNDARY_F1)
+    has_classes = True
 
-    @property
-    def metrics(self) -> tuple[Metric, ...]:
-        omitted = self.protocol.omit_classes
-        return (
-            replace(MIOU, formula=class_mean(IOU, omitted)),
-            PIXEL_ACCURACY,
-            replace(MEAN_BOUNDARY_F1, formula=class_mean(BOUNDARY_F1, omitted)),
-        )
-
-    @property
-    def measuring_key(self) -> object:
-        return self.name, self.protocol.tolerance, self.protocol.ignore
-
-    def interpret(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:
+    def read(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:
         if raster.lossy:
             raise InputError(
                 "It is a lossy image, whose values are no longer class ids.", "Save it as PNG."
@@ -86,8 +35,10 @@ class LabelsTask(Task):
                 "`threshold`, `invert` and `select` do not apply to label maps.",
                 'Remove them from its source, or set task = "mask".',
             )
-        scored = holds_class_scores(raster)
-        reading = most_likely_class(raster, spec) if scored else plane_of(raster, spec)
+        if holds_class_scores(raster):
+            reading = most_likely_class(raster, spec)
+        else:
+            reading = plane_of(raster, spec)
         if spec.ignore is not None and self.protocol.ignore is None:
             raise InputError(
                 "Its source has `ignore`, but the corpus has no ignore value.",
@@ -96,43 +47,68 @@ class LabelsTask(Task):
         reading = ids_of(reading, spec, self.protocol.ignore)
         return replace(reading, pixels=_narrowest(reading.pixels))
 
-    def measure(self, prediction: Array, reference: Array, band: Array | None) -> Measurement:
-        score = score_labels(prediction, reference, self.protocol.tolerance, self.protocol.ignore)
-        return Measurement(
-            {"pixels": score.pixels, "correct": score.correct},
-            {label: counts_of(each) for label, each in score.classes.items()},
-            score.confusion,
-        )
+    def as_decisions(self) -> "LabelsKind":
+        return replace(self, marks_ignored=False)
 
-    def region(self, layer: Array, class_id: int | None = None) -> Array | None:
-        return None if class_id is None else layer == class_id
+    def empty(self, width: int, height: int) -> LabelMap:
+        # Where 0 may be a real class, predicting nothing must not earn its pixels.
+        return _narrowest(np.full((height, width), self.protocol.ignore or 0))
 
-    def error(self, prediction: Array, reference: Array, class_id: int | None = None) -> Array:
+    def region(self, layer: LabelMap, class_id: int | None = None) -> Mask | None:
+        if class_id is None:
+            return None
+        region: Mask = layer == class_id
+        return region
+
+    def class_map(self, layer: LabelMap) -> LabelMap:
+        return layer
+
+    def error(
+        self, prediction: LabelMap, reference: LabelMap, class_id: int | None = None
+    ) -> Shades:
         if class_id is None:
             wrong = prediction != reference
         else:
             wrong = (prediction == class_id) ^ (reference == class_id)
         ignored = self.ignored(reference)
-        return full_scale(wrong if ignored is None else wrong & ~ignored)
+        if ignored is not None:
+            wrong &= ~ignored
+        return full_scale(wrong)
 
-    def ignored(self, reference: Array) -> Array | None:
-        if self.protocol.ignore is None:
+    def ignored(self, reference: LabelMap) -> Mask | None:
+        if self.protocol.ignore is None or not self.marks_ignored:
             return None
-        ignored = reference == self.protocol.ignore
+        ignored: Mask = reference == self.protocol.ignore
         return ignored if ignored.any() else None
 
-    def empty(self, width: int, height: int) -> Array:
-        # Where 0 may be a real class, predicting nothing must not earn its pixels.
-        return _narrowest(np.full((height, width), self.protocol.ignore or 0))
+    def value_text(self, layer: LabelMap, x: int, y: int, class_names: Mapping[int, str]) -> str:
+        class_id = int(layer[y, x])
+        text = "ignore" if class_id == self.protocol.ignore else str(class_id)
+        if class_id in class_names:
+            return f"{class_names[class_id]} ({text})"
+        return text
 
-    def value_text(self, value: np.generic) -> str:
-        return "ignore" if value == self.protocol.ignore else str(value)
+    def overlay(self, layer: LabelMap, color: Rgb, class_color: Callable[[int], Rgb]) -> Photo:
+        ids, positions = np.unique(layer, return_inverse=True)
+        palette = np.full((len(ids), 4), 255, np.uint8)
+        for position, class_id in enumerate(ids.tolist()):
+            palette[position, :3] = class_color(class_id)
+            if class_id == self.protocol.ignore:
+                palette[position, 3] = 0
+        rgba: Array = palette[positions.reshape(layer.shape)]
+        return rgba
 
-    def suspicions(self, results: Results) -> list[Problem]:
-        return label_suspicions(results)
+    def to_refiner(self, layer: LabelMap) -> LabelMap:
+        return layer.copy()
+
+    def from_refiner(self, values: Array) -> LabelMap:
+        is_whole = values.dtype.kind != "f" or np.array_equal(values, np.round(values))
+        if not (is_whole and values.min() >= 0 and values.max() <= LARGEST_16_BIT):
+            raise wrong_refiner_values(values, f"whole class ids from 0 to {LARGEST_16_BIT}")
+        return np.ascontiguousarray(values, np.min_scalar_type(int(values.max())))
 
 
-def _narrowest(ids: Array) -> Array:
+def _narrowest(ids: Array) -> LabelMap:
     """The smallest unsigned type, so that equal maps have equal hashes however they were saved."""
     if ids.ndim == 3:
         raise InputError(

@@ -1,155 +1,142 @@
-"""Binary masks."""
+"""Binary masks as a kind of layer."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import ClassVar
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 
-from segviewer.metrics.contour import boundary_iou_counts, davis_counts, surface_distances
-from segviewer.metrics.mask import MaskScore, count_bits, count_mask
-from segviewer.model.config import SourceSpec
-from segviewer.model.metric import Counts, Measurement, Metric
-from segviewer.model.tolerance import tolerance_px
-from segviewer.pixels import Array
-from segviewer.pixels.bits import BitPair, Bits
+from segviewer.model.config import REFERENCE, SourceSpec
+from segviewer.pixels import Array, Mask, MaskLayer, Shades
+from segviewer.pixels.codec import picture_to_png
 from segviewer.pixels.decode import Raster
-from segviewer.tasks.base import Appearance, Reading, Task, full_scale
+from segviewer.pixels.geometry import outline
+from segviewer.pixels.reading import Reading
+from segviewer.pixels.svg import mask_to_svg, svg_to_mask
+from segviewer.tasks.array_kind import ArrayKind, wrong_refiner_values
+from segviewer.tasks.kind import DamagedFile, full_scale
 from segviewer.tasks.mask_reading import IGNORED, read_mask
 
-_OVERLAP = ("tp", "fp", "fn")
-_OUTLINE = ("outline_pred", "outline_ref", "matched_pred", "matched_ref")
+_IGNORE_SVG = "reference-ignore.svg"
 
 
-def mask_formula(name: str, prefix: str = "") -> Callable[[Measurement], float]:
-    """One of `MaskScore`'s scores, from the counts whose names start with `prefix`."""
-    score = getattr(MaskScore, name).fget
-    keys = [(key, prefix + key) for key in (_OUTLINE if name == "boundary_f1" else _OVERLAP)]
-    return lambda measured: score(MaskScore(**{k: int(measured.counts[at]) for k, at in keys}))
+@dataclass(frozen=True)
+class MaskKind(ArrayKind):
+    """A layer of 0 and 1, in which a reference may also mark pixels as ignored."""
 
+    marks_ignored: bool = True
+    """False where a stage plays the reference."""
+    threshold: float | None = None
+    """Replaces the threshold of every source."""
 
-def counts_of(score: MaskScore) -> Counts:
-    return dict(vars(score))
-
-
-IOU = Metric(
-    "iou", "IoU", "IoU", "tp / (tp + fp + fn); 1 when both masks are empty",
-    True, mask_formula("iou"), pools=True,
-)  # fmt: skip
-BOUNDARY_F1 = Metric(
-    "boundary_f1", "Boundary F1", "BF1",
-    "Harmonic mean of outline precision and recall, where an outline pixel matches if the other "
-    "outline lies within the tolerance; 1 when both masks are empty",
-    True, mask_formula("boundary_f1"),
-)  # fmt: skip
-LEAKAGE = Metric(
-    "leakage", "Leakage", "leak", "fp / (tp + fp); 0 for an empty prediction",
-    False, mask_formula("leakage"), pools=True,
-)  # fmt: skip
-MISSED = Metric(
-    "missed", "Missed", "miss", "fn / (tp + fn); 0 for an empty reference",
-    False, mask_formula("missed"), pools=True,
-)  # fmt: skip
-
-
-DICE = Metric(
-    "dice", "Dice", "Dice", "2 tp / (2 tp + fp + fn); 1 when both masks are empty",
-    True, mask_formula("dice"), pools=True,
-)  # fmt: skip
-
-
-def _boundary_iou(measured: Measurement) -> float:
-    union = measured.counts["boundary_union"]
-    return measured.counts["boundary_intersection"] / union if union else 1.0
-
-
-def count_formula(name: str) -> Callable[[Measurement], float]:
-    return lambda measured: float(measured.counts[name])
-
-
-_EMPTY_DISTANCE = "0 when both masks are empty, the image's diagonal when one is"
-BOUNDARY_IOU = Metric(
-    "boundary_iou", "Boundary IoU", "BIoU",
-    "IoU of the masks' inner bands, 2% of the image's diagonal wide (Cheng et al.)",
-    True, _boundary_iou, pools=True,
-)  # fmt: skip
-HD95 = Metric(
-    "hd95", "HD95", "HD95",
-    f"The larger of the two directed 95th percentiles of outline distance; {_EMPTY_DISTANCE}",
-    False, count_formula("hd95"), "px",
-)  # fmt: skip
-ASSD = Metric(
-    "assd", "ASSD", "ASSD", f"Mean outline distance over both directions; {_EMPTY_DISTANCE}",
-    False, count_formula("assd"), "px",
-)  # fmt: skip
-DAVIS_F = Metric(
-    "davis_f", "DAVIS F", "F",
-    "Boundary F by the DAVIS 2017 rule, with a tolerance of 0.8% of the image's diagonal",
-    True, mask_formula("boundary_f1", "davis_"),
-)  # fmt: skip
-
-
-class MaskTask(Task):
     name = "mask"
-    noun = "mask"
-    appearance = Appearance.REGION
-    lead_metric = "boundary_f1"
-    standard_metrics: ClassVar[tuple[Metric, ...]] = (
-        IOU,
-        replace(BOUNDARY_F1, pools=True),
-        LEAKAGE,
-        MISSED,
-    )
-    optional_metrics = (DICE, BOUNDARY_IOU, HD95, ASSD, DAVIS_F)
+    is_binary = True
 
     @property
-    def measuring_key(self) -> object:
-        return self.name, self.protocol.tolerance, [metric.id for metric in self.metrics]
+    def reading_key(self) -> object:
+        return super().reading_key, self.marks_ignored, self.threshold
 
-    def interpret(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:
-        return read_mask(raster, spec, self.protocol.ignore, is_reference)
-
-    def scored_regions(self, prediction: Array, reference: Array) -> tuple[Array, Array]:
-        """Both masks as booleans, with the ignore pixels cleared."""
-        ignored = self.ignored(reference)
-        if ignored is None:
-            return prediction.view(np.bool_), reference.view(np.bool_)
-        return prediction.view(np.bool_) & ~ignored, reference == 1
-
-    def measure(self, prediction: Array, reference: Array, band: Array | None) -> Measurement:
-        predicted, expected = self.scored_regions(prediction, reference)
-        height, width = expected.shape
-        radius = tolerance_px(self.protocol.tolerance, width, height)
-        counts = counts_of(count_mask(predicted, expected, radius))
-        wanted = self.protocol.metrics
-        if BOUNDARY_IOU.id in wanted:
-            bands = boundary_iou_counts(predicted, expected)
-            counts["boundary_intersection"], counts["boundary_union"] = bands
-        if HD95.id in wanted or ASSD.id in wanted:
-            counts["hd95"], counts["assd"] = map(float, surface_distances(predicted, expected))
-        if DAVIS_F.id in wanted:
-            names = (f"davis_{name}" for name in _OUTLINE)
-            counts.update(zip(names, davis_counts(predicted, expected), strict=True))
-        return Measurement(counts)
-
-    def measure_bits(self, prediction: Bits, reference: Bits) -> Measurement | None:
-        radius = tolerance_px(self.protocol.tolerance, reference.width, reference.height)
-        counts_more = type(self).measure is not MaskTask.measure or any(
-            wanted != DICE.id for wanted in self.protocol.metrics
+    def read(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:
+        return read_mask(
+            raster,
+            self._with_threshold(spec),
+            ignore=self.protocol.ignore,
+            is_reference=is_reference and self.marks_ignored,
         )
-        if counts_more or radius > BitPair.LONGEST_REACH_PX:
-            return None
-        return Measurement(counts_of(count_bits(prediction, reference, radius)))
 
-    def region(self, layer: Array, class_id: int | None = None) -> Array:
-        return layer == 1
+    def soft_values(self, raster: Raster, spec: SourceSpec) -> Array | None:
+        return super().soft_values(raster, self._with_threshold(spec))
 
-    def error(self, prediction: Array, reference: Array, class_id: int | None = None) -> Array:
-        predicted, expected = self.scored_regions(prediction, reference)
+    def _with_threshold(self, spec: SourceSpec) -> SourceSpec:
+        if self.threshold is None:
+            return spec
+        return msgspec.structs.replace(spec, threshold=self.threshold)
+
+    def as_decisions(self) -> "MaskKind":
+        return replace(self, marks_ignored=False)
+
+    def example_names(self, role: str) -> list[str]:
+        names = [f"{role}-mask.svg"]
+        if role == REFERENCE:
+            names.append(_IGNORE_SVG)
+        return names
+
+    def example_files(
+        self, role: str, layer: MaskLayer, colors: Mapping[str, str]
+    ) -> dict[str, bytes]:
+        region = self.region(layer)
+        files = {
+            f"{role}-mask.svg": mask_to_svg(region, colors[role]),
+            f"{role}-outline.svg": mask_to_svg(outline(region), colors[role]),
+        }
+        ignored = self.ignored(layer)
+        if ignored is not None:
+            files[_IGNORE_SVG] = mask_to_svg(ignored, colors["ignored"])
+        return files
+
+    def from_example_files(
+        self,
+        role: str,
+        files: Mapping[str, bytes],
+        colors: Mapping[str, str],
+        *,
+        dtype: str,
+        size: tuple[int, int],
+    ) -> MaskLayer:
+        def drawn(name: str, color: str) -> Mask:
+            try:
+                return svg_to_mask(files[name], *size, color)
+            except ValueError as error:
+                raise DamagedFile(name, str(error)) from error
+
+        layer = drawn(f"{role}-mask.svg", colors[role]).view(np.uint8)
+        if role == REFERENCE and _IGNORE_SVG in files:
+            layer[drawn(_IGNORE_SVG, colors["ignored"])] = IGNORED
+        return layer
+
+    def region(self, layer: MaskLayer, class_id: int | None = None) -> Mask:
+        return np.equal(layer, 1)
+
+    def error(
+        self, prediction: MaskLayer, reference: MaskLayer, class_id: int | None = None
+    ) -> Shades:
+        predicted, expected = scored_regions(prediction, reference)
         return full_scale(predicted ^ expected)
 
-    def ignored(self, reference: Array) -> Array | None:
-        return reference == IGNORED if reference.max() == IGNORED else None
+    def ignored(self, reference: MaskLayer) -> Mask | None:
+        return _ignored(reference)
 
-    def value_text(self, value: np.generic) -> str:
+    def value_text(self, layer: MaskLayer, x: int, y: int, class_names: Mapping[int, str]) -> str:
+        value = layer[y, x]
         return "ignore" if value == IGNORED else str(value)
+
+    def to_refiner(self, layer: MaskLayer) -> Mask:
+        return self.region(layer)
+
+    def from_refiner(self, values: Array) -> MaskLayer:
+        if values.dtype == np.bool_:
+            # Pillow's 1-bit images give booleans whose bytes are 0 and 255.
+            foreground = values.view(np.uint8) != 0
+        else:
+            foreground = values != 0
+            marks = values[foreground]
+            if not ((marks == 1).all() or (marks == 255).all()):
+                raise wrong_refiner_values(values, "booleans, or only 0 and 1, or only 0 and 255")
+        return np.ascontiguousarray(foreground).view(np.uint8)
+
+    def to_stage_file(self, layer: MaskLayer) -> bytes:
+        return picture_to_png(layer * np.uint8(255))
+
+
+def _ignored(reference: MaskLayer) -> Mask | None:
+    if reference.max() != IGNORED:
+        return None
+    return np.equal(reference, IGNORED)
+
+
+def scored_regions(prediction: MaskLayer, reference: MaskLayer) -> tuple[Mask, Mask]:
+    """Both layers as regions, with the ignored pixels cleared."""
+    ignored = _ignored(reference)
+    if ignored is None:
+        return prediction.view(np.bool_), reference.view(np.bool_)
+    return prediction.view(np.bool_) & ~ignored, np.equal(reference, 1)

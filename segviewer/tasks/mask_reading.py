@@ -5,10 +5,7 @@ from msgspec.structs import replace
 
 from segviewer.model.config import SourceSpec
 from segviewer.pixels import Array
-from segviewer.pixels.decode import Raster
-from segviewer.support.errors import InputError, ReadWarning
-from segviewer.tasks.base import Reading
-from segviewer.tasks.channels import (
+from segviewer.pixels.channels import (
     at_least,
     distinct,
     holds_class_scores,
@@ -19,12 +16,17 @@ from segviewer.tasks.channels import (
     packed_colors,
     plane_of,
 )
+from segviewer.pixels.decode import Raster
+from segviewer.pixels.reading import Reading
+from segviewer.support.errors import InputError, ReadWarning
 
 IGNORED = 255
 """Marks ignore pixels in a reference, whatever value the file used; the rest is 0 or 1."""
 
 
-def read_mask(raster: Raster, spec: SourceSpec, ignore: int | None, is_reference: bool) -> Reading:
+def read_mask(
+    raster: Raster, spec: SourceSpec, *, ignore: int | None, is_reference: bool
+) -> Reading:
     if holds_class_scores(raster):
         decided = most_likely_class(raster, spec)
         raster = Raster(decided.pixels, decided.encoding, warnings=decided.warnings)

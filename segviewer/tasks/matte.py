@@ -1,87 +1,34 @@
-"""Alpha mattes."""
+"""Alpha mattes as a kind of layer."""
 
-from collections.abc import Callable
-from dataclasses import fields, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from segviewer.metrics.matte import MatteScore, derive_band, score_matte
+from segviewer.metrics.alpha import derive_band
 from segviewer.model.config import SourceSpec
-from segviewer.model.metric import SHARE, Counts, Measurement, Metric
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Levels, Mask, MaskLayer, Photo, Shades
+from segviewer.pixels.channels import at_least, levels_of, plane_of, scale_of
 from segviewer.pixels.decode import Raster
+from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError, ReadWarning
-from segviewer.tasks.base import Appearance, Reading, Task
-from segviewer.tasks.channels import at_least, levels_of, plane_of, scale_of
-from segviewer.tasks.mask import IOU
+from segviewer.tasks.array_kind import LARGEST_16_BIT, ArrayKind, wrong_refiner_values
+from segviewer.tasks.kind import Rgb
+from segviewer.tasks.mask import MaskKind
 
-_FIELDS = [field.name for field in fields(MatteScore)]
-_THOUSANDS = "1000 px"
-_EDGE_ONLY = "edge_only_failure"
-
-
-def _formula(name: str) -> Callable[[Measurement], float | None]:
-    def formula(measured: Measurement) -> float | None:
-        sums: dict = {field: measured.counts[field] for field in _FIELDS}
-        return getattr(MatteScore(**sums), name)
-
-    return formula
+_MOSTLY_OPAQUE = 0.5
+_STEP_OF_8_BITS = LARGEST_16_BIT // 255
 
 
-def _error(metric_id: str, label: str, definition: str, unit: str, pools: bool = False) -> Metric:
-    return Metric(metric_id, label, label, definition, False, _formula(metric_id), unit, pools)
+class MatteKind(ArrayKind):
+    """A layer of alpha, as 8-bit or 16-bit levels or as 32-bit floats."""
 
-
-_WHOLE = (
-    _error("sad", "SAD", "Sum of absolute alpha differences, divided by 1000", _THOUSANDS),
-    _error("mse", "MSE", "Mean squared alpha difference, not scaled", "alpha²", pools=True),
-    _error("grad", "Grad", "Gradient error by MMagic's arithmetic, divided by 1000", "÷1000"),
-    _error("conn", "Conn", "Connectivity error by MMagic's arithmetic, divided by 1000", "÷1000"),
-)
-_BAND = tuple(
-    _error(
-        f"band_{whole.id}",
-        f"Band {whole.label}",
-        f"{whole.definition}; in the unknown band only, and no score where that is empty",
-        whole.unit,
-        whole.pools,
-    )
-    for whole in _WHOLE
-)
-_MAX_ABS = _error("max_abs", "Max error", "The largest absolute alpha difference", "alpha", True)
-_ALPHA_IOU = replace(IOU, definition="IoU of alpha ≥ 0.5; 1 when both are empty")
-
-
-class MatteTask(Task):
     name = "matte"
-    noun = "matte"
-    appearance = Appearance.ALPHA
-    lead_metric = "sad"
-    standard_metrics = (*_WHOLE, *_BAND, _MAX_ABS, _ALPHA_IOU)
-    flags = (_EDGE_ONLY,)
-    uses_tolerance = False
+    views = ("composite", "alpha", "change", "error", "band", "layers")
+    has_opacity = True
 
-    @property
-    def metrics(self) -> tuple[Metric, ...]:
-        mean_limit, max_limit = self.protocol.edge_mean_error, self.protocol.edge_max_error
-
-        def flagged(measured: Measurement) -> float:
-            counts = measured.counts
-            close = counts["abs_sum"] / counts["pixels"] < mean_limit
-            return float(close and counts["max_abs"] >= max_limit)
-
-        definition = (
-            f"1 where the mean absolute error is under {mean_limit:g} but some pixel is wrong by "
-            f"{max_limit:g} or more, else 0"
-        )
-        flag = Metric(_EDGE_ONLY, "Edge-only failure", "edge", definition, False, flagged, SHARE)
-        return (*self.standard_metrics, flag)
-
-    @property
-    def measuring_key(self) -> object:
-        return self.name, self.protocol.band_width
-
-    def interpret(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:
+    def read(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:
         if spec.threshold is not None or spec.ids or spec.shift or spec.colors or spec.select:
             raise InputError(
                 "Thresholds and id mappings do not apply to mattes.",
@@ -110,31 +57,55 @@ class MatteTask(Task):
             reading = reading.then(levels.dtype.type(scale_of(levels)) - levels, "inverted")
         return reading
 
-    def measure(self, prediction: Array, reference: Array, band: Array | None) -> Measurement:
-        score = score_matte(prediction, reference, self.band(reference, band))
-        counts: Counts = {
-            name: float(value) if name.endswith(("_sum", "max_abs")) else int(value)
-            for name, value in vars(score).items()
-        }
-        return Measurement(counts | {"band_derived": int(band is None)})
+    def as_decisions(self) -> MaskKind:
+        return MaskKind(self.protocol, marks_ignored=False, threshold=_MOSTLY_OPAQUE)
 
-    def band(self, reference: Array, given: Array | None) -> Array:
-        if given is None:
-            return derive_band(reference, self.protocol.band_width)
-        return given.view(np.bool_)
+    def band(self, reference: Levels, given: MaskLayer | None) -> Mask:
+        return unknown_band(reference, given, self.protocol.band_width)
 
-    def region(self, layer: Array, class_id: int | None = None) -> Array:
-        return at_least(layer, 0.5)
+    def region(self, layer: Levels, class_id: int | None = None) -> Mask:
+        return at_least(layer, _MOSTLY_OPAQUE)
 
-    def error(self, prediction: Array, reference: Array, class_id: int | None = None) -> Array:
-        difference = np.abs(self._on_byte_scale(prediction) - self._on_byte_scale(reference))
-        return np.rint(difference).astype(np.uint8)
+    def error(self, prediction: Levels, reference: Levels, class_id: int | None = None) -> Shades:
+        difference = np.abs(_on_byte_scale(prediction) - _on_byte_scale(reference))
+        return _rounded(difference)
 
-    def opacity(self, layer: Array) -> Array:
-        return np.rint(self._on_byte_scale(layer)).astype(np.uint8)
+    def opacity(self, layer: Levels) -> Shades:
+        return _rounded(_on_byte_scale(layer))
 
-    def _on_byte_scale(self, layer: Array) -> Array:
-        return layer.astype(np.float32) * np.float32(255 / scale_of(layer))
+    def value_text(self, layer: Levels, x: int, y: int, class_names: Mapping[int, str]) -> str:
+        return f"{layer[y, x].item() / scale_of(layer):.3f}"
 
-    def value_text(self, value: np.generic) -> str:
-        return f"{value.item() / scale_of(np.asarray(value)):.3f}"
+    def overlay(self, layer: Levels, color: Rgb, class_color: Callable[[int], Rgb]) -> Photo:
+        height, width = layer.shape
+        rgba = np.empty((height, width, 4), np.uint8)
+        rgba[..., :3] = color
+        rgba[..., 3] = self.opacity(layer)
+        return rgba
+
+    def to_refiner(self, layer: Levels) -> Levels:
+        return layer.astype(np.float32) / np.float32(scale_of(layer))
+
+    def from_refiner(self, values: Array) -> Levels:
+        """Gives 16 bits unless 8 hold it exactly, so an untouched 8-bit matte keeps its hash."""
+        if not (values.min() >= 0 and values.max() <= 1):
+            raise wrong_refiner_values(values, "alpha from 0 to 1")
+        wide = np.ascontiguousarray(np.rint(values.astype(np.float64) * LARGEST_16_BIT), np.uint16)
+        if (wide % _STEP_OF_8_BITS).any():
+            return wide
+        return (wide // _STEP_OF_8_BITS).astype(np.uint8)
+
+
+def unknown_band(reference: Levels, given: MaskLayer | None, band_width: int) -> Mask:
+    """The trimap's band, or one derived from the reference where the case has no trimap."""
+    if given is None:
+        return derive_band(reference, band_width)
+    return given.view(np.bool_)
+
+
+def _on_byte_scale(layer: Levels) -> NDArray[np.float32]:
+    return layer.astype(np.float32) * np.float32(255 / scale_of(layer))
+
+
+def _rounded(values: NDArray[np.float32]) -> Shades:
+    return np.rint(values).astype(np.uint8)

@@ -1,15 +1,36 @@
-"""Reads a trimap's unknown band."""
+"""The unknown band of a trimap as a kind of layer."""
 
 import numpy as np
 
 from segviewer.model.config import SourceSpec
+from segviewer.pixels import Mask, MaskLayer, Shades
+from segviewer.pixels.channels import plane_of
 from segviewer.pixels.decode import Raster
+from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError
-from segviewer.tasks.base import Reading
-from segviewer.tasks.channels import plane_of
+from segviewer.tasks.array_kind import ArrayKind
+from segviewer.tasks.kind import full_scale
 
 
-def read_band(raster: Raster, spec: SourceSpec) -> Reading:
+class BandKind(ArrayKind):
+    """A layer that is 1 in a trimap's unknown band and 0 elsewhere."""
+
+    name = "band"
+    is_binary = True
+
+    def read(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:
+        return _read_band(raster, spec)
+
+    def region(self, layer: MaskLayer, class_id: int | None = None) -> Mask:
+        return layer.view(np.bool_)
+
+    def error(
+        self, prediction: MaskLayer, reference: MaskLayer, class_id: int | None = None
+    ) -> Shades:
+        return full_scale(self.differing(prediction, reference))
+
+
+def _read_band(raster: Raster, spec: SourceSpec) -> Reading:
     """1 where the trimap lies between its background and its foreground."""
     reading = plane_of(raster, spec, palette_as_color=True)
     values = reading.pixels

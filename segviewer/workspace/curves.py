@@ -10,7 +10,6 @@ from segviewer.model.metric import Counts
 from segviewer.model.results import Results
 from segviewer.sources.base import Corpus
 from segviewer.support.progress import Progress, no_progress
-from segviewer.tasks.base import Appearance
 from segviewer.tasks.sweeps import THRESHOLDS, swept_id
 from segviewer.workspace.evaluation import Evaluation
 
@@ -23,7 +22,7 @@ def with_curves(
     It covers the headline cases of `results`, which may be a subset; by default, of the corpus.
     """
     corpus = evaluation.corpus
-    if corpus.task.appearance is not Appearance.REGION or not corpus.has_reference:
+    if not corpus.task.kind.is_binary or not corpus.has_reference:
         return corpus
     sources = dict(corpus.sources)
     for stage in corpus.stages:

@@ -11,7 +11,7 @@ from segviewer.model.config import PHOTOS, REFERENCE
 from segviewer.model.results import Results
 from segviewer.sources.base import Corpus
 from segviewer.support.progress import Progress
-from segviewer.tasks.sweeps import ThresholdSweep, ToleranceSweep
+from segviewer.tasks import sweeps
 from segviewer.workspace.settings import parity_corpus
 
 
@@ -36,9 +36,7 @@ class Measurer:
 
     def tolerance_sweep(self, corpus: Corpus, progress: Progress) -> Results:
         sources = {name: source for name, source in corpus.sources.items() if name != PHOTOS}
-        swept = replace(
-            corpus, task=ToleranceSweep(corpus.task.protocol, corpus.task), sources=sources
-        )
+        swept = replace(corpus, task=sweeps.tolerance_sweep(corpus.task), sources=sources)
         return score_corpus(swept, self.cache, self.runner, progress, "Sweeping the tolerance")
 
     def threshold_sweep(self, corpus: Corpus, stage: str, progress: Progress) -> Results:
@@ -47,7 +45,7 @@ class Measurer:
         soft = replace(source, spec=changed(source.spec, threshold=None))
         swept = replace(
             corpus,
-            task=ThresholdSweep(corpus.task.protocol, corpus.task, source.spec.invert),
+            task=sweeps.threshold_sweep(corpus.task, inverted=source.spec.invert),
             sources={REFERENCE: corpus.sources[REFERENCE], stage: soft},
         )
         return score_corpus(swept, self.cache, self.runner, progress, "Sweeping the threshold")

@@ -7,7 +7,7 @@ from msgspec.structs import replace as changed
 
 from segviewer.analysis.gates import check_gate
 from segviewer.model.commands import FAMILY_TAG
-from segviewer.model.config import CONFIG_NAME, PHOTOS, REFERENCE
+from segviewer.model.config import CONFIG_NAME, PHOTOS, REFERENCE, VERBATIM
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.model.review import Pair
@@ -15,8 +15,6 @@ from segviewer.model.tolerance import Tolerance
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task, parity_task
-from segviewer.tasks.parity import decides_anew
-from segviewer.tasks.verbatim import VERBATIM
 
 
 @dataclass(frozen=True)
@@ -85,8 +83,10 @@ def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:
     sources = {REFERENCE: replace(corpus.sources[pair[0]], name=REFERENCE)}
     sources |= {name: corpus.sources[name] for name in (PHOTOS, pair[1]) if name in corpus.sources}
     task = parity_task(corpus.task)
+    # Stored layers of another kind are not decisions yet, so they are read like any file.
+    decides_anew = task.kind.name != corpus.task.kind.name
     for name, source in sources.items():
-        if source.format == VERBATIM and decides_anew(task):
+        if source.format == VERBATIM and decides_anew:
             sources[name] = replace(source, format="folder")
     return replace(
         corpus,

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from segviewer.engine.reading import LayerReader
 from segviewer.engine.runner import Runner
 from segviewer.support.progress import no_progress
-from segviewer.tasks.mask import MaskTask
+from segviewer.tasks.scorer import Scorer
 from segviewer.workspace.evaluation import open_evaluation
 from segviewer.workspace.measuring import Measurer
 from segviewer.workspace.settings import Settings
@@ -71,22 +71,16 @@ def uncached_export(cli, monkeypatch, corpus, folder, *options):
 def watch_work(monkeypatch):
     """From now on, lists the files that are `read` and the masks `measured` in this process."""
     work = SimpleNamespace(read=[], measured=[])
-    read, measure, measure_bits = LayerReader.read, MaskTask.measure, MaskTask.measure_bits
+    read, count = LayerReader.read, Scorer.count
 
     def watched_read(reader, locator, *arguments):
         work.read.append(locator.label)
         return read(reader, locator, *arguments)
 
-    def watched_measure(task, prediction, *arguments):
-        work.measured.append(prediction)
-        return measure(task, prediction, *arguments)
-
-    def watched_measure_bits(task, prediction, reference):
-        if measured := measure_bits(task, prediction, reference):
-            work.measured.append(prediction.unpacked())
-        return measured
+    def watched_count(scorer, layers, counters):
+        work.measured.append(layers.prediction)
+        return count(scorer, layers, counters)
 
     monkeypatch.setattr(LayerReader, "read", watched_read)
-    monkeypatch.setattr(MaskTask, "measure_bits", watched_measure_bits)
-    monkeypatch.setattr(MaskTask, "measure", watched_measure)
+    monkeypatch.setattr(Scorer, "count", watched_count)
     return work

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from segviewer.model.counter import Measurement
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.pixels.bits import Bits
-from segviewer.tasks import TASKS
+from segviewer.tasks import TASKS, make_task
+from segviewer.tasks.scorer import CaseLayers
 
 
 def patches(count):
@@ -19,12 +21,17 @@ def patches(count):
         yield mask
 
 
+def with_bits(task, prediction, reference):
+    layers = CaseLayers(prediction, reference, None, Bits.of(prediction), Bits.of(reference))
+    return Measurement.merged(task.scorer.count(layers, task.scorer.counters).values())
+
+
 @pytest.mark.parametrize("name", ["mask", "commands"])
 @pytest.mark.parametrize("tolerance", [0, 2, 7.9, 32, "3%"])
 def test_bits_give_the_counts_of_their_pixels(name, tolerance):
-    task, masks = TASKS[name](ScoringProtocol(tolerance, metrics=("dice",))), list(patches(80))
+    task, masks = make_task(name, ScoringProtocol(tolerance, metrics=("dice",))), list(patches(80))
     for prediction, reference in zip(masks[::2], masks[1::2], strict=True):
-        quick = task.measure_bits(Bits.of(prediction), Bits.of(reference))
+        quick = with_bits(task, prediction, reference)
         assert quick == task.measure(prediction, reference, None)
         assert (quick.counts["tp"], quick.counts["fp"]) == (
             (prediction & reference).sum(),
@@ -34,10 +41,11 @@ def test_bits_give_the_counts_of_their_pixels(name, tolerance):
 
 @pytest.mark.parametrize(
     ("name", "terms"),
-    [(name, {}) for name in sorted(TASKS.keys() - {"mask", "commands"})]
+    [(name, {}) for name in ["labels", "matte", *(f"{name}-parity" for name in TASKS)]]
     + [("mask", {"tolerance": 33})]
     + [("mask", {"metrics": (metric,)}) for metric in ("hd95", "assd", "davis_f", "boundary_iou")],
 )
-def test_a_task_that_counts_more_declines_bits(name, terms):
-    bits = Bits.of(next(patches(1)))
-    assert TASKS[name](ScoringProtocol(**terms)).measure_bits(bits, bits) is None
+def test_bits_change_nothing_for_a_task_that_counts_more(name, terms):
+    task = make_task(name, ScoringProtocol(**terms))
+    prediction, reference = patches(2)
+    assert with_bits(task, prediction, reference) == task.measure(prediction, reference, None)

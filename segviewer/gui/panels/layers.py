@@ -21,7 +21,6 @@ from segviewer.gui.widgets import (
     with_properties,
 )
 from segviewer.render.look import ROLES, Role
-from segviewer.tasks.base import Appearance
 
 _BACKDROPS = {
     None: "On a checkerboard",
@@ -115,7 +114,7 @@ class LayersPanel(QWidget):
             ):
                 widget.setVisible(bool(name))
         self.classes.setVisible(bool(task.class_metrics))
-        self.backdrop.setVisible(task.appearance is Appearance.ALPHA)
+        self.backdrop.setVisible(task.kind.has_opacity)
         if results := session.results:
             present = {
                 int(each) for scores in results.stages.values() for each in set(scores.class_id)

@@ -17,10 +17,9 @@ _MESSAGE_MS = 5000
 
 def readout(scene: Scene, x: int, y: int) -> str:
     parts = [f"x {x}  y {y}"]
+    class_names = {class_id: spec.name for class_id, spec in scene.classes.items()}
     for role, layer in scene.layers.items():
-        text = scene.task.value_text(layer[y, x])
-        if scene.task.class_metrics and int(layer[y, x]) in scene.classes:
-            text = f"{scene.class_name(int(layer[y, x]))} ({text})"
+        text = scene.task.kind.value_text(layer, x, y, class_names)
         parts.append(f"{scene.names[role]} {text}")
     if scene.pixels.photo is not None:
         parts.append("RGB {} {} {}".format(*scene.pixels.photo[y, x]))

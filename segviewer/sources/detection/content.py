@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from segviewer.model.config import REFERENCE, TRIMAPS
+from segviewer.pixels.channels import parse_color
 from segviewer.sources.class_files import IGNORE_LABEL, ClassFile, read_class_file
 from segviewer.sources.classes import VOID, is_object
 from segviewer.sources.detection import names
@@ -12,7 +13,6 @@ from segviewer.sources.detection.draft import Draft
 from segviewer.sources.detection.samples import Kind, Sample, samples
 from segviewer.sources.standard_classes import STANDARD_CLASSES, VOID_COLORS
 from segviewer.support.errors import InputError
-from segviewer.tasks.channels import parse_color
 
 _LEAD_SAMPLES, _STAGE_SAMPLES = 12, 3
 _CLASS_FILE = re.compile(

@@ -9,18 +9,18 @@ from segviewer.model.case import Locator
 from segviewer.model.config import SourceSpec
 from segviewer.model.files import fetch
 from segviewer.pixels import Array
-from segviewer.pixels.decode import Raster, decode_raster
-from segviewer.pixels.hashes import sha256
-from segviewer.sources.catalog import Catalog
-from segviewer.sources.remembered import remembered
-from segviewer.support.errors import InputError
-from segviewer.tasks.channels import (
+from segviewer.pixels.channels import (
     class_scores,
     distinct,
     holds_class_scores,
     packed_colors,
     plane_of,
 )
+from segviewer.pixels.decode import Raster, decode_raster
+from segviewer.pixels.hashes import sha256
+from segviewer.sources.catalog import Catalog
+from segviewer.sources.remembered import remembered
+from segviewer.support.errors import InputError
 
 _PIXELS_READ = 20_000_000
 _PIXELS_EXAMINED = 1_000_000

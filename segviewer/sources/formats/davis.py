@@ -10,12 +10,12 @@ from segviewer.model.case import Locator
 from segviewer.model.config import REFERENCE
 from segviewer.model.files import fetch
 from segviewer.model.text import natural_key
+from segviewer.pixels.channels import distinct, listed
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.sources.base import Source
 from segviewer.sources.folder import refusal
 from segviewer.sources.formats.arrays import decode_array
 from segviewer.support.errors import InputError, ReadWarning
-from segviewer.tasks.channels import distinct, listed
 
 RULE = (
     "DAVIS: a case for each frame and each object of its sequence's first frame, by palette index; "

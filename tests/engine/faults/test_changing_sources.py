@@ -9,7 +9,7 @@ import pytest
 from segviewer.engine import stamps
 from segviewer.support.errors import InputError
 from segviewer.support.progress import no_progress
-from segviewer.tasks.parity import MaskParity
+from segviewer.tasks.mask import MaskKind
 from segviewer.workspace.exporting import ExportOptions, export
 from tests.benchmarks.corpora import write_scaled_corpus
 from tests.corpora import CASES, REFERENCE, rectangle, save
@@ -76,14 +76,14 @@ def test_mask_that_no_longer_fits_its_score_is_withheld(corpus, cli, tmp_path, c
 @pytest.mark.parametrize("change", CHANGES)
 def test_parity_never_mixes_two_versions_of_a_file(corpus, monkeypatch, change):
     evaluation = opened(corpus, thresholds={"raw": 0.5, "test": 0.5}).parity(("raw", "test"))
-    interpret, pending = MaskParity.interpret, [corpus / "raw" / "better.png"]
+    interpret, pending = MaskKind.read, [corpus / "raw" / "better.png"]
 
     def interpret_then_change(*arguments, **named):
         while pending:
             CHANGES[change](pending.pop())
         return interpret(*arguments, **named)
 
-    monkeypatch.setattr(MaskParity, "interpret", interpret_then_change)
+    monkeypatch.setattr(MaskKind, "read", interpret_then_change)
     results = evaluation.score()
 
     assert results.stage("test").scored.tolist() == [case != "better" for case in results.case_ids]

@@ -1,25 +1,24 @@
-"""Commands: binary masks, each of which answers one request about a picture."""
+"""Referring segmentation: binary masks, each of which answers one command about a photo."""
 
 from collections import Counter
 
-from segviewer.model.commands import COMMANDS_TASK, PAIR_TAG
+from segviewer.model.commands import PAIR_TAG
 from segviewer.model.config import REFERENCE
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
-from segviewer.tasks.mask import MaskTask
-from segviewer.tasks.parity import MaskParity
+from segviewer.tasks.mask_scorer import MaskScorer
 
 
-class CommandsTask(MaskTask):
-    name = COMMANDS_TASK
-    noun = "command"
-    # Picking the wrong object matters here, far more than the finish of its outline.
+class ReferringScorer(MaskScorer):
+    """Scores masks that answer commands, where the worst mistake is to pick the wrong object."""
+
     lead_metric = "iou"
+    judges_whole_objects = True
 
-    def suspicions(self, results: Results) -> list[Problem]:
+    def corpus_warnings(self, results: Results) -> list[Problem]:
         pairs = results.tags.get(PAIR_TAG, ())
         members = Counter(pairs)
-        return super().suspicions(results) + [
+        return super().corpus_warnings(results) + [
             Problem(
                 case_id,
                 REFERENCE,
@@ -31,7 +30,3 @@ class CommandsTask(MaskTask):
             for case_id, pair in zip(results.case_ids, pairs, strict=False)
             if pair and members[pair] == 1
         ]
-
-
-class CommandsParity(MaskParity):
-    name = f"{COMMANDS_TASK}-parity"

@@ -1,0 +1,107 @@
+"""The counters and metrics of label maps."""
+
+import math
+from dataclasses import replace
+
+from segviewer.metrics.labels import score_labels
+from segviewer.model.counter import CONFUSION, Counter, Measurement, integers
+from segviewer.model.metric import Formula, Metric
+from segviewer.model.problem import Problem
+from segviewer.model.results import Results
+from segviewer.model.tolerance import Tolerance
+from segviewer.tasks.label_checks import label_suspicions
+from segviewer.tasks.mask_scorer import (
+    BOUNDARY_F1,
+    IOU,
+    OUTLINE_COUNTS,
+    OVERLAP_COUNTS,
+    counts_of,
+)
+from segviewer.tasks.scorer import CaseLayers, Scorer
+
+
+def class_mean(metric: Metric, omitted: tuple[int, ...] = ()) -> Formula:
+    """The formula for the mean of a class metric over the classes present and not omitted."""
+
+    def formula(measured: Measurement) -> float | None:
+        scores = [
+            metric.formula(Measurement(counts)) or 0.0
+            for class_id, counts in measured.classes.items()
+            if class_id not in omitted
+        ]
+        return math.fsum(scores) / len(scores) if scores else None
+
+    return formula
+
+
+def _count_classes(layers: CaseLayers, *, tolerance: Tolerance, ignore: int | None) -> Measurement:
+    score = score_labels(layers.prediction, layers.reference, tolerance, ignore)
+    return Measurement(
+        counts={"pixels": score.pixels, "correct": score.correct},
+        classes={class_id: counts_of(counts) for class_id, counts in score.classes.items()},
+        tables={CONFUSION.name: score.confusion},
+    )
+
+
+def _pixel_accuracy(measured: Measurement) -> float | None:
+    pixels = measured.counts["pixels"]
+    return measured.counts["correct"] / pixels if pixels else None
+
+
+CLASS_OVERLAP = Counter(
+    id="labels_overlap",
+    count=_count_classes,
+    counts=integers("pixels", "correct"),
+    class_counts=OVERLAP_COUNTS + OUTLINE_COUNTS,
+    tables=(CONFUSION,),
+    settings=("tolerance", "ignore"),
+)
+CLASS_IOU = replace(IOU, counters=(CLASS_OVERLAP,))
+CLASS_BOUNDARY_F1 = replace(BOUNDARY_F1, counters=(CLASS_OVERLAP,))
+PIXEL_ACCURACY = Metric(
+    id="pixel_accuracy",
+    label="Pixel accuracy",
+    short="acc",
+    definition="Share of the pixels not ignored in the reference that have the right class",
+    higher_is_better=True,
+    counters=(CLASS_OVERLAP,),
+    formula=_pixel_accuracy,
+    pools=True,
+)
+
+
+class LabelsScorer(Scorer):
+    """Scores one label map against another, class by class."""
+
+    lead_metric = "miou"
+    uses_tolerance = True
+
+    @property
+    def standard_metrics(self) -> tuple[Metric, ...]:
+        omitted = self.protocol.omit_classes
+        miou = Metric(
+            id="miou",
+            label="mIoU",
+            short="mIoU",
+            definition="Mean IoU over the classes present in either map; pooled, the mean of the "
+            "class IoUs from counts summed over the corpus",
+            higher_is_better=True,
+            counters=(CLASS_OVERLAP,),
+            formula=class_mean(CLASS_IOU, omitted),
+            pools=True,
+            class_metric_id=CLASS_IOU.id,
+        )
+        boundary_f1 = replace(
+            CLASS_BOUNDARY_F1,
+            definition="Boundary F1 at the tolerance, averaged over the classes present in either "
+            "map",
+            formula=class_mean(CLASS_BOUNDARY_F1, omitted),
+        )
+        return miou, PIXEL_ACCURACY, boundary_f1
+
+    @property
+    def class_metrics(self) -> tuple[Metric, ...]:
+        return CLASS_IOU, CLASS_BOUNDARY_F1
+
+    def corpus_warnings(self, results: Results) -> list[Problem]:
+        return label_suspicions(results)

@@ -1,0 +1,237 @@
+"""The counters and metrics of binary masks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from segviewer.metrics.contour import boundary_iou_counts, davis_counts, surface_distances
+from segviewer.metrics.mask import MaskScore, count_bits, count_mask
+from segviewer.model.counter import Counter, Counts, Measurement, floats, integers
+from segviewer.model.metric import Metric, count_as_score
+from segviewer.model.tolerance import Tolerance, tolerance_px
+from segviewer.pixels import Mask
+from segviewer.pixels.bits import BitPair
+from segviewer.tasks.mask import scored_regions
+from segviewer.tasks.scorer import CaseLayers, Scorer
+
+OVERLAP_COUNTS = integers("tp", "fp", "fn")
+OUTLINE_COUNTS = integers("outline_pred", "outline_ref", "matched_pred", "matched_ref")
+_DAVIS_NAMES = [f"davis_{count.name}" for count in OUTLINE_COUNTS]
+_EMPTY_DISTANCE = "0 when both masks are empty, the image's diagonal when one is"
+
+_OPTIONAL_METRICS: list[Metric] = []
+
+
+class MaskPair:
+    """What a mask counter is given: a prediction and its reference."""
+
+    def __init__(self, layers: CaseLayers) -> None:
+        self.prediction_bits = layers.prediction_bits
+        self.reference_bits = layers.reference_bits
+        self._layers = layers
+        self._regions: tuple[Mask, Mask] | None = None
+
+    def regions(self) -> tuple[Mask, Mask]:
+        """The prediction and the reference as booleans, with the ignored pixels cleared."""
+        if self._regions is None:
+            self._regions = scored_regions(self._layers.prediction, self._layers.reference)
+        return self._regions
+
+
+class MaskScorer(Scorer):
+    """Scores one binary mask against another."""
+
+    lead_metric = "boundary_f1"
+    uses_tolerance = True
+
+    @property
+    def standard_metrics(self) -> tuple[Metric, ...]:
+        return IOU, replace(BOUNDARY_F1, pools=True), LEAKAGE, MISSED
+
+    @property
+    def optional_metrics(self) -> Sequence[Metric]:
+        return _OPTIONAL_METRICS
+
+    def inputs(self, layers: CaseLayers) -> MaskPair:
+        return MaskPair(layers)
+
+
+def optional(metric: Metric) -> Metric:
+    """Offers a metric for masks. It is computed when a protocol names it."""
+    _OPTIONAL_METRICS.append(metric)
+    return metric
+
+
+def counts_of(score: MaskScore) -> Counts:
+    """The overlap and outline counts, by name."""
+    return dict(vars(score))
+
+
+def _overlap(measured: Measurement) -> MaskScore:
+    counts = measured.counts
+    return MaskScore(tp=int(counts["tp"]), fp=int(counts["fp"]), fn=int(counts["fn"]))
+
+
+def _outlines(measured: Measurement, prefix: str = "") -> MaskScore:
+    counts = measured.counts
+    return MaskScore(
+        outline_pred=int(counts[prefix + "outline_pred"]),
+        outline_ref=int(counts[prefix + "outline_ref"]),
+        matched_pred=int(counts[prefix + "matched_pred"]),
+        matched_ref=int(counts[prefix + "matched_ref"]),
+    )
+
+
+def _count_overlap(masks: MaskPair, *, tolerance: Tolerance) -> Measurement:
+    predicted, expected = masks.prediction_bits, masks.reference_bits
+    if predicted and expected:
+        radius_px = tolerance_px(tolerance, expected.width, expected.height)
+        if radius_px <= BitPair.LONGEST_REACH_PX:
+            return Measurement(counts_of(count_bits(predicted, expected, radius_px)))
+    prediction, reference = masks.regions()
+    height, width = reference.shape
+    radius_px = tolerance_px(tolerance, width, height)
+    return Measurement(counts_of(count_mask(prediction, reference, radius_px)))
+
+
+# Areas and outlines come from one pass over the packed bits, so they share a counter.
+OVERLAP = Counter(
+    id="mask_overlap",
+    count=_count_overlap,
+    counts=OVERLAP_COUNTS + OUTLINE_COUNTS,
+    settings=("tolerance",),
+)
+IOU = Metric(
+    id="iou",
+    label="IoU",
+    short="IoU",
+    definition="tp / (tp + fp + fn); 1 when both masks are empty",
+    higher_is_better=True,
+    counters=(OVERLAP,),
+    formula=lambda measured: _overlap(measured).iou,
+    pools=True,
+)
+BOUNDARY_F1 = Metric(
+    id="boundary_f1",
+    label="Boundary F1",
+    short="BF1",
+    definition="Harmonic mean of outline precision and recall, where an outline pixel matches if "
+    "the other outline lies within the tolerance; 1 when both masks are empty",
+    higher_is_better=True,
+    counters=(OVERLAP,),
+    formula=lambda measured: _outlines(measured).boundary_f1,
+)
+LEAKAGE = Metric(
+    id="leakage",
+    label="Leakage",
+    short="leak",
+    definition="fp / (tp + fp); 0 for an empty prediction",
+    higher_is_better=False,
+    counters=(OVERLAP,),
+    formula=lambda measured: _overlap(measured).leakage,
+    pools=True,
+)
+MISSED = Metric(
+    id="missed",
+    label="Missed",
+    short="miss",
+    definition="fn / (tp + fn); 0 for an empty reference",
+    higher_is_better=False,
+    counters=(OVERLAP,),
+    formula=lambda measured: _overlap(measured).missed,
+    pools=True,
+)
+DICE = optional(
+    Metric(
+        id="dice",
+        label="Dice",
+        short="Dice",
+        definition="2 tp / (2 tp + fp + fn); 1 when both masks are empty",
+        higher_is_better=True,
+        counters=(OVERLAP,),
+        formula=lambda measured: _overlap(measured).dice,
+        pools=True,
+    )
+)
+
+
+def _count_inner_bands(masks: MaskPair) -> Measurement:
+    intersection, union = boundary_iou_counts(*masks.regions())
+    return Measurement({"boundary_intersection": intersection, "boundary_union": union})
+
+
+def _boundary_iou(measured: Measurement) -> float:
+    union = measured.counts["boundary_union"]
+    return measured.counts["boundary_intersection"] / union if union else 1.0
+
+
+INNER_BANDS = Counter(
+    id="mask_inner_bands",
+    count=_count_inner_bands,
+    counts=integers("boundary_intersection", "boundary_union"),
+)
+BOUNDARY_IOU = optional(
+    Metric(
+        id="boundary_iou",
+        label="Boundary IoU",
+        short="BIoU",
+        definition="IoU of the masks' inner bands, 2% of the image's diagonal wide (Cheng et al.)",
+        higher_is_better=True,
+        counters=(INNER_BANDS,),
+        formula=_boundary_iou,
+        pools=True,
+    )
+)
+
+
+def _count_distances(masks: MaskPair) -> Measurement:
+    hd95, assd = surface_distances(*masks.regions())
+    return Measurement({"hd95": float(hd95), "assd": float(assd)})
+
+
+DISTANCES = Counter(id="mask_distances", count=_count_distances, counts=floats("hd95", "assd"))
+HD95 = optional(
+    Metric(
+        id="hd95",
+        label="HD95",
+        short="HD95",
+        definition="The larger of the two directed 95th percentiles of outline distance; "
+        + _EMPTY_DISTANCE,
+        higher_is_better=False,
+        counters=(DISTANCES,),
+        formula=count_as_score("hd95"),
+        unit="px",
+    )
+)
+ASSD = optional(
+    Metric(
+        id="assd",
+        label="ASSD",
+        short="ASSD",
+        definition=f"Mean outline distance over both directions; {_EMPTY_DISTANCE}",
+        higher_is_better=False,
+        counters=(DISTANCES,),
+        formula=count_as_score("assd"),
+        unit="px",
+    )
+)
+
+
+def _count_davis_outlines(masks: MaskPair) -> Measurement:
+    return Measurement(dict(zip(_DAVIS_NAMES, davis_counts(*masks.regions()), strict=True)))
+
+
+DAVIS_OUTLINES = Counter(
+    id="mask_davis_outlines", count=_count_davis_outlines, counts=integers(*_DAVIS_NAMES)
+)
+DAVIS_F = optional(
+    Metric(
+        id="davis_f",
+        label="DAVIS F",
+        short="F",
+        definition="Boundary F by the DAVIS 2017 rule, with a tolerance of 0.8% of the image's "
+        "diagonal",
+        higher_is_better=True,
+        counters=(DAVIS_OUTLINES,),
+        formula=lambda measured: _outlines(measured, prefix="davis_").boundary_f1,
+    )
+)
