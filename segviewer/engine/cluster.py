@@ -7,8 +7,10 @@ from concurrent.futures import CancelledError, Executor, Future
 from contextlib import contextmanager
 from typing import Any
 
+from segviewer.engine.processes import use_one_thread
 from segviewer.support.errors import InputError
 from segviewer.support.extras import require_extra
+from segviewer.support.libraries import library_versions
 from segviewer.support.version import __version__
 
 CONNECT_TIMEOUT_S = 10.0
@@ -72,7 +74,7 @@ class _ClusterExecutor(Executor):
         self._executor = client.get_executor(pure=False)
 
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **named: Any) -> Future[Any]:
-        call = _Call(__version__, pickle.dumps((work, arguments, named)))
+        call = _Call(_versions(), pickle.dumps((work, arguments, named)))
         outcome: Future[Any] = Future()
 
         def finish(sent: Future[bytes]) -> None:
@@ -88,19 +90,27 @@ class _ClusterExecutor(Executor):
 class _Call:
     """Runs where it is unpickled."""
 
-    def __init__(self, version: str, payload: bytes) -> None:
-        self._arguments = version, payload
+    def __init__(self, versions: dict[str, str], payload: bytes) -> None:
+        self._arguments = versions, payload
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _run, self._arguments
 
 
-def _run(version: str, payload: bytes) -> bytes:
-    if version != __version__:
-        # Its scores would be cached and exported as this version's.
-        raise InputError(
-            f"A worker has segviewer {__version__}, and this is {version}.",
-            "Install the same version on every worker.",
-        )
+def _versions() -> dict[str, str]:
+    return {"segviewer": __version__} | library_versions()
+
+
+def _run(versions: dict[str, str], payload: bytes) -> bytes:
+    """Runs one call on a worker, whose results are cached and exported under `versions`."""
+    own_versions = _versions()
+    for name, version in versions.items():
+        # A worker that lacks a library fails plainly if the work needs it.
+        if own_versions.get(name, version) != version:
+            raise InputError(
+                f"A worker has {name} {own_versions[name]}, and this is {version}.",
+                "Install the same version on every worker.",
+            )
+    use_one_thread()
     work, arguments, named = pickle.loads(payload)
     return pickle.dumps(work(*arguments, **named))

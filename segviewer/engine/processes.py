@@ -1,4 +1,8 @@
-"""Worker processes that are safe under Qt, in unguarded scripts, and when their parent dies."""
+"""Worker processes that are safe under Qt, in unguarded scripts, and when their parent dies.
+
+loky's workers also leave the script alone, but they start as `python -m`, which a frozen build
+cannot run.
+"""
 
 import multiprocessing
 import os
@@ -16,8 +20,11 @@ import numpy as np
 
 from segviewer.support.errors import Cancelled
 
+_MOST_WORKERS_ON_WINDOWS = 61
+"""Windows cannot wait on more processes at once."""
+
 _starting = threading.Lock()
-_unwanted = threading.Event()
+_cancelled = threading.Event()
 
 
 @contextmanager
@@ -54,10 +61,24 @@ SPAWN = _Context()
 
 
 def available_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    # Windows cannot wait on more than 61 workers.
-    return min(os.cpu_count() or 1, 61)
+    """The cores that this process may use, within its affinity and its container's CPU limit."""
+    # Imported here because most runs start no worker.
+    from loky import cpu_count
+
+    return int(cpu_count())
+
+
+def worker_count(jobs: int | None) -> int:
+    """The number of workers to start for `--jobs`, where None stands for all cores."""
+    wanted = jobs or available_cores()
+    if sys.platform == "win32":
+        return min(wanted, _MOST_WORKERS_ON_WINDOWS)
+    return wanted
+
+
+def use_one_thread() -> None:
+    """Workers already fill every core, so OpenCV's own threads would only compete with them."""
+    cv2.setNumThreads(1)
 
 
 def keep_freed_memory() -> None:
@@ -72,7 +93,7 @@ def prepare_worker(wanted: Connection | None = None) -> None:
     """Runs first in each worker. The parent closes the other end of `wanted` to cancel."""
     # Ctrl+C reaches the whole process group; the parent decides what stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    cv2.setNumThreads(1)
+    use_one_thread()
     keep_freed_memory()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if wanted:
@@ -81,13 +102,13 @@ def prepare_worker(wanted: Connection | None = None) -> None:
 
 def stop_if_unwanted() -> None:
     """Called between cases. Killing a worker instead could leave half a result in its pipe."""
-    if _unwanted.is_set():
+    if _cancelled.is_set():
         raise Cancelled
 
 
 def _notice_cancelling(wanted: Connection) -> None:
     wait([wanted])
-    _unwanted.set()
+    _cancelled.set()
 
 
 def _exit_with_parent() -> None:

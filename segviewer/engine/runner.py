@@ -7,21 +7,24 @@ from concurrent.futures import Executor, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
 from segviewer.engine.cluster import cluster_pool, require_dask
 from segviewer.engine.processes import (
     SPAWN,
-    available_cores,
     keep_freed_memory,
     prepare_worker,
     stop_if_unwanted,
+    worker_count,
 )
 from segviewer.support.errors import InputError
 
 Batch = TypeVar("Batch")
 Outcome = TypeVar("Outcome")
+Pool = AbstractContextManager[tuple[Executor, int]]
+"""Gives an executor, and the number of batches that it can work on at once."""
 
 # About what it costs to start workers: shorter work is finished sooner without them.
 _WORTH_WORKERS_S = 0.8
@@ -30,6 +33,8 @@ _HEARTBEAT_S = 0.1
 
 @dataclass(frozen=True)
 class Runner:
+    """Says where work runs: in this process, in local workers, or on a Dask cluster."""
+
     jobs: int | None = None
     """The number of processes. None takes all cores, once the work proves long enough."""
     scheduler: str | None = None
@@ -56,14 +61,11 @@ class Runner:
         `expected` is the most batches there can be. Close the iterator to end the workers.
         """
         batches = iter(batches)
-        workers = self.jobs or available_cores()
         keep_freed_memory()
         spent = 0.0
         for done, batch in enumerate(batches):
-            remaining = spent / done * (expected - done) if done else 0
-            asked = self.jobs is not None and expected > 1
-            if self.scheduler or (workers > 1 and (asked or remaining > _WORTH_WORKERS_S)):
-                pool = cluster_pool(self.scheduler) if self.scheduler else _local_pool(workers)
+            remaining_s = spent / max(done, 1) * (expected - done)
+            if pool := self._pool(batches=expected, remaining_s=remaining_s):
                 yield from _spread(work, chain([batch], batches), pool, heartbeat)
                 return
             started = time.perf_counter()
@@ -71,11 +73,24 @@ class Runner:
             spent += time.perf_counter() - started
             yield outcome
 
+    def _pool(self, *, batches: int, remaining_s: float) -> Pool | None:
+        """Where to send the remaining batches, or None to go on in this process."""
+        if self.scheduler:
+            return cluster_pool(self.scheduler)
+        was_asked = self.jobs is not None and batches > 1
+        if (was_asked or remaining_s > _WORTH_WORKERS_S) and self._workers > 1:
+            return _local_pool(self._workers)
+        return None
+
+    @cached_property
+    def _workers(self) -> int:
+        return worker_count(self.jobs)
+
 
 def _spread(
     work: Callable[[Batch], Outcome],
     batches: Iterator[Batch],
-    pool: AbstractContextManager[tuple[Executor, int]],
+    pool: Pool,
     heartbeat: Callable[[], None],
 ) -> Iterator[Outcome]:
     with pool as (executor, slots):

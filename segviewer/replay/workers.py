@@ -1,6 +1,7 @@
 """Runs a refiner in supervised processes, so that whatever it does costs at most one case.
 
-An executor cannot do this: it can neither stop one call nor outlive one worker.
+An executor cannot do this: it can neither stop one call nor outlive one worker. pebble's pool can,
+but it has no time limit for loading the refiner, and does not say how a loading worker ended.
 """
 
 import faulthandler
@@ -15,7 +16,7 @@ from contextlib import closing, suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
 
-from segviewer.engine.processes import SPAWN, available_cores, prepare_worker
+from segviewer.engine.processes import SPAWN, prepare_worker, worker_count
 from segviewer.engine.runner import Runner
 from segviewer.replay.call import MEND, Job, Recipe, Refined, load_refiner, refine
 from segviewer.support.errors import InputError
@@ -44,7 +45,7 @@ def run_refiner(
             for batch in answers:
                 yield from batch
     else:
-        workers = min(runner.jobs or available_cores(), most)
+        workers = min(worker_count(runner.jobs), most)
         yield from _supervise(recipe, iter(jobs), max(workers, 1), heartbeat)
 
 

@@ -1,10 +1,12 @@
 """A real Dask scheduler and real worker processes, all on the loopback address."""
 
+import pickle
 import socket
 import sys
 import time
 from contextlib import ExitStack, contextmanager
 
+import cv2
 import psutil
 import pytest
 
@@ -137,10 +139,11 @@ os.access = lambda path, mode: access(f"{path}.absent" if str(path).endswith("pn
     ("preparation", "words"),
     [
         ("import segviewer.engine.cluster as c; c.__version__ = '0.0.1'", "has segviewer 0.0.1"),
+        ("import cv2; cv2.__version__ = '3.0'", "has OpenCV 3.0"),
         ("sys.modules['segviewer.engine.cluster'] = None", "lack a module"),
         (BLIND, "workers cannot read"),
     ],
-    ids=["other version", "no segviewer", "other files"],
+    ids=["other version", "another OpenCV", "no segviewer", "other files"],
 )
 def test_unfit_worker_is_an_error_in_two_lines(address, corpus, cli, preparation, words):
     with workers(address, preparation):
@@ -193,3 +196,13 @@ def test_standalone_build_says_that_it_takes_no_extra(monkeypatch):
     monkeypatch.setattr(sys, "frozen", True, raising=False)
     with pytest.raises(InputError, match="standalone build cannot take the `cluster` extra"):
         Runner(scheduler="never-contacted")
+
+
+def test_a_worker_runs_opencv_on_one_thread():
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(4)
+    try:
+        answer = cluster._run({}, pickle.dumps((cv2.getNumThreads, (), {})))
+    finally:
+        cv2.setNumThreads(before)
+    assert pickle.loads(answer) == 1

@@ -6,10 +6,13 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
+import loky
 import pytest
 
-from segviewer.engine import runner
+from segviewer.engine import processes, runner
 from segviewer.engine.processes import stop_if_unwanted
 from segviewer.engine.runner import Runner
 from segviewer.support.errors import Cancelled, InputError
@@ -99,10 +102,31 @@ def process_id(batch):
 
 @pytest.mark.parametrize(("worth_s", "is_spread"), [(3600, False), (0, True)])
 def test_only_long_work_starts_workers(monkeypatch, worth_s, is_spread):
-    monkeypatch.setattr(runner, "available_cores", lambda: 2)
+    monkeypatch.setattr(processes, "available_cores", lambda: 2)
     monkeypatch.setattr(runner, "_WORTH_WORKERS_S", worth_s)
     ids = list(Runner().map(process_id, range(5), expected=5, heartbeat=lambda: None))
     assert (ids[0], ids[-1] != os.getpid(), len(ids)) == (os.getpid(), is_spread, 5)
+
+
+def test_workers_keep_to_the_cpu_limit_of_a_container(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
+    monkeypatch.setattr(loky.backend.context, "_cpu_count_cgroup", lambda cores: 3)
+    assert processes.worker_count(None) == 3
+    assert processes.worker_count(8) == 8
+
+
+def test_windows_gets_no_more_workers_than_it_can_wait_on(monkeypatch):
+    sizes = []
+
+    def pool(workers, *arguments, **named):
+        sizes.append(workers)
+        return ThreadPoolExecutor(1)
+
+    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(runner, "ProcessPoolExecutor", pool)
+    assert list(Runner(64).map(abs, [-1, -2], expected=2, heartbeat=lambda: None)) == [1, 2]
+    assert sizes == [61]
 
 
 def test_script_with_no_main_guard_can_use_workers_and_needs_neither_qt_nor_dask(corpus, tmp_path):
