@@ -22,7 +22,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 OLDEST_PYTHON = (3, 11)
+NEWEST_PYTHON_WITH_WHEELS = (3, 14)
 ORACLES = Path("tests", "metrics", "requirements.txt")
+LOCK = Path("tests", "lock.txt")
 TEST_PROGRAMS = {"Xvfb": "xvfb", "xdotool": "xdotool", "chromium": "chromium"}
 FONT_FOLDERS = ("/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts")
 SCREEN = "1920x1200x24"
@@ -112,6 +114,17 @@ def requirements_digest(installs: list[list[str]]) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def wheel_hint() -> str:
+    """The likely cause of a failed install, on a Python that is newer than some wheels."""
+    if sys.version_info[:2] <= NEWEST_PYTHON_WITH_WHEELS:
+        return ""
+    return (
+        f"\nh5py had no wheel for Python {sys.version_info.major}.{sys.version_info.minor} when "
+        "this was written. Run this with Python 3.11 to 3.14, or install HDF5's headers and a "
+        "C compiler so that pip can build it."
+    )
+
+
 def environment(name: str, installs: list[list[str]]) -> Path:
     """The Python of an environment in which each of `installs` has been given to pip."""
     folder = ROOT / name
@@ -125,7 +138,7 @@ def environment(name: str, installs: list[list[str]]) -> Path:
     pip = [str(python), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     for step in steps + [pip + each for each in installs]:
         if subprocess.call(step, cwd=ROOT):
-            sys.exit(f"This failed, for the reason above: {' '.join(step)}")
+            sys.exit(f"This failed, for the reason above: {' '.join(step)}{wheel_hint()}")
     # Written last, so that an interrupted install is repeated.
     stamp.write_text(digest, "utf-8")
     return python
@@ -166,7 +179,7 @@ def demo(arguments: list[str]) -> int:
 def test(arguments: list[str]) -> int:
     if sys.platform == "linux":
         provide(missing_basics() | missing_test_programs())
-    installs = [["--editable", ".[dev]"], ["--no-deps", "-r", str(ORACLES)]]
+    installs = [["-r", str(LOCK), "--editable", ".[dev]"], ["--no-deps", "-r", str(ORACLES)]]
     pytest = [str(environment(".venv-test", installs)), "-m", "pytest"]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(cores or 1, MOST_TEST_WORKERS)

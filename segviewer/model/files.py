@@ -1,6 +1,9 @@
 """Reads the bytes that a locator points to."""
 
+import os
+
 from segviewer.model.case import Locator
+from segviewer.pixels.limits import check_bytes
 from segviewer.support.errors import InputError, os_reason
 
 
@@ -15,6 +18,8 @@ def fetch(locator: Locator) -> bytes:
         if locator.fetch:
             return locator.fetch(locator)
         with open(locator.path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            check_bytes(size, f"Its size, {size / 2**30:.1f} GiB,")
             return file.read()
     except OSError as error:
         raise unreadable(error) from error

@@ -127,3 +127,13 @@ def test_virtual_display_is_stopped_afterwards(bootstrap):
     with bootstrap.virtual_display() as display:
         assert os.path.exists(f"/tmp/.X11-unix/X{display[1:]}") and servers() > before
     assert servers() == before
+
+
+def test_a_failed_install_on_a_python_without_wheels_says_so(bootstrap, system, monkeypatch):
+    system.refused = "."
+    with pytest.raises(SystemExit) as on_this_python:
+        bootstrap.environment(".venv", INSTALLS)
+    monkeypatch.setattr(bootstrap, "NEWEST_PYTHON_WITH_WHEELS", (3, 10))
+    with pytest.raises(SystemExit, match="h5py had no wheel") as on_a_newer_one:
+        bootstrap.environment(".venv", INSTALLS)
+    assert str(on_a_newer_one.value).startswith(str(on_this_python.value).splitlines()[0])
