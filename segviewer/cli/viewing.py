@@ -18,12 +18,12 @@ from segviewer.pixels.codec import picture_to_png
 from segviewer.render.look import ROLES, Layout, Role, View, first_look
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError
+from segviewer.tasks import DEFAULT_TASK, TASKS
 from segviewer.workspace.exporting import ExportOptions, export
 from segviewer.workspace.places import demo_home
 from segviewer.workspace.settings import Settings
 from segviewer.workspace.snapshot import Zoom, snapshot
 
-_DEMO_TASKS = ("mask", "labels", "matte", "commands")
 _LARGEST_SNAPSHOT_PX = 16_000
 
 
@@ -56,7 +56,7 @@ def open_command(
 @click.command("demo")
 @click.argument("directory", type=PATH, required=False, metavar="[DIR]")
 @click.option("--cases", type=click.IntRange(min=1), default=50, show_default=True, metavar="N")
-@click.option("--task", type=click.Choice(_DEMO_TASKS), default="mask", show_default=True)
+@click.option("--task", type=click.Choice(list(TASKS)), default=DEFAULT_TASK, show_default=True)
 @click.option("--no-open", is_flag=True, help="Only write the corpus.")
 def demo_command(directory: Path | None, cases: int, task: str, no_open: bool) -> int:
     """Draw a synthetic corpus and open it; with no display, score and export it."""

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from segviewer.metrics.mask import binary
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Mask
 from segviewer.support.errors import InputError
 
 
@@ -50,18 +50,20 @@ def unit_scale(values: Array) -> Array:
     return alpha
 
 
-def mostly_opaque(values: Array) -> Array:
+def mostly_opaque(values: Array) -> Mask:
     """Where a checked array's alpha is 0.5 or more."""
-    return values > full_scale(values) // 2 if values.dtype.kind == "u" else values >= 0.5
+    if values.dtype.kind == "u":
+        return values > full_scale(values) // 2
+    return values >= 0.5
 
 
-def unknown_band(trimap: Array) -> Array:
+def unknown_band(trimap: Array) -> Mask:
     """The pixels between a trimap's background and foreground; booleans are the band itself."""
     trimap = checked_alpha(trimap, "trimap")
     return trimap if trimap.dtype == np.bool_ else _partly_transparent(trimap)
 
 
-def derive_band(reference: ArrayLike, width_px: float) -> Array:
+def derive_band(reference: ArrayLike, width_px: float) -> Mask:
     """An unknown band for a matte without a trimap.
 
     It holds the pixels at dx² + dy² <= width_px² from a partly transparent pixel or from the 0.5
@@ -81,11 +83,11 @@ def derive_band(reference: ArrayLike, width_px: float) -> Array:
     return _grow_by_disc(edge | _partly_transparent(matte), float(width_px))
 
 
-def _partly_transparent(values: Array) -> Array:
+def _partly_transparent(values: Array) -> Mask:
     return (values > 0) & (values < full_scale(values))
 
 
-def _grow_by_disc(mask: Array, radius_px: float) -> Array:
+def _grow_by_disc(mask: Mask, radius_px: float) -> Mask:
     """Dilates by a disc as a union of rectangles, at a cost that follows its radius, not area."""
     radius_px = min(radius_px, math.hypot(*mask.shape) + 1)
     squared = math.floor(radius_px * radius_px)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from segviewer.metrics.alpha import full_scale, unit_scale
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Indices, Levels, Mask
 from segviewer.pixels.geometry import bounding_box
 
 # Multiplied out as MMagic does: the sixth is 0.6000000000000001, which 8-bit alpha 153 fails.
@@ -15,7 +15,7 @@ _PIXELS_AT_ONCE = 1 << 16
 _MOST_FILLS = 8
 
 
-def connected_steps(prediction: Array, reference: Array) -> Array:
+def connected_steps(prediction: Levels, reference: Levels) -> Array:
     """For each pixel, how many thresholds in a row leave it in the largest shared region."""
     passed = np.minimum(_thresholds_passed(prediction), _thresholds_passed(reference))
     steps = np.zeros(passed.shape, np.uint8)
@@ -47,7 +47,7 @@ def connectivity_error(predicted_alpha: Array, reference_alpha: Array, steps: Ar
     return np.abs(predicted, out=predicted)
 
 
-def _thresholds_passed(matte: Array) -> Array:
+def _thresholds_passed(matte: Levels) -> Array:
     if matte.dtype == np.uint8:
         levels = unit_scale(np.arange(256, dtype=np.uint8))
         table = np.searchsorted(_THRESHOLDS, levels, "right").astype(np.uint8)
@@ -63,7 +63,7 @@ def _thresholds_passed(matte: Array) -> Array:
     return passed
 
 
-def _cuts(matte: Array) -> Array:
+def _cuts(matte: Levels) -> Array:
     """The least value of the matte's own type that passes each threshold, to spare converting."""
     if matte.dtype.kind == "u":
         values = np.arange(full_scale(matte) + 1).astype(matte.dtype)
@@ -74,7 +74,7 @@ def _cuts(matte: Array) -> Array:
     return _THRESHOLDS
 
 
-def _largest_region(mask: Array) -> Array:
+def _largest_region(mask: Mask) -> Mask:
     """The largest 4-connected region of a mask that is not empty; the first by rows wins a tie."""
     # A clear last column stops runs from continuing into the next row.
     canvas = np.zeros((mask.shape[0], mask.shape[1] + 1), np.uint8)
@@ -87,10 +87,11 @@ def _largest_region(mask: Array) -> Array:
         labels = cv2.connectedComponents(canvas, connectivity=4)[1]
     label_of_run = labels.take(starts)
     areas = np.bincount(label_of_run, weights=lengths)
-    return labels[:, :-1] == int(label_of_run[areas[label_of_run].argmax()])
+    largest = int(label_of_run[areas[label_of_run].argmax()])
+    return np.equal(labels[:, :-1], largest)
 
 
-def _fill_large_regions(canvas: Array, starts: Array, lengths: Array) -> bool:
+def _fill_large_regions(canvas: Array, starts: Indices, lengths: Indices) -> bool:
     """Numbers regions from 2; True once one of them outweighs all that is still 1.
 
     Long runs usually lie in the few regions that hold most of a mask, and filling those takes a

@@ -12,7 +12,7 @@ import numpy as np
 from segviewer.metrics.nearest import squared_distances
 from segviewer.metrics.rounding import nine_digits
 from segviewer.model.tolerance import tolerance_px
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Mask
 from segviewer.pixels.geometry import as_bytes, bounding_box, outline, within_reach
 
 DAVIS_TOLERANCE = "0.8%"
@@ -23,7 +23,7 @@ def boundary_band_px(width: int, height: int) -> int:
     return max(round(_diagonal_px(width, height) / 50), 1)
 
 
-def boundary_iou_counts(prediction: Array, reference: Array) -> tuple[int, int]:
+def boundary_iou_counts(prediction: Mask, reference: Mask) -> tuple[int, int]:
     """Intersection and union of the masks' inner bands; the union is 0 only if both are empty."""
     box = bounding_box(prediction, reference)
     if box is None:
@@ -35,7 +35,7 @@ def boundary_iou_counts(prediction: Array, reference: Array) -> tuple[int, int]:
     return _count(predicted & expected), _count(predicted | expected)
 
 
-def surface_distances(prediction: Array, reference: Array) -> tuple[float, float]:
+def surface_distances(prediction: Mask, reference: Mask) -> tuple[float, float]:
     """HD95 and ASSD between the outlines, in pixels, by MONAI's symmetric rule.
 
     HD95 is the larger of the two directed 95th percentiles; ASSD is the mean of both directions
@@ -58,7 +58,7 @@ def surface_distances(prediction: Array, reference: Array) -> tuple[float, float
     )
 
 
-def davis_counts(prediction: Array, reference: Array) -> tuple[int, int, int, int]:
+def davis_counts(prediction: Mask, reference: Mask) -> tuple[int, int, int, int]:
     """`MaskScore`'s outline_pred, outline_ref, matched_pred and matched_ref by the DAVIS rule.
 
     Its `boundary_f1` of them is DAVIS's F. The image's edge is no boundary here, so a full mask
@@ -80,7 +80,7 @@ def davis_counts(prediction: Array, reference: Array) -> tuple[int, int, int, in
     )
 
 
-def _count(mask: Array) -> int:
+def _count(mask: Mask) -> int:
     return int(np.count_nonzero(mask))
 
 
@@ -88,11 +88,11 @@ def _diagonal_px(width: int, height: int) -> float:
     return math.sqrt(width * width + height * height)
 
 
-def _inner_band(mask: Array, band_px: int) -> Array:
+def _inner_band(mask: Mask, band_px: int) -> Mask:
     """Foreground within `band_px` of background by chessboard distance; outside is background."""
     square = np.ones((2 * band_px + 1, 2 * band_px + 1), np.uint8)
     core = cv2.erode(as_bytes(mask), square, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
-    return mask & (core == 0)
+    return mask & np.equal(core, 0)
 
 
 def _percentile_95(distances: Array) -> float:
@@ -100,10 +100,10 @@ def _percentile_95(distances: Array) -> float:
     rank, hundredths = divmod(95 * (distances.size - 1), 100)
     neighbours = [rank, min(rank + 1, distances.size - 1)]
     below, above = np.partition(distances, neighbours)[neighbours].tolist()
-    return below + (above - below) * hundredths / 100
+    return float(below + (above - below) * hundredths / 100)
 
 
-def _davis_boundary(mask: Array) -> Array:
+def _davis_boundary(mask: Mask) -> Mask:
     """Pixels that differ from their right, lower or lower-right neighbour, where there is one."""
     boundary = np.zeros(mask.shape, np.bool_)
     boundary[:, :-1] = mask[:, :-1] != mask[:, 1:]

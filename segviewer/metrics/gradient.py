@@ -7,14 +7,15 @@ import cv2
 import numpy as np
 
 from segviewer.metrics.alpha import full_scale
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Levels
 
 FILTER_REACH_PX = 4
 _SIGMA_PX = 1.4
 
 
 def _unit_length(taps: list[float]) -> Array:
-    return np.array(taps) / math.sqrt(math.fsum(tap * tap for tap in taps))
+    length = math.sqrt(math.fsum(tap * tap for tap in taps))
+    return np.array([tap / length for tap in taps])
 
 
 # The 9x9 filter is the product of these two, so it runs as two passes of nine taps.
@@ -26,7 +27,7 @@ _SMOOTH = _unit_length(list(_BELL.values()))
 _SLOPE = _unit_length([offset * height for offset, height in _BELL.items()])
 
 
-def stretch_gain(matte: Array) -> float:
+def stretch_gain(matte: Levels) -> float:
     """The factor that stretches a whole matte to span 0 to 1; 0 for a flat one."""
     span = (float(matte.max()) - float(matte.min())) / full_scale(matte)
     return 1 / span if span > sys.float_info.epsilon else 0.0

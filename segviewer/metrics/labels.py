@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from segviewer.metrics.mask import MaskScore, binary, count_mask, same_size_planes
 from segviewer.model.tolerance import Tolerance, tolerance_px
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Indices, LabelMap, Mask
 from segviewer.pixels.geometry import Box
 from segviewer.support.errors import InputError
 
@@ -57,8 +57,8 @@ class LabelScore:
 class _Runs(NamedTuple):
     """Stretches of a row along which neither map changes; one entry for each in every array."""
 
-    row: Array
-    left: Array
+    row: Indices
+    left: Indices
     length: Array
     predicted: Array
     expected: Array
@@ -98,10 +98,12 @@ def score_labels(
     for class_id, box in zip(ids.tolist(), boxes, strict=True):
         if class_id == ignore_id:
             continue
-        masks = predicted[box.slices] == class_id, expected[box.slices] == class_id
+        predicted_mask = predicted[box.slices] == class_id
+        expected_mask = expected[box.slices] == class_id
         if kept is not None:
-            masks = masks[0] & kept[box.slices], masks[1] & kept[box.slices]
-        classes[class_id] = count_mask(*masks, radius_px)
+            predicted_mask &= kept[box.slices]
+            expected_mask &= kept[box.slices]
+        classes[class_id] = count_mask(predicted_mask, expected_mask, radius_px)
     return LabelScore(
         classes=classes,
         confusion=_confusion(ids, expected_rank, predicted_rank, runs.length),
@@ -127,7 +129,7 @@ def _omitted_ids(omit: Iterable[int]) -> frozenset[int]:
     return frozenset(map(int, ids))
 
 
-def _ignored(ignore: ArrayLike | None, reference: Array) -> tuple[int | None, Array | None]:
+def _ignored(ignore: ArrayLike | None, reference: Array) -> tuple[int | None, Mask | None]:
     """The ignore value, if one is given, and the pixels that count, unless that is all of them."""
     if ignore is None:
         return None, None
@@ -141,19 +143,23 @@ def _ignored(ignore: ArrayLike | None, reference: Array) -> tuple[int | None, Ar
             f"Pass a whole number up to {LARGEST_CLASS_ID}, such as 255, or a mask of pixels.",
         )
     kept = reference != int(given)
-    return int(given), None if kept.all() else kept
+    if kept.all():
+        return int(given), None
+    return int(given), kept
 
 
-def _integers(labels: Array, name: str) -> Array:
+def _integers(labels: Array, name: str) -> LabelMap:
     if labels.dtype.kind == "f":
         raise InputError(
             f"The {name} holds {labels.dtype} values, not class ids.",
             "Pass integers; take the argmax of per-class scores first.",
         )
-    return binary(labels, name).view(np.uint8) if labels.dtype == np.bool_ else labels
+    if labels.dtype == np.bool_:
+        return binary(labels, name).view(np.uint8)
+    return labels
 
 
-def _joint_runs(prediction: Array, reference: Array, kept: Array | None) -> _Runs:
+def _joint_runs(prediction: LabelMap, reference: LabelMap, kept: Mask | None) -> _Runs:
     begins = np.zeros(reference.shape, np.bool_)
     begins[:, 0] = True
     for plane in (prediction, reference, kept):
@@ -179,7 +185,7 @@ def _present_ids(values: Array, ignore_id: int | None, name: str) -> Array:
     return ids.astype(np.int64)
 
 
-def _joint_boxes(runs: _Runs, sides: tuple[Array, Array], count: int) -> list[Box]:
+def _joint_boxes(runs: _Runs, sides: tuple[Indices, Indices], count: int) -> list[Box]:
     """For each rank, the box around its pixels in both maps."""
     left, top = np.full((2, count), np.iinfo(np.int64).max)
     right, bottom = np.zeros((2, count), np.int64)
@@ -192,7 +198,7 @@ def _joint_boxes(runs: _Runs, sides: tuple[Array, Array], count: int) -> list[Bo
 
 
 def _confusion(
-    ids: Array, expected_rank: Array, predicted_rank: Array, length: Array
+    ids: Array, expected_rank: Indices, predicted_rank: Indices, length: Array
 ) -> tuple[tuple[int, int, int], ...]:
     cells, cell_of_run = np.unique(expected_rank * ids.size + predicted_rank, return_inverse=True)
     pixels = np.zeros(cells.size, np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from segviewer.model.tolerance import Tolerance, tolerance_px
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Mask
 from segviewer.pixels.bits import BitPair, Bits
 from segviewer.pixels.geometry import Box, bounding_box, outline, within_reach
 from segviewer.support.errors import InputError
@@ -19,7 +19,11 @@ _BYTES = {np.dtype(np.bool_), np.dtype(np.uint8)}
 
 @dataclass(frozen=True)
 class MaskScore:
-    """Pixel counts, and the scores that are each one division of them."""
+    """The pixel counts of one prediction, and the scores that follow from them.
+
+    `tp`, `fp` and `fn` count the overlap. `outline_pred` and `outline_ref` count each mask's
+    outline, and `matched_pred` and `matched_ref` the part of it within the tolerance of the other.
+    """
 
     tp: int = 0
     fp: int = 0
@@ -91,7 +95,7 @@ def score_mask(
     return score
 
 
-def count_mask(prediction: Array, reference: Array, radius_px: float) -> MaskScore:
+def count_mask(prediction: Mask, reference: Mask, radius_px: float) -> MaskScore:
     """`score_mask` for boolean arrays that are already checked."""
     if radius_px > BitPair.LONGEST_REACH_PX:
         return _count_far(prediction, reference, radius_px)
@@ -104,13 +108,14 @@ def count_bits(prediction: Bits, reference: Bits, radius_px: float) -> MaskScore
 
 
 def _count_near(pair: BitPair, radius_px: float) -> MaskScore:
-    tp, edges = pair.shared(pair.words), pair.outline(pair.words)
+    tp = pair.shared(pair.words)
+    edges = pair.outline(pair.words)
     matched = edges & pair.swapped(pair.grown(edges, radius_px))
     predicted, expected, *outlines = pair.counts(pair.words, edges, matched)
     return MaskScore(tp, predicted - tp, expected - tp, *outlines)
 
 
-def _count_far(prediction: Array, reference: Array, radius_px: float) -> MaskScore:
+def _count_far(prediction: Mask, reference: Mask, radius_px: float) -> MaskScore:
     box = bounding_box(prediction, reference)
     if box is None:
         return MaskScore()
@@ -129,7 +134,7 @@ def _count_far(prediction: Array, reference: Array, radius_px: float) -> MaskSco
     )
 
 
-def _count(mask: Array) -> int:
+def _count(mask: Mask) -> int:
     return int(np.count_nonzero(mask))
 
 
@@ -165,15 +170,16 @@ def _require_binary(values: Array, box: Box, area_px: int, name: str) -> None:
     binary(values, name)
 
 
-def binary(values: Array, name: str) -> Array:
+def binary(values: Array, name: str) -> Mask:
     """`values` as clean booleans, refusing anything that would need a threshold."""
     if values.dtype == np.bool_:
         # Pillow's 1-bit images give booleans whose bytes are 0 and 255.
-        return values.view(np.uint8) != 0
-    foreground = values != 0
+        return np.not_equal(values.view(np.uint8), 0)
+    foreground: Mask = values != 0
     top = values.max()
     is_soft = values.dtype.kind == "f" and 0 < top < 1
-    if is_soft or _count(foreground) != (_count(values == top) if top > 0 else 0):
+    at_top = _count(values == top) if top > 0 else 0
+    if is_soft or _count(foreground) != at_top:
         raise InputError(
             f"The {name} is not binary: its values run from {values.min()} to {top}.",
             "Threshold it yourself (such as `values >= 0.5`), or pick one class.",

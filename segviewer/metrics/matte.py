@@ -19,7 +19,7 @@ from segviewer.metrics.connectivity import connected_steps, connectivity_error
 from segviewer.metrics.gradient import FILTER_REACH_PX, gradient_magnitude, stretch_gain
 from segviewer.metrics.mask import MaskScore, same_size_planes
 from segviewer.metrics.rounding import nine_digits
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Levels
 from segviewer.pixels.geometry import Box
 
 __all__ = ["MatteScore", "derive_band", "score_matte", "to_alpha"]
@@ -142,7 +142,7 @@ def score_matte(
     )
 
 
-def _pixel_errors(prediction: Array, reference: Array) -> Iterator[tuple[Box, list[Array]]]:
+def _pixel_errors(prediction: Levels, reference: Levels) -> Iterator[tuple[Box, list[Array]]]:
     """The absolute, squared, gradient and connectivity errors of each tile that may have any."""
     height, width = reference.shape
     predicted_gain, reference_gain = stretch_gain(prediction), stretch_gain(reference)
@@ -177,4 +177,6 @@ def _totals(tile_sums: list[list[float]]) -> tuple[float, float, float, float]:
     absolute, squared, gradient, connectivity = (
         nine_digits(math.fsum(sums[index] for sums in tile_sums)) for index in range(4)
     )
-    return absolute, squared, gradient if gradient > _GRADIENT_NOISE else 0.0, connectivity
+    if gradient <= _GRADIENT_NOISE:
+        gradient = 0.0
+    return absolute, squared, gradient, connectivity

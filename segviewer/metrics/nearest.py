@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Indices, Mask
 
 # Bounds the temporary arrays, and keeps them in the processor's cache.
 _CANDIDATES_AT_ONCE = 1 << 16
 
 
-def squared_distances(points: Array, targets: Array) -> Array:
+def squared_distances(points: Mask, targets: Mask) -> Array:
     """dx² + dy² from each pixel of `points`, in row order, to the nearest pixel of `targets`.
 
     Both are boolean arrays of one size, and `targets` is not empty.
@@ -29,7 +29,7 @@ def squared_distances(points: Array, targets: Array) -> Array:
     )
 
 
-def _vertical_gaps(targets: Array) -> Array:
+def _vertical_gaps(targets: Mask) -> Array:
     """The distance from each pixel to the nearest target in its own column."""
     gaps = np.where(targets, np.int32(0), np.int32(len(targets)))
     for sweep in (gaps, gaps[::-1]):
@@ -38,7 +38,7 @@ def _vertical_gaps(targets: Array) -> Array:
     return gaps
 
 
-def _search_columns(points: Array, gaps: Array, columns: Array) -> Array:
+def _search_columns(points: Mask, gaps: Array, columns: Indices) -> Array:
     """Finds the column that holds each point's nearest target.
 
     Along a row that column never moves left, so the answer for the middle point splits the

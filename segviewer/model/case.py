@@ -8,7 +8,7 @@ import msgspec
 
 from segviewer.model.config import REFERENCE
 from segviewer.model.problem import Problem
-from segviewer.pixels import Array
+from segviewer.pixels import Photo
 from segviewer.pixels.decode import Raster
 from segviewer.support.errors import ReadWarning
 
@@ -69,18 +69,19 @@ class LayerRecord(msgspec.Struct, frozen=True, array_like=True, omit_defaults=Tr
 
 @dataclass(frozen=True)
 class CasePixels:
-    """Read-only arrays of one case, all of one size. `layers` is by source name."""
+    """The read-only photo and layers of one case, all of one size. `layers` is by source name."""
 
     case_id: str
     width: int
     height: int
-    photo: Array | None
-    layers: Mapping[str, Array]
+    photo: Photo | None
+    layers: Mapping[str, Any]
+    """Of the task's layer kind."""
     hashes: Mapping[str, str] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     orientation: int = 1
     """The EXIF value by which the photo was turned."""
 
     @property
-    def reference(self) -> Array | None:
+    def reference(self) -> Any:
         return self.layers.get(REFERENCE)

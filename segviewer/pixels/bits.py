@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Mask, MaskLayer
 from segviewer.pixels.geometry import Box
 
 # NumPy would make an array of a plain number at every shift.
@@ -23,7 +23,7 @@ class Bits(NamedTuple):
     """The bytes in `box`, each with its leftmost pixel in the lowest bit."""
 
     @classmethod
-    def of(cls, mask: Array) -> "Bits":
+    def of(cls, mask: Mask | MaskLayer) -> "Bits":
         """Every value but 0 is set."""
         packed = _packed_rows(mask)
         box = Box.around(packed)
@@ -34,7 +34,7 @@ class Bits(NamedTuple):
         """None unless `pixels` are bytes of 0 and 1."""
         return cls.of(pixels) if is_two_valued(pixels) else None
 
-    def unpacked(self) -> Array:
+    def unpacked(self) -> MaskLayer:
         packed = np.zeros((self.height, (self.width + 7) // 8), np.uint8)
         packed[self.box.slices] = self.inside
         return np.unpackbits(packed, axis=1, count=self.width, bitorder="little")
@@ -44,7 +44,7 @@ def is_two_valued(pixels: Array) -> bool:
     return pixels.dtype == np.uint8 and pixels.max() <= 1
 
 
-def _packed_rows(mask: Array) -> Array:
+def _packed_rows(mask: Mask | MaskLayer) -> Array:
     if mask.shape[1] % 8 == 0 and mask.flags.c_contiguous:
         # The end of each row is packed slowly, and this way there is only one.
         return np.packbits(mask, bitorder="little").reshape(len(mask), -1)
@@ -73,7 +73,7 @@ class BitPair:
         self.words: Array = grid.reshape(-1).view("<u8")
 
     @classmethod
-    def of(cls, first: Array, second: Array, reach_px: int) -> "BitPair":
+    def of(cls, first: Mask | MaskLayer, second: Mask | MaskLayer, reach_px: int) -> "BitPair":
         """Quicker than from two `Bits.of`, because only one box is sought."""
         one, other = _packed_rows(first), _packed_rows(second)
         box, (height, width) = Box.around(one | other), first.shape

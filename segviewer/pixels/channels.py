@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Levels, Mask
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.reading import Reading, ReadOptions
 from segviewer.support.errors import InputError, ReadWarning
@@ -164,7 +164,7 @@ def _ids_from_colors(reading: Reading, table: dict[str, int]) -> Reading:
     return reading.then(_looked_up(packed, found, labels), "by colour table")
 
 
-def levels_of(reading: Reading) -> Array:
+def levels_of(reading: Reading) -> Levels:
     """Probabilities or alpha, as 8-bit, 16-bit or float values whose full scale is 1."""
     values = reading.pixels
     if values.ndim == 3:
@@ -184,11 +184,12 @@ def levels_of(reading: Reading) -> Array:
     return values if values.dtype == np.float64 else values.astype(np.float32)
 
 
-def scale_of(levels: Array) -> int:
-    return 1 if levels.dtype.kind == "f" else int(np.iinfo(levels.dtype).max)
+def scale_of(levels: Levels) -> int:
+    """The value that stands for 1."""
+    return 1 if levels.dtype.kind == "f" else (1 << 8 * levels.itemsize) - 1
 
 
-def at_least(levels: Array, threshold: float) -> Array:
+def at_least(levels: Levels, threshold: float) -> Mask:
     """Where the levels reach `threshold`, on a scale of 0 to 1."""
     if levels.dtype.kind == "f":
         # In the array's own precision, so that a stored 0.7 reaches a threshold of 0.7.

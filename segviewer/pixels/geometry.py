@@ -2,12 +2,12 @@
 
 import math
 from functools import reduce
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
 
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Mask, MaskLayer
 
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 # Past this radius, searching the sparse outline beats dilating the whole picture.
@@ -23,7 +23,7 @@ class Box(NamedTuple):
     bottom: int
 
     @classmethod
-    def around(cls, mask: Array) -> "Box":
+    def around(cls, mask: Mask | MaskLayer) -> "Box":
         """As `bounding_box`, but with no area if the mask is empty."""
         left, top, width, height = cv2.boundingRect(as_bytes(mask))
         return cls(left, top, left + width, top + height)
@@ -61,12 +61,14 @@ class Box(NamedTuple):
         )
 
 
-def as_bytes(mask: Array) -> Array:
+def as_bytes(mask: Mask | MaskLayer) -> MaskLayer:
     """A boolean mask as 0/1 bytes for OpenCV, without a copy."""
-    return mask.view(np.uint8) if mask.dtype == np.bool_ else mask
+    if mask.dtype == np.bool_:
+        return mask.view(np.uint8)
+    return cast(MaskLayer, mask)
 
 
-def bounding_box(*masks: Array) -> Box | None:
+def bounding_box(*masks: Mask | MaskLayer) -> Box | None:
     """The smallest box around every non-zero pixel of boolean or byte masks; None if empty."""
     box = reduce(Box.joined, map(Box.around, masks))
     return box if box.width else None
@@ -79,7 +81,7 @@ def resized_nearest(layer: Array, width: int, height: int) -> Array:
     return layer[rows[:, None], columns]
 
 
-def outline(mask: Array) -> Array:
+def outline(mask: Mask | MaskLayer) -> Mask:
     """Foreground pixels with background among their four neighbours; outside is background.
 
     `mask` is boolean or 0/1 bytes. The metric, the boundary view and the SVGs all use this.
@@ -89,7 +91,7 @@ def outline(mask: Array) -> Array:
     return cv2.bitwise_xor(inside, core).view(np.bool_)
 
 
-def within_reach(points: Array, targets: Array, radius: float) -> Array:
+def within_reach(points: Mask, targets: Mask, radius: float) -> Mask:
     """The pixels of `points` that have a pixel of `targets` at dx² + dy² <= radius²."""
     radius = min(radius, math.hypot(*points.shape) + 1)
     squared = math.floor(radius * radius)
@@ -100,7 +102,7 @@ def within_reach(points: Array, targets: Array, radius: float) -> Array:
     return cv2.bitwise_and(as_bytes(points), cv2.dilate(as_bytes(targets), disc)).view(np.bool_)
 
 
-def _search_rows(points: Array, targets: Array, squared: int) -> Array:
+def _search_rows(points: Mask, targets: Mask, squared: int) -> Mask:
     height, width = points.shape
     reached = np.zeros(points.size, np.bool_)
     candidates = np.flatnonzero(targets)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Photo
 from segviewer.pixels.orientation import ORIENTATION_TAG, turned
 from segviewer.pixels.pillow_files import deep_png_colour, has_deep_png_colour, open_image
 from segviewer.pixels.tiff import Tiff, is_tiff, open_tiff
@@ -48,7 +48,7 @@ def read_photo_header(data: bytes) -> PhotoHeader:
 
 def decode_photo(
     data: bytes, orientation: int = 1, *, bands: Sequence[int] = (), stretch_colour: bool = True
-) -> Array:
+) -> Photo:
     """H×W×3 RGB bytes, turned as the EXIF value `orientation` says.
 
     `bands` are the one or three bands to show, counted from 1. Values deeper than 8 bits are

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from segviewer.pixels import Array
+from segviewer.pixels import Indices, Mask
 
 
-def to_runs(mask: Array) -> Array:
+def to_runs(mask: Mask) -> Indices:
     """An (N, 3) array of x, y and length, in reading order."""
     edges = np.diff(mask.astype(np.int8), axis=1, prepend=np.int8(0), append=np.int8(0))
     rows, columns = np.nonzero(edges)
     return np.column_stack([columns[0::2], rows[0::2], columns[1::2] - columns[0::2]])
 
 
-def from_runs(runs: Array, width: int, height: int) -> Array:
+def from_runs(runs: Indices, width: int, height: int) -> Mask:
     """The boolean mask that `runs` cover. Raises ValueError if one leaves the picture."""
     x, y, length = runs.reshape(-1, 3).T
     if ((x < 0) | (y < 0) | (length < 1) | (x + length > width) | (y >= height)).any():

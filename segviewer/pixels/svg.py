@@ -4,13 +4,13 @@ import re
 
 import numpy as np
 
-from segviewer.pixels import Array
+from segviewer.pixels import Mask
 from segviewer.pixels.runs import from_runs, to_runs
 
 _RUN = re.compile(rb"M(\d{1,9}) (\d{1,9})h(\d{1,9})v1")
 
 
-def mask_to_svg(mask: Array, color: str) -> bytes:
+def mask_to_svg(mask: Mask, color: str) -> bytes:
     """One path for all runs: separate shapes would leave seams at fractional zooms."""
     height, width = mask.shape
     path = "".join(f"M{x} {y}h{n}v1h-{n}z" for x, y, n in to_runs(mask).tolist())
@@ -20,7 +20,7 @@ def mask_to_svg(mask: Array, color: str) -> bytes:
     ).encode()
 
 
-def svg_to_mask(svg: bytes, width: int, height: int, color: str) -> Array:
+def svg_to_mask(svg: bytes, width: int, height: int, color: str) -> Mask:
     """Raises ValueError unless `svg` is exactly the drawing of the mask that it yields."""
     runs = np.array(_RUN.findall(svg), "S9").astype(np.int64)
     mask = from_runs(runs, width, height)
