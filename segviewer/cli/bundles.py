@@ -23,10 +23,12 @@ from segviewer.cli.options import (
     json_option,
     scheduler_option,
     scoring_options,
+    source_options,
 )
 from segviewer.cli.output import print_json, progress_bar, say
 from segviewer.engine.runner import Runner
 from segviewer.model.results import Results
+from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.workspace import checking
 from segviewer.workspace.evaluation import Evaluation, require_reference
@@ -124,12 +126,18 @@ def print_verification(verification: Verification) -> None:
 @json_option
 @jobs_option
 @scheduler_option
+@source_options
 def verify_command(
-    bundle: Path, corpus: Path | None, as_json: bool, jobs: int | None, scheduler: str | None
+    bundle: Path,
+    corpus: Path | None,
+    as_json: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    sources: NamedSources,
 ) -> int:
     """Check a bundle's files, arithmetic and pixels; exit 1 on any mismatch."""
     with progress_bar() as progress:
-        verification = checking.verify(bundle, corpus, Runner(jobs, scheduler), progress)
+        verification = checking.verify(bundle, corpus, Runner(jobs, scheduler), progress, sources)
     if as_json:
         print_json(verification)
     else:

@@ -1,17 +1,20 @@
 """`init`."""
 
+import os
 from pathlib import Path
 
 import click
 
 from segviewer.analysis.tables import Cell, Table
-from segviewer.cli.options import PATH
+from segviewer.cli.options import PATH, source_options
 from segviewer.cli.output import print_problems, print_table, say
 from segviewer.engine.survey import survey
-from segviewer.model.config import CONFIG_NAME
+from segviewer.model.config import CONFIG_NAME, Config
 from segviewer.model.text import counted
 from segviewer.sources.config_edit import config_text, edit_config
+from segviewer.sources.config_file import read_config
 from segviewer.sources.discovery import open_corpus
+from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 
 _MOST_UNPAIRED = 10
@@ -20,11 +23,14 @@ _MOST_UNPAIRED = 10
 @click.command("init")
 @click.argument("directory", type=PATH, metavar="DIR")
 @click.option("--dry-run", is_flag=True, help="Print the file instead of writing it.")
-def init_command(directory: Path, dry_run: bool) -> None:
+@source_options
+def init_command(directory: Path, dry_run: bool, sources: NamedSources) -> None:
     """Print what is detected in a folder, and write it as segviewer.toml."""
     if not directory.is_dir():
         raise InputError(f"{directory} is not a folder.", "Give the folder that holds the corpus.")
-    corpus, path = open_corpus(directory), directory / CONFIG_NAME
+    path = directory / CONFIG_NAME
+    config = read_config(path) if path.exists() else Config()
+    corpus = open_corpus(directory, sources.applied_to(config, Path(os.path.abspath(directory))))
     found = survey(corpus)
     rows = [
         [

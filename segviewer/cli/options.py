@@ -1,7 +1,7 @@
 """The options that all scoring commands share, and the run that they describe."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,8 @@ from segviewer.cli.output import print_problems, progress_bar, say
 from segviewer.engine.runner import Runner
 from segviewer.model.results import Results
 from segviewer.model.text import counted
+from segviewer.sources.folder import printable
+from segviewer.sources.named import TASK_NAMES, NamedSources
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import Evaluation, open_evaluation, require_verified
 from segviewer.workspace.settings import Settings
@@ -24,6 +26,20 @@ jobs_option = click.option(
 )
 scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://HOST:8786."
+)
+
+_SOURCE_OPTIONS = (
+    click.option("--reference", metavar="PATH", help="The folder or file of reference masks."),
+    click.option("--no-reference", is_flag=True, help="Say that there is no reference."),
+    click.option("--images", metavar="PATH", help="The folder of photos."),
+    click.option(
+        "--stage",
+        "stage_assignments",
+        multiple=True,
+        metavar="NAME=PATH",
+        help="A set of predictions; repeatable. No other stage is then detected.",
+    ),
+    click.option("--task", type=click.Choice(TASK_NAMES), help="[default: detected]"),
 )
 
 _SCORING_OPTIONS = (
@@ -80,16 +96,62 @@ class Run:
         return results
 
 
+def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Adds the options that name sources, and passes them on as one `sources` argument."""
+
+    @functools.wraps(command)
+    def with_sources(**given: Any) -> Any:
+        reference = given.pop("reference")
+        if given.pop("no_reference"):
+            if reference:
+                raise InputError(
+                    "--reference and --no-reference contradict each other.", "Give only one."
+                )
+            reference = ""
+        sources = NamedSources(
+            task=given.pop("task"),
+            reference=reference,
+            images=given.pop("images"),
+            stages=_stage_paths(given.pop("stage_assignments")) or None,
+        )
+        return command(sources=sources, **given)
+
+    for option in reversed(_SOURCE_OPTIONS):
+        with_sources = option(with_sources)
+    return with_sources
+
+
+def _stage_paths(assignments: Sequence[str]) -> dict[str, str]:
+    paths: dict[str, str] = {}
+    for assignment in assignments:
+        name, _, path = assignment.partition("=")
+        name = printable(name)
+        if not name or not path:
+            raise InputError(
+                f"--stage {assignment} lacks a name or a path.",
+                "Write it as NAME=PATH, such as --stage new=runs/b/masks.",
+            )
+        if name in paths:
+            raise InputError(f"The stage {name} is named twice.", "Give each its own name.")
+        paths[name] = path
+    return paths
+
+
 def scoring_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the shared options, and passes them on as one `run` argument."""
 
     @functools.wraps(command)
     def with_run(**given: Any) -> Any:
-        chosen = {name: given.pop(name) for name in ("compare", "tolerance", "metrics")}
-        settings = Settings(**chosen, thresholds=dict(given.pop("thresholds")))
+        settings = Settings(
+            compare=given.pop("compare"),
+            tolerance=given.pop("tolerance"),
+            metrics=given.pop("metrics"),
+            thresholds=dict(given.pop("thresholds")),
+            sources=given.pop("sources"),
+        )
         runner = Runner(given.pop("jobs"), given.pop("scheduler"))
         return command(run=Run(settings, runner, given.pop("strict")), **given)
 
     for option in reversed(_SCORING_OPTIONS):
         with_run = option(with_run)
-    return with_run
+    return source_options(with_run)

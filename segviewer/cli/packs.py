@@ -5,11 +5,13 @@ from pathlib import Path
 import click
 
 from segviewer.cli.bundles import print_verification
-from segviewer.cli.options import PATH, Run, corpus_argument, scoring_options
+from segviewer.cli.options import PATH, Run, corpus_argument, scoring_options, source_options
 from segviewer.cli.output import progress_bar, say
 from segviewer.model.text import counted
+from segviewer.sources.named import NamedSources
 from segviewer.workspace import packing
 from segviewer.workspace.evaluation import open_evaluation
+from segviewer.workspace.settings import Settings
 from segviewer.workspace.stores import pack_journal_path
 
 
@@ -34,13 +36,14 @@ def pack_command(corpus: Path, out: Path, force: bool, run: Run) -> None:
 @click.command("merge")
 @corpus_argument
 @click.argument("pack", type=PATH)
-def merge_command(corpus: Path, pack: Path) -> None:
+@source_options
+def merge_command(corpus: Path, pack: Path, sources: NamedSources) -> None:
     """Bring the reviews made on a pack back to its corpus. Repeating it adds nothing.
 
     PACK is the pack, with its .jsonl file of reviews beside it, or that file alone.
     """
     with progress_bar() as progress:
-        evaluation = open_evaluation(corpus, progress=progress)
+        evaluation = open_evaluation(corpus, Settings(sources=sources), progress=progress)
     merged = packing.merge(evaluation, pack)
     if merged.absent_journal:
         say(f"warning: {merged.absent_journal} does not exist; copy it with the pack.", err=True)

@@ -11,6 +11,7 @@ import msgspec
 
 from segviewer.model.config import (
     CONFIG_FORMAT,
+    CONFIG_NAME,
     RESERVED_NAMES,
     ClassSpec,
     Config,
@@ -23,6 +24,18 @@ from segviewer.sources.text_files import read_text
 from segviewer.support.errors import InputError
 
 _SEE_MANUAL = "Correct it; docs/corpus.md lists every key."
+
+
+def config_path_of(path: Path) -> Path:
+    """The configuration file of a corpus that is given by that file or by its folder."""
+    remedy = "Give a corpus folder or a segviewer.toml."
+    if not path.exists():
+        raise InputError(f"{path} does not exist.", remedy)
+    if path.is_dir():
+        return path / CONFIG_NAME
+    if path.suffix.lower() != ".toml":
+        raise InputError(f"{path} is not a corpus.", remedy)
+    return path
 
 
 def read_config(path: Path) -> Config:

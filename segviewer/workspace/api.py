@@ -1,6 +1,7 @@
 """The public Python interface. Every name here is a lasting promise, so there are few."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
@@ -12,6 +13,7 @@ from segviewer.engine.runner import Runner
 from segviewer.model.comparison import Comparison, StageMeans
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
+from segviewer.sources.named import NamedSources
 from segviewer.support.progress import no_progress
 from segviewer.workspace import checking, exporting
 from segviewer.workspace.evaluation import (
@@ -123,15 +125,31 @@ class Workspace:
 def open(
     corpus: str | PathLike[str],
     *,
+    task: str | None = None,
+    reference: str | PathLike[str] | None = None,
+    images: str | PathLike[str] | None = None,
+    stages: Mapping[str, str | PathLike[str]] | None = None,
+    thresholds: Mapping[str, float] | None = None,
     compare: Sequence[tuple[str, str]] = (),
     tolerance: float | str | None = None,
     metrics: Sequence[str] = (),
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Workspace:
-    """Opens a corpus folder, a `segviewer.toml`, a pack or a bundle, or raises InputError."""
+    """Opens a corpus folder, a `segviewer.toml`, a pack or a bundle, or raises InputError.
+
+    `task`, `reference`, `images` and `stages` override the file and detection. Their paths are
+    relative to the current folder, and `reference=""` says that there is none. `thresholds` gives
+    the level, from 0 to 1, at which to cut each soft stage.
+    """
+    sources = NamedSources(
+        task=task,
+        reference=None if reference is None else os.fspath(reference),
+        images=None if images is None else os.fspath(images),
+        stages=None if stages is None else {n: os.fspath(path) for n, path in stages.items()},
+    )
     pairs = tuple((first, second) for first, second in compare)
-    settings = Settings(pairs, tolerance, tuple(metrics))
+    settings = Settings(pairs, tolerance, tuple(metrics), dict(thresholds or {}), sources)
     return Workspace(
         require_verified(open_evaluation(Path(corpus), settings, Runner(jobs, scheduler)))
     )

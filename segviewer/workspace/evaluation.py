@@ -167,7 +167,8 @@ def open_evaluation(
 ) -> Evaluation:
     """Opens a corpus folder, a `segviewer.toml`, a pack or a bundle."""
     runner = runner or Runner()
-    return Evaluation(open_store(path, runner, progress), settings or Settings(), runner)
+    settings = settings or Settings()
+    return Evaluation(open_store(path, runner, progress, settings.sources), settings, runner)
 
 
 def require_verified(evaluation: Evaluation) -> Evaluation:

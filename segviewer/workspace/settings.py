@@ -13,6 +13,7 @@ from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.model.review import Pair
 from segviewer.model.tolerance import Tolerance
 from segviewer.sources.base import Corpus
+from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task, parity_task
 
@@ -25,6 +26,8 @@ class Settings:
     tolerance: Tolerance | None = None
     metrics: tuple[str, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
+    sources: NamedSources = field(default_factory=NamedSources)
+    """Applied when the corpus is opened, unlike the rest."""
 
     def for_stages(self, stages: Collection[str]) -> "Settings":
         """The same settings, without those that name any other stage."""
@@ -52,6 +55,8 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
         corpus.require_stages(*pair)
     sources = dict(corpus.sources)
     for stage, threshold in settings.thresholds.items():
+        if not 0 <= threshold <= 1:
+            raise InputError(f"The threshold of {stage} is {threshold}.", "Give one from 0 to 1.")
         sources[stage] = replace(
             sources[stage], spec=changed(sources[stage].spec, threshold=threshold)
         )

@@ -36,10 +36,11 @@ from segviewer.review.registrations import (
     read_registrations,
 )
 from segviewer.sources.base import Corpus
+from segviewer.sources.named import NamedSources
 from segviewer.sources.remembered import remembering
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
-from segviewer.workspace.checking import rescorer
+from segviewer.workspace.checking import refuse_named_sources, rescorer
 from segviewer.workspace.measuring import Measurer
 from segviewer.workspace.opening import open_corpus
 from segviewer.workspace.places import corpus_home
@@ -116,12 +117,13 @@ class FolderStore(Store):
     journal: Journal
     is_editable = True
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, named: NamedSources | None = None) -> None:
         self.path = path
+        self._named = named
         # Apart from the records, which at 100,000 cases take too long for the first photo to wait.
         findings = Cache(cache_directory(path if path.is_dir() else path.parent), "findings")
         with remembering(findings):
-            self.corpus = open_corpus(path)
+            self.corpus = open_corpus(path, named=named)
         root = self.corpus.root
         findings.corpus = root
         findings.flush()
@@ -130,7 +132,7 @@ class FolderStore(Store):
 
     def reopened(self, runner: Runner, progress: Progress) -> Store:
         self.close()
-        store = FolderStore(self.path)
+        store = FolderStore(self.path, self._named)
         store._keep_journal_of(self)
         return store
 
@@ -214,11 +216,14 @@ def _has_thresholds(corpus: Corpus) -> bool:
     return any(source.spec.threshold is not None for source in corpus.sources.values())
 
 
-def open_store(path: Path, runner: Runner, progress: Progress) -> Store:
+def open_store(
+    path: Path, runner: Runner, progress: Progress, named: NamedSources | None = None
+) -> Store:
     """Opens a corpus folder, a `segviewer.toml`, a pack or a bundle. The last two are verified."""
     path = Path(os.path.abspath(path))
     if not looks_like_bundle(path):
-        return FolderStore(path)
+        return FolderStore(path, named)
+    refuse_named_sources(path, named)
     if is_pack_file(path):
         return _open_pack(path, progress)
     verification, bundle = verify_bundle(path, rescorer(runner, progress), progress)
