@@ -1,18 +1,21 @@
 """One numbering of the classes for all of a corpus's sources."""
 
 import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from itertools import count
 
 from msgspec.structs import replace as changed
 
 from segviewer.model.config import ClassSpec, Config, SourceSpec
 from segviewer.model.results import unknown_name
+from segviewer.pixels.channels import listed, parse_color
 from segviewer.sources.class_files import IGNORE_LABEL, read_class_file
-from segviewer.sources.drawing import Drawings, Legend
+from segviewer.sources.drawing import Legend
 from segviewer.sources.place import Disk, Place
 from segviewer.sources.standard_classes import STANDARD_CLASSES, VOID_COLORS
 from segviewer.support.errors import InputError
-from segviewer.tasks.channels import listed, parse_color
+from segviewer.tasks import task_type
 
 VOID = 255
 _BACKGROUND = "background"
@@ -31,10 +34,34 @@ def is_object(name: str) -> bool:
     return name != IGNORE_LABEL and not is_background(name)
 
 
+@dataclass(frozen=True)
+class SourceClasses:
+    """The classes that one source names, before the corpus has numbered them."""
+
+    specs: Mapping[str, ClassSpec]
+    """By name."""
+    own_ids: Mapping[str, int] = field(default_factory=dict)
+    """The numbers that the format itself gives to class names."""
+    id_offset: int = 0
+    """Added to those numbers, where the format counts from 0 and has no background."""
+    layered: bool = False
+    """Whether a shape hides those below it even in a binary mask of their class."""
+    unlabelled_is_void: bool = False
+    """Whether pixels outside every shape are ignored, rather than background."""
+
+    @classmethod
+    def named(cls, names: Iterable[str], *, layered: bool = False) -> "SourceClasses":
+        """Classes that have nothing but names. They are numbered in alphabetical order."""
+        return cls({name: ClassSpec(name) for name in sorted(set(names))}, layered=layered)
+
+
 class Classes:
-    def __init__(self, disk: Disk, config: Config, has_shapes: bool) -> None:
+    """The corpus's class table, which grows as each source's classes are numbered."""
+
+    def __init__(self, disk: Disk, config: Config, *, has_shapes: bool) -> None:
+        self._numbers: dict[str, dict[str, int]] = {}
         self._disk, self._ignore = disk, config.protocol.ignore
-        self._is_label_map = config.task == "labels"
+        self._is_label_map = task_type(config.task).kind.has_classes
         self.notes: list[str] = []
         self.table = self._configured(config.classes, has_shapes)
 
@@ -78,37 +105,39 @@ class Classes:
         self.table[wanted] = spec
         return wanted
 
-    def numbers(self, place: Place, drawings: Drawings) -> dict[str, int]:
-        """The id of each of a source's classes; those not yet known join the table."""
-        had_classes, numbers, added = bool(self.table), {}, []
-        for name, spec in drawings.classes.items():
-            own = drawings.own_ids.get(name)
-            own = None if own is None else own + drawings.id_offset
-            is_nameless = name in (str(own), f"class {drawings.own_ids.get(name)}")
+    def number(self, place: Place, classes: SourceClasses) -> None:
+        """Gives each of a source's classes an id; those not yet known join the table."""
+        had_classes, added = bool(self.table), []
+        numbers = self._numbers[place.name] = {}
+        for name, spec in classes.specs.items():
             if not is_object(name):
                 continue
-            known = own if is_nameless and own in self.table else self._find(name)
+            own = classes.own_ids.get(name)
+            wanted = None if own is None else own + classes.id_offset
+            is_nameless = name in (str(wanted), f"class {own}")
+            known = wanted if is_nameless and wanted in self.table else self._find(name)
             if known is None or (not had_classes and self.table[known].name != name):
-                known = self._enter(spec, own)
+                known = self._enter(spec, wanted)
                 added.append(f"{name} ({known})")
             numbers[name] = known
         if added and had_classes:
             self.notes.append(f"{place.label} adds classes to the list: {listed(added)}.")
-        elif added and self._is_label_map and (drawings.id_offset or not drawings.own_ids):
+        elif added and self._is_label_map and (classes.id_offset or not classes.own_ids):
             self.notes.append(f"The classes are numbered {listed(added)}; 0 is the background.")
-        return numbers
 
-    def legend(self, place: Place, drawings: Drawings, numbers: dict[str, int]) -> Legend:
-        """Call it once every source's `numbers` are in the table."""
-        backgrounds = [name for name in drawings.classes if is_background(name)]
-        if self._is_label_map:
-            is_void = place.format == "coco-panoptic" and self._ignore is not None
-            background = self._ignore or 0 if is_void else self._background()
-            void = {IGNORE_LABEL: background if self._ignore is None else self._ignore}
-            return Legend(numbers | dict.fromkeys(backgrounds, background) | void, background, True)
-        chosen = self.selected_names(place, drawings, numbers)
-        hidden = dict.fromkeys(drawings.classes, 0) if drawings.layered else {}
-        return Legend(hidden | dict.fromkeys(chosen, 1) | {IGNORE_LABEL: VOID})
+    def legend(self, place: Place, classes: SourceClasses) -> Legend:
+        """The values that a source paints its classes with. Number every source first."""
+        if not self._is_label_map:
+            hidden = dict.fromkeys(classes.specs, 0) if classes.layered else {}
+            chosen = dict.fromkeys(self.selected_names(place, classes), 1)
+            return Legend(hidden | chosen | {IGNORE_LABEL: VOID})
+        if classes.unlabelled_is_void and self._ignore is not None:
+            background = self._ignore
+        else:
+            background = self._background()
+        backgrounds = dict.fromkeys(filter(is_background, classes.specs), background)
+        void = {IGNORE_LABEL: background if self._ignore is None else self._ignore}
+        return Legend(self._numbers[place.name] | backgrounds | void, background, is_label_map=True)
 
     def _background(self) -> int:
         found = self._find(_BACKGROUND)
@@ -119,11 +148,12 @@ class Classes:
             self.notes.append(f"0 is a class, so pixels outside every shape have the id {number}.")
         return number
 
-    def selected_names(self, place: Place, drawings: Drawings, numbers: dict[str, int]) -> set[str]:
-        """A number in `select` is the format's own, where it has numbers."""
+    def selected_names(self, place: Place, classes: SourceClasses) -> set[str]:
+        """The classes that make a mask. A number in `select` is the format's own, if it has any."""
+        numbers = self._numbers[place.name]
         if not place.spec.select:
             return set(numbers)
-        own = drawings.own_ids or numbers
+        own = classes.own_ids or numbers
         ids = {self._id(each) for each in place.spec.select if isinstance(each, str)}
         return {n for n in numbers if numbers[n] in ids or own.get(n) in place.spec.select}
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from segviewer.model.config import CONFIG_NAME, PHOTOS, TRIMAPS, Config
 from segviewer.model.problem import Problem
 from segviewer.model.text import natural_key
-from segviewer.sources.assembly import Assembly, CaseTags
+from segviewer.sources.assembly import Assembly
 from segviewer.sources.base import Corpus, Source
 from segviewer.sources.case_table import Tags, read_case_table
 from segviewer.sources.catalog import source_specs
@@ -19,6 +19,7 @@ from segviewer.sources.detection.draft import Draft
 from segviewer.sources.detection.layout import Layout
 from segviewer.sources.detection.names import stage_order
 from segviewer.sources.folder import printable
+from segviewer.sources.formats.base import CaseTags
 from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task
@@ -101,7 +102,7 @@ def _complete(draft: Draft, *, choose: bool = False) -> None:
         draft.set("", images=None)
     recognise_data_sets(draft)
     content.choose_task(draft)
-    naming.choose_coco_cases(draft)
+    naming.choose_object_cases(draft)
     content.find_classes(draft, layout.base)
 
 

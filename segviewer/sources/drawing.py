@@ -1,16 +1,14 @@
-"""What the formats that store shapes share: their listing, and how shapes become one picture."""
+"""What the formats that store shapes share: how shapes become one picture."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
 from segviewer.model.case import Locator
-from segviewer.model.config import ClassSpec
 from segviewer.model.files import fetch
-from segviewer.model.problem import Problem
 from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster, check_size, read_photo_header
 from segviewer.sources.folder import is_mask_name, printable
@@ -40,27 +38,6 @@ class Legend(msgspec.Struct, frozen=True):
         """A case then depends on its own classes alone, and is not redone when others change."""
         values = {name: self.values[name] for name in sorted(set(names)) if name in self.values}
         return Legend(values, self.background, self.is_label_map)
-
-
-@dataclass(frozen=True)
-class Drawings:
-    """The pictures in a source of shapes, before the corpus has numbered its classes."""
-
-    rule: str
-    keys: Collection[str]
-    locate: Callable[[str, Legend, Callable[[], Frame]], Locator | None]
-    classes: Mapping[str, ClassSpec]
-    own_ids: Mapping[str, int] = field(default_factory=dict)
-    """The numbers that the format itself gives to class names."""
-    id_offset: int = 0
-    """Added to those numbers, where the format counts from 0 and has no background."""
-    layered: bool = False
-    """Whether a shape hides those below it even in a binary mask of their class."""
-    sizes: Mapping[str, Size] = field(default_factory=dict)
-    photos: Mapping[str, Locator] = field(default_factory=dict)
-    tags: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
-    problems: Sequence[Problem] = ()
-    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

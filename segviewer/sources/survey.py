@@ -8,11 +8,10 @@ from segviewer.model.text import natural_key
 from segviewer.sources.catalog import format_at
 from segviewer.sources.detection import finds
 from segviewer.sources.folder import is_mask_name
-from segviewer.sources.formats.sniffing import FORMATS
 from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 
-__all__ = ["FORMATS", "candidates"]
+__all__ = ["candidates"]
 
 _DEEPEST = 5
 _MOST_SUBFOLDERS = 30

@@ -179,7 +179,7 @@ def test_a_stage_from_elsewhere_leaves_no_path_behind(folder, make, new_folder):
         ('reference = { path = "gt", format = "coco" }', "is not a file"),
         ('reference = { path = "gt", select = ["cat"] }', "no class list"),
         ('classes = "voc"\nreference = { path = "gt", select = ["kat"] }', "no class named 'kat'"),
-        ('reference = { path = "gt", per = "object" }', "COCO or DAVIS"),
+        ('reference = { path = "gt", per = "object" }', "one of these formats: davis, coco"),
         ('reference = { path = "gt", ids = { car = 1 } }', "not an id"),
         ('task = "Mask"', "Use one of: mask, labels, matte"),
         ("task = “mask”", "curly quotes"),

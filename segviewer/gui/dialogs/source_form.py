@@ -11,7 +11,7 @@ from segviewer.gui.dialogs.base import form, number_in
 from segviewer.gui.widgets import Choice, label, or_none, row, with_properties
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, SourceSpec, as_spec
 from segviewer.sources.config_file import parse_config
-from segviewer.sources.survey import FORMATS
+from segviewer.sources.formats.registry import format_names
 
 ROLE_NAMES = {REFERENCE: "Reference", PHOTOS: "Photos", TRIMAPS: "Trimaps", "": "Stage"}
 _CHANNELS = ("alpha", "color", "index", "red", "green", "blue")
@@ -29,7 +29,7 @@ class SourceForm(QWidget):
         self.path.setEditable(True)
         self.path.setInsertPolicy(Choice.InsertPolicy.NoInsert)
         self.format = Choice(lambda _: edited()).offer(
-            or_none("detect", {name: name for name in FORMATS})
+            or_none("detect", {name: name for name in format_names()})
         )
         self.channel = Choice(lambda _: edited()).offer(
             or_none("detect", {name: name for name in _CHANNELS})

@@ -8,9 +8,9 @@ from segviewer.model.results import SPLIT_TAG
 from segviewer.sources.catalog import Catalog, format_at
 from segviewer.sources.detection import finds, names
 from segviewer.sources.detection.draft import Draft
-from segviewer.sources.formats.commands import Commands
 from segviewer.sources.formats.grefcoco import PICKLE_EXTENSIONS
-from segviewer.sources.formats.sniffing import holds_command_columns
+from segviewer.sources.formats.referring import Commands
+from segviewer.sources.formats.referring_parquet import holds_command_columns
 from segviewer.sources.place import Disk
 
 _HOMES = ("annotations", "data", "grefcoco")
@@ -63,9 +63,9 @@ def narrow_to_predicted_splits(draft: Draft) -> None:
     if not catalog.is_commands(REFERENCE):
         return
     commands = catalog.commands(REFERENCE)
-    every = {each.tags.get(SPLIT_TAG, "") for each in commands.cases.values()}
+    every = {each.tags.get(SPLIT_TAG, "") for each in commands.by_id.values()}
     predicted = (key for stage in catalog.stages for key in catalog.keys(stage))
-    used = {commands.tags(key).get(SPLIT_TAG, "") for key in predicted if key in commands.cases}
+    used = {commands.tags_of(key).get(SPLIT_TAG, "") for key in predicted if key in commands.by_id}
     used |= every & draft.config.protocol.held_out.keys() if used else set()
     if used and used != every and "" not in every:
         note = (

@@ -95,9 +95,10 @@ def _task_of_shapes(draft: Draft, lead: str, rest: list[Sample]) -> tuple[str, s
     marked = [each for each in rest if each.values or each.kind is not Kind.IDS]
     if marked and not any(each.values == {1} for each in marked):
         return "mask", f"the stages hold binary masks, so the shapes in {label} are united"
-    if catalog.places[lead].format in ("coco", "coco-results"):
-        return "mask", f"{label} holds COCO objects"
-    if sum(map(is_object, catalog.drawings(lead).classes)) > 1:
+    format, classes = catalog.format(lead), catalog.listing(lead).classes
+    if format.lists_objects and not classes.unlabelled_is_void:
+        return "mask", f"{label} holds {format.title} objects"
+    if sum(map(is_object, classes.specs)) > 1:
         return "labels", f"{label} has several classes"
     return "mask", f"{label} has one class"
 
@@ -141,7 +142,7 @@ def find_classes(draft: Draft, base: Path) -> None:
     for name in sources:
         if catalog.places[name].spec.colors is None and _most(_samples(draft, name), Kind.COLOURS):
             _find_colours(draft, name, files or dict(_class_files(draft, base)))
-    numbers_itself = catalog.is_coco(lead) or catalog.places[lead].format == "yolo"
+    numbers_itself = catalog.format(lead).numbers_classes
     has_colours = isinstance(draft.catalog.places[lead].spec.colors, str)
     if draft.config.classes is None and not (numbers_itself or has_colours):
         own = _samples(draft, lead)
@@ -194,12 +195,13 @@ def _find_ignore(draft: Draft, files: dict[str, ClassFile]) -> None:
         table = read_class_file(draft.disk.resolve(at))
     listed = {n: each.name for n, each in table.classes.items()} if table else {}
     is_class = VOID in listed or (isinstance(classes, dict) and str(VOID) in classes)
-    if place.format == "coco-panoptic":
-        taken = catalog.drawings(REFERENCE).own_ids.values()
+    named = catalog.listing(REFERENCE).classes
+    if named.unlabelled_is_void:
+        taken = named.own_ids.values()
         unused = next(each for each in (0, VOID, 65535, 2**32 - 1) if each not in taken)
         draft.set_ignore(unused, "no panoptic segment covers them")
     elif not catalog.is_folder(REFERENCE):
-        if IGNORE_LABEL in catalog.drawings(REFERENCE).classes:
+        if IGNORE_LABEL in named.specs:
             draft.set_ignore(VOID, f"they are labelled {IGNORE_LABEL}")
     elif place.spec.ignore is not None:
         draft.set_ignore(VOID, "the reference's own `ignore` is stored so")

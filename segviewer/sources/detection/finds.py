@@ -7,13 +7,18 @@ from segviewer.model.config import PHOTOS, REFERENCE
 from segviewer.sources.catalog import format_at
 from segviewer.sources.detection import names
 from segviewer.sources.folder import is_mask_name
-from segviewer.sources.formats.sniffing import folder_format, holds_command_columns
+from segviewer.sources.formats.referring_parquet import holds_command_columns
+from segviewer.sources.formats.registry import (
+    assumed_format,
+    file_extensions,
+    folder_format,
+    format_named,
+)
 from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 
 _DEEPEST = 3
 _MOST_LOOKED_AT = 40
-_ANNOTATION_EXTENSIONS = (".json", ".jsonl", ".xml", ".parquet")
 
 
 class SeveralCorpora(InputError):
@@ -34,20 +39,25 @@ class Find:
     def name(self) -> str:
         return self.path.name if self.path.is_dir() else self.path.stem
 
+    @property
+    def only_predictions(self) -> bool:
+        return format_named(self.format).only_predictions
+
 
 def annotation_files(disk: Disk, folder: Path) -> list[Find]:
     """The files that each hold a whole source."""
-    files = [f for f in disk.entries(folder)[1] if f.lower().endswith(_ANNOTATION_EXTENSIONS)]
+    extensions = file_extensions()
+    files = [name for name in disk.entries(folder)[1] if name.lower().endswith(extensions)]
     files, found = [name for name in files if not name.startswith("segviewer-")], []
     for path in (folder / name for name in files[:_MOST_LOOKED_AT]):
         format = format_at(disk, path)
         # A damaged or empty file with one of these names must be reported, not passed over.
         is_expected = path.stem.lower() in (*names.FIRST_STAGES, "instances", REFERENCE)
         if format is None and is_expected:
-            format = "cvat" if path.suffix.lower() == ".xml" else "coco"
+            format = assumed_format(path)
         if format == "parquet" and not holds_command_columns(path):
             continue
-        if format and format != "labelme":
+        if format and not format_named(format).file_per_picture:
             found.append(Find(path, format))
     is_file_per_task = sum(each.format == "label-studio" for each in found) > 3
     return [each for each in found if not (is_file_per_task and each.format == "label-studio")]
@@ -80,7 +90,7 @@ def is_corpus(disk: Disk, folder: Path) -> bool:
     if sum(map(names.is_first_stage, folders)) > 1:
         return True
     references = [name for name in folders if names.rank(name, REFERENCE)]
-    wholes = [each for each in annotation_files(disk, folder) if each.format != "coco-results"]
+    wholes = [each for each in annotation_files(disk, folder) if not each.only_predictions]
     if not references and not wholes:
         return False
     others = [name for name in folders if names.rank(name, PHOTOS) or names.is_stage_name(name)]

@@ -13,10 +13,11 @@ from segviewer.sources.detection.commands import command_files, reference_comman
 from segviewer.sources.detection.finds import Find, SeveralCorpora
 from segviewer.sources.detection.flat import flat_layout
 from segviewer.sources.folder import is_image_name, is_mask_name, printable
+from segviewer.sources.formats.registry import format_named
 from segviewer.sources.place import Disk
 
 _ROLE_TEXT = {PHOTOS: "The photos are", REFERENCE: "The reference is", TRIMAPS: "The trimaps are"}
-_COCO_SETS = {"instances", "stuff", "panoptic", "keypoints", "captions"}
+_DATA_SET_WORDS = {"instances", "stuff", "panoptic", "keypoints", "captions"}
 
 
 class Layout:
@@ -108,7 +109,10 @@ class Layout:
 
     def _is_part_of_files(self, folder: Path) -> bool:
         """Whether it holds annotation files, or the pictures of a panoptic one."""
-        is_pngs = format_at(self._disk, Path(f"{folder}.json")) == "coco-panoptic"
+        beside = Path(f"{folder}.json")
+        format = format_at(self._disk, beside)
+        companion = format_named(format).companion if format else None
+        is_pngs = companion is not None and companion(beside) == folder
         return is_pngs or finds.holds_annotation_files(self._disk, folder)
 
     def _find_reference(self) -> None:
@@ -123,7 +127,7 @@ class Layout:
                 continue
             if folder.name.lower() == REFERENCE or self._holds_masks(folder):
                 return self._assign(REFERENCE, folder)
-        files = [f for f in self._files() if f.format != "coco-results"]
+        files = [f for f in self._files() if not f.only_predictions]
         if files := [each for each in files if not names.is_stage_name(each.name)]:
             best = min(map(_file_rank, files))
             return self._pick([each.path for each in files if _file_rank(each) == best])
@@ -168,7 +172,7 @@ class Layout:
         format = format_at(self._disk, path)
         if format == "yolo" and any(map(is_image_name, self._disk.files(path))):
             self._assign(PHOTOS, path)
-        is_whole = path.is_file() and format != "labelme"
+        is_whole = path.is_file() and not (format and format_named(format).file_per_picture)
         if is_whole and any(map(is_image_name, self._disk.entries(self.base)[1])):
             self._assign(PHOTOS, self.base)
 
@@ -188,10 +192,10 @@ class Layout:
             elif names.is_stage_name(folder.name):
                 found += finds.annotation_files(disk, folder)
         for each in files:
-            is_data_set = _COCO_SETS.intersection(names.words(each.name)) or names.is_split(
+            is_data_set = _DATA_SET_WORDS.intersection(names.words(each.name)) or names.is_split(
                 each.name
             )
-            if each.format == "coco-results" or names.is_stage_name(each.name) or not is_data_set:
+            if each.only_predictions or names.is_stage_name(each.name) or not is_data_set:
                 found.append(each)
             else:
                 self._leave_out(each.path)
@@ -210,5 +214,5 @@ class Layout:
 
 def _file_rank(find: Find) -> tuple[object, ...]:
     by_name = names.rank(find.name, REFERENCE) or (len(names.ROLE_WORDS[REFERENCE]), 0)
-    is_panoptic = find.format == "coco-panoptic"
+    is_panoptic = format_named(find.format).companion is not None
     return by_name, "keypoints" in find.name, names.split_rank(find.name), not is_panoptic

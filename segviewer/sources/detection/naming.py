@@ -175,22 +175,22 @@ def _names_objects(draft: Draft, name: str) -> bool:
     catalog = draft.catalog
     if REFERENCE not in catalog.places or not catalog.is_folder(name):
         return False
-    is_coco = catalog.is_coco(REFERENCE)
-    pictures = catalog.coco(REFERENCE).annotations if is_coco else catalog.keys(REFERENCE)
-    lookup = set(pictures)
+    lookup = catalog.listing(REFERENCE).object_prefixes
     return any(
         k.rpartition("-")[0] in lookup for k in catalog.keys(name) if _OBJECT_ID.fullmatch(k)
     )
 
 
-def choose_coco_cases(draft: Draft) -> None:
+def choose_object_cases(draft: Draft) -> None:
     catalog = draft.catalog
-    if not catalog.is_coco(REFERENCE) or draft.config.task != "mask":
+    if REFERENCE not in catalog.places or draft.config.task != "mask":
         return
-    if catalog.places[REFERENCE].spec.per:
+    if not catalog.format(REFERENCE).lists_objects or catalog.places[REFERENCE].spec.per:
         return
+    reference = catalog.listing(REFERENCE)
     for name in catalog.stages:
-        if not catalog.is_coco(name) and catalog.keys(name) and not _names_objects(draft, name):
+        stage = catalog.listing(name)
+        if stage.keys and not stage.is_joined_to(reference) and not _names_objects(draft, name):
             note = f"A case is a whole photo, since {draft.label(name)} has one mask for each."
             draft.set_source(REFERENCE, note, per="image")
             return

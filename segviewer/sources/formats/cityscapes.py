@@ -6,12 +6,15 @@ import numpy as np
 from msgspec.structs import replace as changed
 
 from segviewer.model.case import Locator
+from segviewer.model.config import SourceSpec
+from segviewer.pixels.channels import distinct, listed
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.sources.base import Source
+from segviewer.sources.formats import mask_files
 from segviewer.sources.formats.arrays import decode_array
+from segviewer.sources.formats.base import Context
 from segviewer.sources.standard_classes import CITYSCAPES
 from segviewer.support.errors import InputError
-from segviewer.tasks.channels import distinct, listed
 
 VOID = 255
 LABEL_IDS = tuple(label_id for _, label_id, _ in CITYSCAPES)
@@ -28,15 +31,21 @@ _TRAIN_IDS = np.full(LAST_LABEL_ID + 1, VOID, np.uint8)
 _TRAIN_IDS[list(LABEL_IDS)] = range(len(LABEL_IDS))
 
 
-def as_train_ids(source: Source, format: str) -> Source:
-    def locate(case_id: str) -> Locator | None:
-        locator = source.locate(case_id)
-        if locator is None or locator.fetch or format == "cityscapes-train":
-            return locator
-        return changed(locator, detail=(locator.decode is not None, locator.detail), decode=_decode)
+class CityscapesFiles(mask_files.MaskFiles):
+    """A folder of Cityscapes ids, read as train ids."""
 
-    spec = source.spec if source.spec.ignore is not None else changed(source.spec, ignore=VOID)
-    return replace(source, spec=spec, format=format, locate=locate, rule=RULES[format])
+    def source(self, spec: SourceSpec, context: Context) -> Source:
+        files, format = super().source(spec, context), self.place.format
+
+        def locate(case_id: str) -> Locator | None:
+            locator = files.locate(case_id)
+            if locator is None or locator.fetch or format == "cityscapes-train":
+                return locator
+            is_array = locator.decode is not None
+            return changed(locator, detail=(is_array, locator.detail), decode=_decode)
+
+        spec = files.spec if files.spec.ignore is not None else changed(files.spec, ignore=VOID)
+        return replace(files, spec=spec, locate=locate, rule=RULES[format])
 
 
 def _decode(data: bytes, locator: Locator) -> Raster:
@@ -58,3 +67,9 @@ def _decode(data: bytes, locator: Locator) -> Raster:
         )
     pixels = _TRAIN_IDS[np.where((labels < 0) | (labels > LAST_LABEL_ID), 0, labels)]
     return Raster(pixels, f"{raster.encoding}, Cityscapes ids as train ids")
+
+
+FORMATS = tuple(
+    replace(mask_files.FORMAT, name=name, title="Cityscapes", open=CityscapesFiles)
+    for name in RULES
+)

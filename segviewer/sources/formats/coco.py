@@ -1,6 +1,5 @@
 """COCO records as pixels: one annotation at a time, or all of a picture's together."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,28 +7,23 @@ import msgspec
 import numpy as np
 
 from segviewer.model.case import Locator
-from segviewer.model.config import ClassSpec
 from segviewer.pixels import Array
+from segviewer.pixels.channels import distinct, listed
 from segviewer.pixels.decode import Raster, check_size, decode_raster
-from segviewer.sources.drawing import BadShape, Canvas, Drawings, Frame, Legend, Patch, Side, Size
+from segviewer.sources.drawing import BadShape, Canvas, Legend, Patch, Side, Size
 from segviewer.sources.drawing import frame_size as size_of
-from segviewer.sources.folder import refusal
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
 from segviewer.sources.formats.coco_rle import POLYGON_RULE, to_patch, whole
 from segviewer.sources.json_files import EXPORT_AGAIN, parse_json
-from segviewer.sources.place import Place
 from segviewer.support.errors import InputError, ReadWarning
-from segviewer.tasks.channels import distinct, listed
 
 RULE = f"COCO: run lengths as stored; for polygons, {POLYGON_RULE} and rings are united"
 PANOPTIC_RULE = "COCO panoptic: a pixel's segment is R + 256 G + 65536 B, and 0 is unlabelled"
-_ORDER = "; crowds are included, and higher scores, then smaller shapes, lie on top"
+PICTURE_RULE = f"{RULE}; crowds are included, and higher scores, then smaller shapes, lie on top"
 
 
-def in_terms_of(coco: CocoFile, reference: CocoFile | None) -> CocoFile:
+def in_terms_of(coco: CocoFile, reference: CocoFile) -> CocoFile:
     """A stage's records under the reference's ids; a results file lists no images of its own."""
-    if reference is None:
-        return coco
     by_key = {key: image_id for image_id, key in reference.keys.items()}
     moved = {own: by_key.get(key, own) for own, key in coco.keys.items()}
     # An id that belongs to another photo in the reference must not be taken for that photo.
@@ -98,56 +92,26 @@ def id_number(text: object) -> int:
     return int(str(text)) if str(text).isdecimal() and len(str(text)) < 10 else -1
 
 
-def coco_drawings(place: Place, coco: CocoFile) -> Drawings:
-    """A case for each picture."""
-    ids = {key: image_id for image_id, key in coco.keys.items()}
-    ids |= {each: each for each in (*coco.annotations, *coco.pngs) if each not in coco.keys}
-    examples = {str(each.category_id): each for of in coco.annotations.values() for each in of}
-    classes = {key: ClassSpec(coco.category(each)) for key, each in sorted(examples.items())}
-    # Some tools list a parent category as 0, which would take the background's id.
-    named = {key: spec for key, spec in coco.categories.items() if key != "0" or key in examples}
-    classes = named | {key: spec for key, spec in classes.items() if key not in named}
-    sizes = {coco.keys[i]: picture.size for i, picture in coco.pictures.items() if picture.size}
-    is_panoptic = place.format == "coco-panoptic"
+def picture_locator(
+    label: str, shapes: list[tuple[str, float, msgspec.Raw]], size: Size, legend: Legend
+) -> Locator:
+    """All of a picture's shapes, each a class name, a score and a segmentation."""
+    content = msgspec.json.encode(shapes)
+    return Locator(label, content=content, detail=(size, legend), decode=_picture)
 
-    def locate(key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
-        if key not in ids or (is_panoptic and ids[key] not in coco.pngs):
-            return None
-        records = coco.annotations.get(ids[key], [])
-        legend = legend.only(map(coco.category, records))
-        if is_panoptic:
-            table = [(id_number(each.id), coco.category(each)) for each in records]
-            return Locator(*coco.pngs[ids[key]], detail=(table, legend), decode=_panoptic)
-        label = f"{place.label}#{key}"
-        try:
-            size = sizes.get(key) or _stated_size(records) or size_of(frame())
-        except InputError as error:
-            return refusal(label, error.cause, error.remedy)
-        shapes = [(coco.category(each), each.score or 0, each.segmentation) for each in records]
-        content = msgspec.json.encode(shapes)
-        return Locator(label, content=content, detail=(size, legend), decode=_picture)
 
-    return Drawings(
-        PANOPTIC_RULE if is_panoptic else RULE + _ORDER,
-        [key for key in ids if not is_panoptic or ids[key] in coco.pngs],
-        locate,
-        {spec.name: spec for spec in classes.values()},
-        {spec.name: id_number(key) for key, spec in classes.items() if id_number(key) >= 0},
-        sizes=sizes,
-        tags={
-            coco.keys[image_id]: tags
-            for image_id, tags in coco.tags.items()
-            if image_id in coco.keys
-        },
-        problems=coco.problems,
-    )
+def panoptic_locator(coco: CocoFile, image_id: str, legend: Legend) -> Locator:
+    """All of a picture's segments."""
+    segments = coco.annotations.get(image_id, [])
+    table = [(id_number(each.id), coco.category(each)) for each in segments]
+    return Locator(*coco.pngs[image_id], detail=(table, legend), decode=_panoptic)
 
 
 class _Sized(msgspec.Struct):
     size: tuple[Side, Side]
 
 
-def _stated_size(records: list[Annotation]) -> Size | None:
+def stated_size(records: list[Annotation]) -> Size | None:
     for record in records:
         try:
             return msgspec.json.decode(record.segmentation, type=_Sized).size[::-1]

@@ -1,5 +1,6 @@
 """CVAT's XML, for images or for video."""
 
+import re
 from collections.abc import Callable
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -13,11 +14,11 @@ from defusedxml.ElementTree import DefusedXMLParser
 from segviewer.model.case import Locator
 from segviewer.model.config import ClassSpec
 from segviewer.pixels.decode import MAX_PIXELS, Raster
+from segviewer.sources.classes import SourceClasses
 from segviewer.sources.drawing import (
     NO_LABEL,
     BadShape,
     Canvas,
-    Drawings,
     Frame,
     Legend,
     Patch,
@@ -28,8 +29,11 @@ from segviewer.sources.drawing import (
     vertices,
 )
 from segviewer.sources.folder import refusal
+from segviewer.sources.formats.base import Format
 from segviewer.sources.formats.coco_file import color_text
 from segviewer.sources.formats.coco_rle import POLYGON_RULE, polygon_patch
+from segviewer.sources.formats.glance import Glance
+from segviewer.sources.formats.shapes import SHAPE_OPTIONS, Shapes
 from segviewer.sources.json_files import EXPORT_AGAIN, read_annotation_bytes
 from segviewer.sources.place import Place, naming
 from segviewer.sources.text_files import decode_text
@@ -83,50 +87,67 @@ def _whole(text: str | None) -> int:
         return 0
 
 
-def cvat_drawings(place: Place) -> Drawings:
-    with naming(place.path):
-        root = _parse(read_annotation_bytes(place.path))
-    classes = {
-        name: ClassSpec(name, color_text(label.findtext("color")))
-        for label in root.iterfind("meta//labels/label")
-        if (name := (label.findtext("name") or "").strip())
-    }
-    pictures: dict[str, list[_Shape]] = {}
-    sizes: dict[str, Size] = {}
-    repeated = set()
-    for number, image in enumerate(root.iterfind("image")):
-        key = picture_key(image.get("name", "")) or f"frame_{number:06d}"
-        if key in pictures:
-            repeated.add(key)
-        pictures[key] = [(shape.tag, shape.attrib) for shape in image if shape.tag != "tag"]
-        sizes[key] = _whole(image.get("width")), _whole(image.get("height"))
-    video = [root.findtext(f"meta//original_size/{side}") for side in ("width", "height")]
-    for track in root.iterfind("track"):
-        for shape in track:
-            if shape.get("outside") != "1":
-                key = f"frame_{_whole(shape.get('frame')):06d}"
-                attributes = {**shape.attrib, "label": track.get("label", "")}
-                pictures.setdefault(key, []).append((shape.tag, attributes))
-                sizes.setdefault(key, (_whole(video[0]), _whole(video[1])))
-    sizes = {key: size for key, size in sizes.items() if 0 < min(size) <= max(size) < 2**31}
-    for name in sorted({_label(shape) for shapes in pictures.values() for shape in shapes}):
-        classes.setdefault(name, ClassSpec(name))
+class CvatFile(Shapes):
+    """The images of a CVAT export, or the frames of its tracks."""
 
-    def locate(key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
-        if key not in pictures:
+    rule = RULE
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place)
+        with naming(place.path):
+            root = _parse(read_annotation_bytes(place.path))
+        self._pictures: dict[str, list[_Shape]] = {}
+        self._repeated: set[str] = set()
+        self.keys = self._pictures.keys()
+        self.sizes: dict[str, Size] = {}
+        self._read_images(root)
+        self._read_tracks(root)
+        specs = {
+            name: ClassSpec(name, color_text(label.findtext("color")))
+            for label in root.iterfind("meta//labels/label")
+            if (name := (label.findtext("name") or "").strip())
+        }
+        used = {_label(shape) for shapes in self._pictures.values() for shape in shapes}
+        for name in sorted(used):
+            specs.setdefault(name, ClassSpec(name))
+        self.classes = SourceClasses(specs, layered=True)
+
+    def _read_images(self, root: Element) -> None:
+        for number, image in enumerate(root.iterfind("image")):
+            key = picture_key(image.get("name", "")) or f"frame_{number:06d}"
+            if key in self._pictures:
+                self._repeated.add(key)
+            self._pictures[key] = [(each.tag, each.attrib) for each in image if each.tag != "tag"]
+            self._set_size(key, image.get("width"), image.get("height"))
+
+    def _read_tracks(self, root: Element) -> None:
+        video = [root.findtext(f"meta//original_size/{side}") for side in ("width", "height")]
+        for track in root.iterfind("track"):
+            for shape in track:
+                if shape.get("outside") != "1":
+                    key = f"frame_{_whole(shape.get('frame')):06d}"
+                    attributes = {**shape.attrib, "label": track.get("label", "")}
+                    self._pictures.setdefault(key, []).append((shape.tag, attributes))
+                    self._set_size(key, *video)
+
+    def _set_size(self, key: str, width: str | None, height: str | None) -> None:
+        size = _whole(width), _whole(height)
+        if 0 < min(size) <= max(size) < 2**31:
+            self.sizes.setdefault(key, size)
+
+    def locate(self, key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
+        if key not in self._pictures:
             return None
-        label, kinds = f"{place.label}#{key}", place.spec.shapes
-        if key in repeated:
+        label, kinds = f"{self.place.label}#{key}", self.place.spec.shapes
+        if key in self._repeated:
             return refusal(label, "Several images have this name.", "Export each task on its own.")
         try:
-            size = sizes.get(key) or frame_size(frame())
+            size = self.sizes.get(key) or frame_size(frame())
         except InputError as error:
             return refusal(label, error.cause, error.remedy)
-        shapes = [shape for shape in pictures[key] if not kinds or shape[0] in kinds]
+        shapes = [shape for shape in self._pictures[key] if not kinds or shape[0] in kinds]
         detail = size, legend.only(map(_label, shapes))
         return Locator(label, content=msgspec.json.encode(shapes), detail=detail, decode=_decode)
-
-    return Drawings(RULE, pictures.keys(), locate, classes, layered=True, sizes=sizes)
 
 
 def _label(shape: _Shape) -> str:
@@ -180,3 +201,18 @@ def _rows(text: str, width: int, height: int) -> np.ndarray:
     if min(runs) < 0 or sum(runs) != width * height:
         raise BadShape(f"its runs do not sum to its box of {width}×{height}")
     return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(height, width)
+
+
+def _is_cvat(glance: Glance) -> bool:
+    return re.search(r"<annotations[\s>]", glance.text) is not None
+
+
+FORMAT = Format(
+    name="cvat",
+    title="CVAT",
+    open=CvatFile,
+    options=SHAPE_OPTIONS | {"shapes"},
+    extensions=(".xml",),
+    recognise=_is_cvat,
+    assumed_for=(".xml",),
+)

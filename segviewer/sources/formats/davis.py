@@ -7,15 +7,18 @@ import numpy as np
 from msgspec.structs import replace as changed
 
 from segviewer.model.case import Locator
-from segviewer.model.config import REFERENCE
+from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS
 from segviewer.model.files import fetch
 from segviewer.model.text import natural_key
 from segviewer.pixels.channels import distinct, listed
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.sources.base import Source
 from segviewer.sources.folder import refusal
+from segviewer.sources.formats import mask_files
 from segviewer.sources.formats.arrays import decode_array
+from segviewer.sources.formats.base import Cases, Context, shared_by_cases
 from segviewer.support.errors import InputError, ReadWarning
+from segviewer.tasks import task_type
 
 RULE = (
     "DAVIS: a case for each frame and each object of its sequence's first frame, by palette index; "
@@ -27,6 +30,23 @@ _UNNUMBERED = (
     "It does not number its objects, and the sequence has several.",
     "Save it as a palette PNG of object numbers, or save a mask for each case.",
 )
+
+
+class DavisFiles(mask_files.MaskFiles):
+    """A folder of sequences. As the reference, it has a case for each object in each frame."""
+
+    def cases(self, sources: dict[str, Source], context: Context) -> Cases:
+        config = context.config
+        if not task_type(config.task).splits_objects or self.place.spec.per == "image":
+            return super().cases(sources, context)
+        objects = DavisObjects(sources[REFERENCE], keeps_void=config.protocol.ignore == VOID)
+        divided = {}
+        for name, source in sources.items():
+            if name in (PHOTOS, TRIMAPS):
+                divided[name] = shared_by_cases(source, objects.pictures, self.keys)
+            else:
+                divided[name] = objects.split(source)
+        return Cases(divided, objects.tags, group_tag="sequence")
 
 
 class DavisObjects:
@@ -132,3 +152,12 @@ def _whole_frame(raster: Raster, objects: list[int]) -> Raster:
     if len(objects) > 1:
         raise InputError(*_UNNUMBERED)
     return raster
+
+
+FORMAT = replace(
+    mask_files.FORMAT,
+    name="davis",
+    title="DAVIS",
+    open=DavisFiles,
+    options=mask_files.FORMAT.options | {"per"},
+)

@@ -14,10 +14,11 @@ from segviewer.model.results import SPLIT_TAG
 from segviewer.pixels.decode import Raster, check_size
 from segviewer.sources.drawing import BadShape, Size
 from segviewer.sources.folder import refusal
+from segviewer.sources.formats.base import Content, Format
 from segviewer.sources.formats.coco import RULE as COCO_RULE
 from segviewer.sources.formats.coco_file import CocoFile, Id, read_coco
 from segviewer.sources.formats.coco_rle import to_patch, whole
-from segviewer.sources.formats.commands import Command, Commands
+from segviewer.sources.formats.referring import COMMAND_OPTIONS, Command, Commands, command_opener
 from segviewer.sources.json_files import (
     EXPORT_AGAIN,
     mismatch_text,
@@ -60,7 +61,9 @@ def read_grefcoco(place: Place) -> Commands:
         records = parse_json(read_annotation_bytes(place.path), list[Raw], "a gRefCOCO list")
     instances = _instances_place(place)
     coco = place.disk.once(("instances", instances.path), lambda: read_coco(instances))
-    commands = Commands(place, RULE, uses={instances.path}, problems=list(coco.problems))
+    commands = Commands(place, RULE)
+    commands.uses.add(instances.path)
+    commands.problems += coco.problems
     decode = msgspec.json.Decoder(_Reference, strict=False).decode
     for number, raw in enumerate(records, 1):
         try:
@@ -138,3 +141,15 @@ def _union(data: bytes, locator: Locator) -> Raster:
             ReadWarning(cause, "Look at the case: it counts towards N-acc.", suspect=False)
         )
     return Raster(pixels, "union of COCO annotations", warnings=tuple(warnings))
+
+
+FORMAT = Format(
+    name="grefcoco",
+    title="gRefCOCO",
+    open=command_opener(read_grefcoco),
+    options=COMMAND_OPTIONS | {"instances"},
+    content=Content.COMMANDS,
+    extensions=(".json", ".jsonl"),
+    recognise=lambda glance: glance.has_all("sentences", "ann_id"),
+    assumed_for=PICKLE_EXTENSIONS,
+)

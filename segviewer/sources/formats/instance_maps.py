@@ -7,11 +7,11 @@ from msgspec.structs import replace as changed
 
 from segviewer.model.case import Locator
 from segviewer.pixels import Array
+from segviewer.pixels.channels import distinct, listed
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.sources.formats.arrays import decode_array
-from segviewer.sources.formats.commands import VOID
+from segviewer.sources.formats.referring import VOID
 from segviewer.support.errors import InputError, ReadWarning
-from segviewer.tasks.channels import distinct, listed
 
 RULE = (
     "Commands: the target is the union of the listed ids in the picture's instance map, and an "

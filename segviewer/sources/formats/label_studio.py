@@ -10,14 +10,15 @@ import msgspec
 import numpy as np
 
 from segviewer.model.case import Locator
-from segviewer.model.config import REFERENCE, ClassSpec
+from segviewer.model.config import REFERENCE
 from segviewer.model.problem import Problem
+from segviewer.pixels.channels import at_least
 from segviewer.pixels.decode import Raster
+from segviewer.sources.classes import SourceClasses
 from segviewer.sources.drawing import (
     NO_LABEL,
     BadShape,
     Canvas,
-    Drawings,
     Frame,
     Legend,
     Patch,
@@ -28,12 +29,14 @@ from segviewer.sources.drawing import (
     vertices,
 )
 from segviewer.sources.folder import below, is_image_name, refusal
+from segviewer.sources.formats.base import Format
 from segviewer.sources.formats.brush import brush_alpha
 from segviewer.sources.formats.coco_rle import POLYGON_RULE, polygon_patch
+from segviewer.sources.formats.glance import Glance
+from segviewer.sources.formats.shapes import SHAPE_OPTIONS, Shapes
 from segviewer.sources.json_files import parse_json, read_annotation_bytes
 from segviewer.sources.place import Place, naming
 from segviewer.support.errors import InputError
-from segviewer.tasks.channels import at_least
 
 _VECTORS = ("polygon", "rectangle", "ellipse")
 _KIND_BY_FIELD = {"rle": "brush", "points": "polygon", "radiusX": "ellipse", "height": "rectangle"}
@@ -61,50 +64,57 @@ def _records(value: Any) -> list[_Record]:
     return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
-def label_studio_drawings(place: Place) -> Drawings:
-    problems: list[Problem] = []
-    found = list(_tasks(place, problems))
-    predicts = place.name != REFERENCE and any(_records(t.get("predictions")) for _, _, t in found)
-    tasks: dict[str, _Task] = {}
-    repeated = set()
-    for label, key, record in found:
+class LabelStudioTasks(Shapes):
+    """The tasks of an export. A stage reads their predictions, where there are any."""
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place)
+        found = list(_tasks(place, self.problems))
+        has_predictions = any(_records(task.get("predictions")) for _, _, task in found)
+        predicts = place.name != REFERENCE and has_predictions
+        self._tasks: dict[str, _Task] = {}
+        self._repeated: set[str] = set()
+        for label, key, record in found:
+            self._add(label, key, record, predicts)
+        regions = [region for task in self._tasks.values() for region in task.regions]
+        has_brush = any(region.kind == "brush" for region in regions)
+        self._kinds = place.spec.shapes or (("brush",) if has_brush else _VECTORS)
+        self._threshold = 0.5 if place.spec.threshold is None else place.spec.threshold
+        self.keys = self._tasks.keys()
+        self.sizes = {key: task.size for key, task in self._tasks.items() if task.size}
+        self.classes = SourceClasses.named(r.label for r in regions if r.kind in self._kinds)
+        self.rule = (
+            f"Label Studio {'predictions' if predicts else 'annotations'} "
+            f"({', '.join(self._kinds)}): a brush where its alpha is at least "
+            f"{self._threshold:g}; for other shapes, {POLYGON_RULE}; later regions cover earlier "
+            "ones in a label map"
+        )
+
+    def _add(self, label: str, key: str, record: _Record, predicts: bool) -> None:
         versions = _versions(record, predicts)
         if not versions:
             cause = f"Task {key} has no {'prediction' if predicts else 'annotation'}."
-            problems.append(
-                place.problem(label, cause, "Finish it, or leave it out of the export.")
-            )
-            continue
-        if key in tasks:
-            repeated.add(key)
-        tasks[key] = _Task(f"{label}#{key}", *_regions(versions[-1]), len(versions))
-    has_brush = any(region.kind == "brush" for task in tasks.values() for region in task.regions)
-    kinds = place.spec.shapes or (("brush",) if has_brush else _VECTORS)
-    threshold = 0.5 if place.spec.threshold is None else place.spec.threshold
+            remedy = "Finish it, or leave it out of the export."
+            self.problems.append(self.place.problem(label, cause, remedy))
+            return
+        if key in self._tasks:
+            self._repeated.add(key)
+        self._tasks[key] = _Task(f"{label}#{key}", *_regions(versions[-1]), len(versions))
 
-    def locate(key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
-        if not (task := tasks.get(key)):
+    def locate(self, key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
+        if not (task := self._tasks.get(key)):
             return None
-        if key in repeated:
+        if key in self._repeated:
             return refusal(task.label, "Several tasks show this picture.", "Export only one.")
         try:
             size = task.size or frame_size(frame())
         except InputError as error:
             return refusal(task.label, error.cause, error.remedy)
         legend = legend.only(region.label for region in task.regions)
-        detail = size, legend, kinds, bool(place.spec.shapes), threshold, task.versions
+        were_chosen = bool(self.place.spec.shapes)
+        detail = size, legend, self._kinds, were_chosen, self._threshold, task.versions
         content = msgspec.json.encode(task.regions)
         return Locator(task.label, content=content, detail=detail, decode=_decode)
-
-    names = {r.label for task in tasks.values() for r in task.regions if r.kind in kinds}
-    rule = (
-        f"Label Studio {'predictions' if predicts else 'annotations'} ({', '.join(kinds)}): a "
-        f"brush where its alpha is at least {threshold:g}; for other shapes, {POLYGON_RULE}; later "
-        "regions cover earlier ones in a label map"
-    )
-    sizes = {key: task.size for key, task in tasks.items() if task.size}
-    classes = {name: ClassSpec(name) for name in sorted(names)}
-    return Drawings(rule, tasks.keys(), locate, classes, sizes=sizes, problems=problems)
 
 
 def _tasks(place: Place, problems: list[Problem]) -> Iterator[tuple[str, str, _Record]]:
@@ -236,3 +246,18 @@ def _draw(region: _Region, size: Size, threshold: float) -> Patch:
         angles = np.linspace(0, 2 * np.pi, _ELLIPSE_VERTICES, endpoint=False)
         unit = np.column_stack([np.cos(angles), np.sin(angles)])
     return polygon_patch(rotated((origin + unit * extent) * scale, origin * scale, degrees), *size)
+
+
+def _is_label_studio(glance: Glance) -> bool:
+    return glance.has_any("from_name", "brushlabels", "polygonlabels", "was_cancelled")
+
+
+FORMAT = Format(
+    name="label-studio",
+    title="Label Studio",
+    open=LabelStudioTasks,
+    options=SHAPE_OPTIONS | {"shapes", "threshold"},
+    extensions=(".json", ".jsonl"),
+    recognise=_is_label_studio,
+    reads_folder=True,
+)

@@ -5,20 +5,19 @@ import math
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
 from PIL import Image, ImageDraw
 
 from segviewer.model.case import Locator
-from segviewer.model.config import ClassSpec
 from segviewer.pixels.decode import Raster, decode_raster, read_photo_header
+from segviewer.sources.classes import SourceClasses
 from segviewer.sources.drawing import (
     NO_LABEL,
     BadShape,
     Canvas,
-    Drawings,
     Frame,
     Legend,
     Patch,
@@ -28,7 +27,10 @@ from segviewer.sources.drawing import (
     frame_size,
     vertices,
 )
-from segviewer.sources.folder import below, case_namer, is_image_name, refusal, rival_locator
+from segviewer.sources.folder import is_image_name, refusal, rival_locator
+from segviewer.sources.formats.base import Format
+from segviewer.sources.formats.glance import Glance
+from segviewer.sources.formats.shapes import SHAPE_OPTIONS, Shapes, picture_files
 from segviewer.sources.json_files import EXPORT_AGAIN, parse_json, read_annotation_bytes
 from segviewer.sources.place import Place
 from segviewer.support.errors import InputError
@@ -65,19 +67,32 @@ def _label(shape: Any) -> str:
     return ("" if label is None else str(label).strip()) or NO_LABEL
 
 
-def labelme_drawings(place: Place) -> Drawings:
-    is_folder = place.path.is_dir()
-    folder, case_of = place.path if is_folder else place.path.parent, case_namer(place.spec)
-    names = (
-        [f for f in place.files if f.lower().endswith(".json")] if is_folder else [place.path.name]
-    )
-    photo_files = {f.rpartition(".")[0]: f for f in sorted(place.files) if is_image_name(f)}
-    files: dict[str, list[tuple[str, Path, set[str]]]] = {}
-    sizes, photos, problems = {}, {}, []
-    for relative in sorted(names):
-        label, path = below(place.label, relative) if is_folder else place.label, folder / relative
-        if (key := case_of(relative)) is None:
-            continue
+class _Entry(NamedTuple):
+    label: str
+    path: Path
+    class_names: set[str]
+
+
+class LabelMeFiles(Shapes):
+    """A folder of LabelMe files, or a single one."""
+
+    rule = RULE
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place)
+        self._entries: dict[str, list[_Entry]] = {}
+        self.keys = self._entries.keys()
+        self.sizes: dict[str, Size] = {}
+        self.photos: dict[str, Locator] = {}
+        beside = {f.rpartition(".")[0]: f for f in sorted(place.files) if is_image_name(f)}
+        for key, relative, label, path in picture_files(place, ".json"):
+            photo = beside.get(relative.rpartition(".")[0])
+            self._add(key, label, path, place.path / photo if photo else None)
+        entries = [entry for rivals in self._entries.values() for entry in rivals]
+        names = (name for entry in entries for name in entry.class_names)
+        self.classes = SourceClasses.named(names, layered=True)
+
+    def _add(self, key: str, label: str, path: Path, photo_beside: Path | None) -> None:
         try:
             file = _parse(read_annotation_bytes(path))
         except InputError:
@@ -85,36 +100,29 @@ def labelme_drawings(place: Place) -> Drawings:
             file = _File([])
         if file.shapes is None:
             cause = "It is not a LabelMe file, so it was skipped."
-            problems.append(place.problem(label, cause, "Move it elsewhere."))
-            continue
-        files.setdefault(key, []).append((label, path, set(map(_label, file.shapes))))
+            self.problems.append(self.place.problem(label, cause, "Move it elsewhere."))
+            return
+        self._entries.setdefault(key, []).append(_Entry(label, path, set(map(_label, file.shapes))))
         if file.image_width and file.image_height:
-            sizes[key] = file.image_width, file.image_height
-        beside = photo_files.get(relative.rpartition(".")[0])
-        if photo := _photo(place, file, label, path, folder / beside if beside else None):
-            photos[key] = photo
+            self.sizes[key] = file.image_width, file.image_height
+        if photo := _photo(self.place, file, label, path, photo_beside):
+            self.photos[key] = photo
 
-    def locate(key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
-        if key not in files:
+    def locate(self, key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
+        if key not in self._entries:
             return None
-        if len(files[key]) > 1:
-            return rival_locator([label for label, _, _ in files[key]])
-        label, path, used = files[key][0]
+        if len(self._entries[key]) > 1:
+            return rival_locator([entry.label for entry in self._entries[key]])
+        label, path, class_names = self._entries[key][0]
+        embeds_photo = key in self.photos and self.photos[key].fetch
         size = None
-        if key not in sizes and used and not (key in photos and photos[key].fetch):
+        if key not in self.sizes and class_names and not embeds_photo:
             try:
                 size = frame_size(frame())
             except InputError as error:
                 return refusal(label, error.cause, error.remedy)
-        detail = legend.only(used), size, place.spec.shapes
+        detail = legend.only(class_names), size, self.place.spec.shapes
         return Locator(label, str(path), detail=detail, decode=_decode)
-
-    used = sorted({name for each in files.values() for _, _, names in each for name in names})
-    classes = {name: ClassSpec(name) for name in used}
-    return Drawings(
-        RULE, files.keys(), locate, classes, layered=True, sizes=sizes, photos=photos,
-        problems=problems,
-    )  # fmt: skip
 
 
 def _photo(
@@ -198,3 +206,20 @@ def _pasted(text: Any, left: int, top: int) -> Patch:
     except (InputError, ValueError, TypeError) as error:
         raise BadShape("its `mask` is not a base64 picture") from error
     return Patch(left, top, np.atleast_3d(values).max(axis=2) != 0)
+
+
+def _is_labelme(glance: Glance) -> bool:
+    has_details = glance.has_any("imagePath", "shape_type", "imageData", "points")
+    return glance.has_any("shapes") and has_details
+
+
+FORMAT = Format(
+    name="labelme",
+    title="LabelMe",
+    open=LabelMeFiles,
+    options=SHAPE_OPTIONS | {"suffix", "pattern", "shapes"},
+    extensions=(".json", ".jsonl"),
+    recognise=_is_labelme,
+    reads_folder=True,
+    file_per_picture=True,
+)

@@ -1,5 +1,7 @@
 """YOLO segmentation: a text file for each photo, with a class and an outline on each line."""
 
+import copy
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -11,10 +13,10 @@ from segviewer.model.case import Locator
 from segviewer.model.config import REFERENCE, ClassSpec
 from segviewer.pixels.decode import Raster
 from segviewer.sources.class_files import read_class_file
+from segviewer.sources.classes import SourceClasses
 from segviewer.sources.drawing import (
     BadShape,
     Canvas,
-    Drawings,
     Frame,
     Legend,
     Patch,
@@ -24,6 +26,9 @@ from segviewer.sources.drawing import (
     vertices,
 )
 from segviewer.sources.folder import below, case_namer
+from segviewer.sources.formats.base import Format, Listing, Neighbours
+from segviewer.sources.formats.glance import FILES_TRIED, Glance
+from segviewer.sources.formats.shapes import SHAPE_OPTIONS, Shapes
 from segviewer.sources.json_files import read_annotation_bytes
 from segviewer.sources.place import Place
 from segviewer.sources.text_files import decode_text
@@ -37,6 +42,7 @@ NAME_LISTS = ("classes.txt", "obj.names", "classes.names")
 _NOT_LABELS = (*NAME_LISTS, "labels.txt", "train.txt", "val.txt", "test.txt", "readme.txt")
 _SLACK = 0.01
 _LEVELS_ABOVE = 3
+_LINE_START = re.compile(r"\s*[0-9]+(\.0*)?([ \t]+[-+0-9.eE]+){4}")
 
 
 def is_label_name(relative: str) -> bool:
@@ -44,30 +50,46 @@ def is_label_name(relative: str) -> bool:
     return name.endswith(".txt") and name not in _NOT_LABELS and not name.startswith("readme")
 
 
-def yolo_drawings(place: Place, known_names: Sequence[str], photos: Sequence[str]) -> Drawings:
-    """`known_names` number the classes where no file does; `photos` may have no label file."""
-    case_of = case_namer(place.spec)
-    files = {key: f for f in sorted(place.files) if is_label_name(f) and (key := case_of(f))}
-    names, note = _names(place, known_names, list(files.values()))
-    notes, folders = [note], {key.rpartition("/")[0] for key in files}
-    bare = set()
-    if place.name == REFERENCE and not files.keys().isdisjoint(photos):
-        bare = {key for key in photos if key not in files and key.rpartition("/")[0] in folders}
-    if bare:
-        notes.append(
-            f"Photos with no file in {place.label} have no objects, as in YOLO: {len(bare)}."
+class YoloFiles(Shapes):
+    """A folder of YOLO text files."""
+
+    rule = RULE
+
+    def __init__(self, place: Place) -> None:
+        super().__init__(place)
+        case_of = case_namer(place.spec)
+        labels = sorted(filter(is_label_name, place.files))
+        self._files = {key: relative for relative in labels if (key := case_of(relative))}
+        self._names: dict[str, str] = {}
+        self.keys = self._files.keys()
+
+    def beside(self, neighbours: Neighbours) -> Listing:
+        """Names the class numbers, and adds the reference's photos that have no file."""
+        place, files, photos = self.place, self._files, neighbours.photo_names
+        named = copy.copy(self)
+        named._names, note = _names(place, neighbours.class_names, list(files.values()))
+        named.classes = SourceClasses(
+            {name: ClassSpec(name) for name in named._names.values()},
+            own_ids={name: int(number) for number, name in named._names.items()},
+            id_offset=1,
         )
+        named.notes = [note]
+        if place.name == REFERENCE and not files.keys().isdisjoint(photos):
+            folders = {key.rpartition("/")[0] for key in files}
+            bare = {key for key in photos if key not in files and key.rpartition("/")[0] in folders}
+            if bare:
+                named.keys = files.keys() | bare
+                text = f"Photos with no file in {place.label} have no objects, as in YOLO"
+                named.notes = [note, f"{text}: {len(bare)}."]
+        return named
 
-    def locate(key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
-        if key not in files and key not in bare:
+    def locate(self, key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
+        if key not in self.keys:
             return None
-        relative = files.get(key, f"{key}.txt")
-        detail = str(place.path / relative) if key in files else "", frame(), names, legend
-        return Locator(below(place.label, relative), detail=detail, fetch=_fetch, decode=_decode)
-
-    classes = {name: ClassSpec(name) for name in names.values()}
-    own_ids = {name: int(number) for number, name in names.items()}
-    return Drawings(RULE, files.keys() | bare, locate, classes, own_ids, 1, notes=notes)
+        relative = self._files.get(key, f"{key}.txt")
+        path = str(self.place.path / relative) if key in self._files else ""
+        label, detail = below(self.place.label, relative), (path, frame(), self._names, legend)
+        return Locator(label, detail=detail, fetch=_fetch, decode=_decode)
 
 
 def _names(place: Place, known: Sequence[str], files: list[str]) -> tuple[dict[str, str], str]:
@@ -155,3 +177,25 @@ def _draw(words: list[str], size: Size) -> Patch:
     cv2.fillPoly(pixels, [points], (1,))
     left, top, right, bottom = bounds(points, *size)
     return Patch(left, top, pixels[top:bottom, left:right] != 0)
+
+
+def _is_label_folder(folder: Path, files: list[str]) -> bool:
+    labels = sorted(filter(is_label_name, files))
+    texts = [Glance(folder / name).text for name in labels[:: len(labels) // FILES_TRIED + 1]]
+    all_empty = not any(texts) and len(labels) * 2 > len(files)
+    return all_empty or any(map(_LINE_START.match, texts))
+
+
+FORMAT = Format(
+    name="yolo",
+    title="YOLO",
+    open=YoloFiles,
+    options=SHAPE_OPTIONS | {"suffix", "pattern", "names"},
+    extensions=(".txt",),
+    recognise_folder=_is_label_folder,
+    reads_file=False,
+    reads_folder=True,
+    file_per_picture=True,
+    numbers_classes=True,
+    borrows_class_names=True,
+)

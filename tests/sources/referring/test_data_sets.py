@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from segviewer.engine.survey import survey
-from segviewer.sources.formats import command_parquet
+from segviewer.sources.formats import referring_parquet
 from segviewer.sources.survey import candidates
 from segviewer.support.errors import InputError
 from tests.corpora import save
@@ -109,9 +109,9 @@ def test_each_row_group_is_read_once_and_each_row_gives_its_own_picture(folder, 
     maps = [{"bytes": folder.png(np.roll(folder.instances, n)), "path": None} for n in range(3)]
     rows = [parquet_row(folder, id=n, instance_map=each) for n, each in enumerate(maps)]
     write_parquet(folder, "set.parquet", rows, row_group_size=2)
-    reads, read = [], command_parquet._read_group
+    reads, read = [], referring_parquet._read_group
     monkeypatch.setattr(
-        command_parquet, "_read_group", lambda *asked: reads.append(asked[1:]) or read(*asked)
+        referring_parquet, "_read_group", lambda *asked: reads.append(asked[1:]) or read(*asked)
     )
     found = folder.targets()
     assert [found[f"{n}-1"] for n in range(3)] == ["....####..", ".....####.", "......####"]

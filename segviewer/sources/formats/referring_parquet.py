@@ -13,10 +13,12 @@ import numpy as np
 
 from segviewer.model.case import Locator
 from segviewer.sources.folder import below, printable
-from segviewer.sources.formats.command_fields import USUAL_NAMES, Fields
-from segviewer.sources.formats.command_rows import Row, add_rows
-from segviewer.sources.formats.commands import Commands
+from segviewer.sources.formats.base import Content, Format
+from segviewer.sources.formats.glance import GLANCE_BYTES
 from segviewer.sources.formats.instance_maps import RULE
+from segviewer.sources.formats.referring import COMMAND_OPTIONS, Commands, command_opener
+from segviewer.sources.formats.referring_fields import USUAL_NAMES, Fields
+from segviewer.sources.formats.referring_rows import Row, add_rows
 from segviewer.sources.json_files import MAX_ANNOTATION_BYTES
 from segviewer.sources.place import Place, naming
 from segviewer.support.errors import InputError
@@ -149,3 +151,31 @@ def _as_array_file(rows: Any) -> bytes:
         raise ValueError("not a grid")
     np.save(file, ids, allow_pickle=False)
     return file.getvalue()
+
+
+def holds_command_columns(path: Path) -> bool:
+    """Parquet names its columns at its end, in plain text, so this needs no pyarrow."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - GLANCE_BYTES))
+            end = file.read()
+    except OSError:
+        return False
+    return b"instance_map" in end or b"commands_json" in end
+
+
+def _is_folder_of_shards(folder: Path, files: list[str]) -> bool:
+    return sum(name.lower().endswith(".parquet") for name in files) * 2 > len(files)
+
+
+FORMAT = Format(
+    name="parquet",
+    title="Parquet",
+    open=command_opener(read_command_parquet),
+    options=COMMAND_OPTIONS,
+    content=Content.COMMANDS,
+    extensions=(".parquet",),
+    recognise=lambda glance: True,
+    recognise_folder=_is_folder_of_shards,
+    reads_folder=True,
+)

@@ -18,9 +18,11 @@ from segviewer.model.commands import (
 )
 from segviewer.model.results import SPLIT_TAG
 from segviewer.sources.drawing import picture_key
-from segviewer.sources.formats.command_fields import BadRecord, Fields, Record
-from segviewer.sources.formats.commands import Command, Commands
+from segviewer.sources.formats.base import Content, Format
+from segviewer.sources.formats.glance import Glance
 from segviewer.sources.formats.instance_maps import RULE, target_locator
+from segviewer.sources.formats.referring import COMMAND_OPTIONS, Command, Commands, command_opener
+from segviewer.sources.formats.referring_fields import BadRecord, Fields, Record
 from segviewer.sources.json_files import parse_json, read_annotation_bytes
 from segviewer.sources.place import Place, naming
 from segviewer.sources.text_files import decode_text
@@ -172,3 +174,20 @@ def _found(relative: str, row: Row, root: Path) -> Path:
 def _shared_folder(names: Iterable[str]) -> str:
     shared = posixpath.commonpath([posixpath.dirname(name) for name in names] or [""])
     return shared and f"{shared}/"
+
+
+def _is_commands(glance: Glance) -> bool:
+    has_maps = glance.has_any("instance_map", "instance_map_path")
+    return has_maps and not glance.has_any("segmentation")
+
+
+FORMAT = Format(
+    name="commands",
+    title="commands",
+    open=command_opener(read_command_lines),
+    options=COMMAND_OPTIONS,
+    content=Content.COMMANDS,
+    extensions=(".json", ".jsonl"),
+    recognise=_is_commands,
+    assumed_for=(".json", ".jsonl"),
+)
