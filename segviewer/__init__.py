@@ -10,15 +10,24 @@ from segviewer.support.errors import InputError
 from segviewer.support.version import __version__
 
 if TYPE_CHECKING:
-    from segviewer.workspace.api import Scores, Verification, Workspace, open, verify
+    from segviewer.api import Scores, Verification, Workspace, from_arrays, open, verify
 
-__all__ = ["InputError", "Scores", "Verification", "Workspace", "__version__", "open", "verify"]
+__all__ = [
+    "InputError",
+    "Scores",
+    "Verification",
+    "Workspace",
+    "__version__",
+    "from_arrays",
+    "open",
+    "verify",
+]
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, so that workers and `segviewer.metrics` start without the rest.
     if name in __all__:
-        return getattr(import_module("segviewer.workspace.api"), name)
+        return getattr(import_module("segviewer.api"), name)
     raise AttributeError(f"module 'segviewer' has no attribute {name!r}")
 
 

@@ -20,7 +20,7 @@ from segviewer.support.version import __version__
 from segviewer.workspace.settings import Settings
 
 # While a job runs, drawing waits this long for the interpreter after each array operation.
-_THREAD_SWITCH_S = 0.0003
+THREAD_SWITCH_S = 0.0003
 _FULL_COLLECTION_EVERY = 120
 
 
@@ -68,7 +68,7 @@ def start_qt() -> QApplication:
     application = QApplication(["segviewer"])
     application.setApplicationVersion(__version__)
     application.setDesktopFileName("segviewer")
-    sys.setswitchinterval(_THREAD_SWITCH_S)
+    sys.setswitchinterval(THREAD_SWITCH_S)
     GuiThreadCollector(application)
     return application
 

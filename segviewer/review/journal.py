@@ -46,30 +46,34 @@ def parse_records(lines: Iterable[bytes]) -> tuple[list[Record], set[bytes]]:
     return records, unreadable
 
 
+def _is_writable(path: Path) -> bool:
+    return os.access(path if path.exists() else path.parent, os.W_OK)
+
+
 class Journal:
     """The append-only record of everything that reviewers said about one corpus.
 
     It reads both the file beside the corpus and `fallback`, a file in the user's own folder, and
     writes to the first of them that it can. `packed` are the records that a pack holds. `owner`
     is the corpus, by default the folder of the file; once it has moved, writing is refused.
+    A corpus in memory has only the fallback.
     """
 
     def __init__(
         self,
-        beside_corpus: Path,
+        beside_corpus: Path | None,
         fallback: Path,
         *,
         packed: Iterable[Record] = (),
         owner: Path | None = None,
     ) -> None:
-        written = beside_corpus if beside_corpus.exists() else beside_corpus.parent
-        writable = os.access(written, os.W_OK)
-        self.location = CorpusLocation(owner or beside_corpus.parent)
-        self.path = beside_corpus if writable else fallback
-        self.is_beside_corpus = writable
+        self.is_beside_corpus = beside_corpus is not None and _is_writable(beside_corpus)
+        self.path = beside_corpus if beside_corpus and self.is_beside_corpus else fallback
+        self.location = CorpusLocation(owner or (beside_corpus.parent if beside_corpus else None))
         self.ledger = Ledger()
         self._fallback = fallback
-        self._files = [TailReader(path) for path in dict.fromkeys((beside_corpus, fallback))]
+        paths = dict.fromkeys((beside_corpus or fallback, fallback))
+        self._files = [TailReader(path) for path in paths]
         self._records: dict[str, Record] = {}
         self._unreadable: set[bytes] = set()
         self._unfinished: set[bytes] = set()

@@ -10,13 +10,16 @@ from segviewer.support.errors import InputError
 class CorpusLocation:
     """The path of a corpus folder or a pack, and which folder was there when it was opened."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
+        """A corpus in memory has no path, and cannot move."""
         self.path = path
-        self._identity = _identity(path)
+        self._identity = _identity(path) if path else None
 
     @property
     def has_moved(self) -> bool:
         """True once the corpus is renamed, deleted or unmounted, even if another takes its name."""
+        if self.path is None:
+            return False
         identity = _identity(self.path)
         return identity is None or identity != self._identity
 

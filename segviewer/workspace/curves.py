@@ -9,6 +9,7 @@ import numpy as np
 from segviewer.model.metric import Counts
 from segviewer.model.results import Results
 from segviewer.sources.base import Corpus
+from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 from segviewer.tasks.sweeps import THRESHOLDS, swept_id
 from segviewer.workspace.evaluation import Evaluation
@@ -32,9 +33,24 @@ def with_curves(
             continue
         results = results or evaluation.score(progress)
         swept = evaluation.measurer.threshold_sweep(corpus, stage, progress)
+        _require_same_files(results, swept)
         if curve := _curve(stage, source.spec.threshold, results, swept):
             sources[stage] = replace(source, facts=source.facts | {"pixel_curve": curve})
     return replace(corpus, sources=sources)
+
+
+def _require_same_files(results: Results, swept: Results) -> None:
+    """The sweep reads the files again, and its curve must describe those that were scored."""
+    rows = [swept.index_of[case_id] for case_id in results.case_ids]
+    for source, column in swept.layers.items():
+        scored = results.layers[source]
+        differs = (column.source_sha256[rows] != scored.source_sha256).any(axis=1)
+        changed = np.flatnonzero(differs & column.present[rows] & scored.present)
+        if len(changed):
+            raise InputError(
+                f"The {source} of {results.case_ids[changed[0]]} changed after it was scored.",
+                "Score or reload the corpus, and export again.",
+            )
 
 
 def _curve(stage: str, threshold: float, results: Results, swept: Results) -> dict[str, Any] | None:

@@ -182,6 +182,11 @@ def require_verified(evaluation: Evaluation) -> Evaluation:
 
 
 def require_reference(evaluation: Evaluation) -> Evaluation:
+    if not evaluation.corpus.has_reference and not evaluation.store.is_on_disk:
+        raise InputError(
+            "The arrays have no reference to score against.",
+            "Give `reference`, or compare two stages with `Workspace.parity`.",
+        )
     if not evaluation.corpus.has_reference:
         raise InputError(
             f"{evaluation.path} has no reference to score against.",
