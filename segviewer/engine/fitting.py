@@ -45,7 +45,7 @@ def fit_case(corpus: Corpus, case: Case, records: Mapping[str, LayerRecord]) -> 
     for name, source in corpus.sources.items():
         record = records.get(name)
         if name not in case.locators:
-            report(name, *_absence(name, scored_as_empty=record is not None))
+            report(name, *_absence(corpus, name, scored_as_empty=record is not None))
         if record is None:
             continue
         if record.error:
@@ -61,7 +61,7 @@ def fit_case(corpus: Corpus, case: Case, records: Mapping[str, LayerRecord]) -> 
         if _turned_size(record, orientation if name == PHOTOS else 1) == size:
             usable[name] = record
         else:
-            cause, remedy = _mismatch(name, record, size, REFERENCE in usable)
+            cause, remedy = _mismatch(corpus, name, record, size, has_reference=REFERENCE in usable)
             if name != PHOTOS and record.size == size[::-1] and _is_on_its_side(readable):
                 cause += " The photo's EXIF tag turns it, and only one of them was made upright."
                 remedy = "Make every mask of this case on the same view of the photo."
@@ -87,13 +87,15 @@ def _is_on_its_side(readable: Mapping[str, LayerRecord]) -> bool:
     return PHOTOS in readable and readable[PHOTOS].orientation in _QUARTER_TURNS
 
 
-def _absence(name: str, scored_as_empty: bool) -> tuple[str, str, Severity]:
+def _absence(corpus: Corpus, name: str, *, scored_as_empty: bool) -> tuple[str, str, Severity]:
     if name == PHOTOS:
         return "This case has no photo.", "Add one to see its masks in context.", "warning"
     if name == TRIMAPS:
         return "This case has no trimap; one was derived.", "Add its trimap.", "warning"
     if name == REFERENCE:
         remedy = "Add it, or check that the case's files have the same name."
+        if stage := corpus.reference_stage:
+            return f"Stage {stage} has nothing for this case, so it is not scored.", remedy, "error"
         return "This case has no reference, so it is not scored.", remedy, "error"
     if scored_as_empty:
         return "It is missing, and scored as empty.", "Add it if that is not meant.", "warning"
@@ -101,8 +103,15 @@ def _absence(name: str, scored_as_empty: bool) -> tuple[str, str, Severity]:
     return f"Stage {name} has nothing for this case, so it is not scored.", remedy, "error"
 
 
-def _mismatch(name: str, record: LayerRecord, size: Size, has_reference: bool) -> tuple[str, str]:
-    other = "the reference is" if has_reference else "the case's other files are"
+def _mismatch(
+    corpus: Corpus, name: str, record: LayerRecord, size: Size, *, has_reference: bool
+) -> tuple[str, str]:
+    if not has_reference:
+        other = "the case's other files are"
+    elif corpus.reference_stage:
+        other = f"stage {corpus.reference_stage} is"
+    else:
+        other = "the reference is"
     cause = f"It is {record.width}×{record.height}, but {other} {size[0]}×{size[1]}."
     if name in (PHOTOS, REFERENCE, TRIMAPS):
         return cause, "Replace it with one of the right size."

@@ -46,6 +46,8 @@ class Corpus:
     notes: tuple[str, ...] = ()
     """What detection decided, for the user to see."""
     config_path: Path | None = None
+    reference_stage: str | None = None
+    """The stage that plays the reference, in a parity check."""
 
     @property
     def stages(self) -> list[str]:

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from segviewer.model.config import SourceSpec
-from segviewer.pixels import Array
+from segviewer.pixels import Mask
 from segviewer.pixels.channels import (
     at_least,
     distinct,
@@ -23,51 +23,74 @@ from segviewer.support.errors import InputError, ReadWarning
 IGNORED = 255
 """Marks ignore pixels in a reference, whatever value the file used; the rest is 0 or 1."""
 
+# Stands in for a source's own ignore value while its other ids are mapped.
+_UNUSED_ID = 2**32 - 1
+
 
 def read_mask(
     raster: Raster, spec: SourceSpec, *, ignore: int | None, is_reference: bool
 ) -> Reading:
+    """Reads a layer of 0 and 1. `ignore` is the protocol's value, which only references use."""
     if holds_class_scores(raster):
         decided = most_likely_class(raster, spec)
         raster = Raster(decided.pixels, decided.encoding, warnings=decided.warnings)
         spec = replace(spec, threshold=None)
-    inverted_palette = _palette_contradicts_indices(raster, spec)
-    reading = plane_of(
-        raster, spec, palette_as_color=inverted_palette or spec.threshold is not None
-    )
-    if inverted_palette:
-        warning = ReadWarning(
-            "Its palette does not start with black, so it was read by colour: black is background.",
-            'Set `channel = "color"` on its source to confirm, or `channel = "index"`.',
-            suspect=False,
-        )
-        reading = reading.then(reading.pixels, "black is background", warning)
-    void = None
-    if (spec.threshold is not None or raster.lossy) and (spec.select or spec.ids or spec.shift):
-        raise InputError(
-            "It is read as levels, being lossy or given a `threshold`, so it has no ids.",
-            "Save ids as PNG, and set either `threshold` or `select`, `ids` and `shift`.",
-        )
-    if spec.threshold is not None:
-        if spec.ignore is not None and reading.pixels.ndim == 2:
-            void = reading.pixels == spec.ignore
-            reading = reading.then(reading.pixels * ~void, "with ignore pixels")
-        reading = _thresholded(reading, spec.threshold)
-    elif raster.lossy:
-        reading = _cut_at_mid_range(reading)
+    reading = _plane(raster, spec)
+    if spec.threshold is not None or raster.lossy:
+        reading, void = _from_levels(reading, spec)
     else:
         # In a prediction 255 is usually the object, so only its own `ignore` marks void there.
-        void_value = ignore if is_reference else None
-        if void_value is None and spec.ignore is not None:
-            void_value = -1
-        reading, void = _split_void(reading, spec, void_value)
-        reading = _selected(reading, spec.select) if spec.select else _two_valued(reading)
+        reading, void = _from_ids(reading, spec, ignore if is_reference else None)
     if spec.invert:
         reading = reading.then(~reading.pixels, "inverted")
     pixels = reading.pixels.view(np.uint8)
     if void is not None:
-        pixels = np.where(void, np.uint8(IGNORED if is_reference else 0), pixels)
+        void_value = IGNORED if is_reference else 0
+        pixels = np.where(void, np.uint8(void_value), pixels)
     return Reading(np.ascontiguousarray(pixels), reading.encoding, reading.warnings)
+
+
+def _plane(raster: Raster, spec: SourceSpec) -> Reading:
+    if not _palette_contradicts_indices(raster, spec):
+        return plane_of(raster, spec, palette_as_color=spec.threshold is not None)
+    reading = plane_of(raster, spec, palette_as_color=True)
+    warning = ReadWarning(
+        "Its palette does not start with black, so it was read by colour: black is background.",
+        'Set `channel = "color"` on its source to confirm, or `channel = "index"`.',
+        suspect=False,
+    )
+    return reading.then(reading.pixels, "black is background", warning)
+
+
+def _from_levels(reading: Reading, spec: SourceSpec) -> tuple[Reading, Mask | None]:
+    """The foreground of a soft or lossy mask, and its void pixels."""
+    if spec.select or spec.ids or spec.shift:
+        raise InputError(
+            "It is read as levels, being lossy or given a `threshold`, so it has no ids.",
+            "Save ids as PNG, and set either `threshold` or `select`, `ids` and `shift`.",
+        )
+    if spec.threshold is None:
+        return _cut_at_mid_range(reading), None
+    void = None
+    if spec.ignore is not None and reading.pixels.ndim == 2:
+        void = reading.pixels == spec.ignore
+        reading = reading.then(reading.pixels * ~void, "with ignore pixels")
+    return _thresholded(reading, spec.threshold), void
+
+
+def _from_ids(
+    reading: Reading, spec: SourceSpec, ignore: int | None
+) -> tuple[Reading, Mask | None]:
+    """The foreground of a mask of exact values, and its void pixels."""
+    if ignore is None and spec.ignore is not None:
+        ignore = _UNUSED_ID
+    reading = ids_of(reading, spec, ignore)
+    void = None
+    if ignore is not None:
+        reading, void = _split_void(reading, spec, ignore)
+    if spec.select:
+        return _selected(reading, spec.select), void
+    return _two_valued(reading), void
 
 
 def _palette_contradicts_indices(raster: Raster, spec: SourceSpec) -> bool:
@@ -82,19 +105,16 @@ def _palette_contradicts_indices(raster: Raster, spec: SourceSpec) -> bool:
     return len(used) == 2 and not raster.palette[used[1]].any()
 
 
-def _split_void(
-    reading: Reading, spec: SourceSpec, void_value: int | None
-) -> tuple[Reading, Array | None]:
-    # An id that no file holds stands in for the ignore value while the other ids are mapped.
-    marker = void_value if void_value is None or void_value >= 0 else 2**32 - 1
-    reading = ids_of(reading, spec, marker)
-    if marker is None:
-        return reading, None
+def _split_void(reading: Reading, spec: SourceSpec, marker: int) -> tuple[Reading, Mask | None]:
     values = reading.pixels
-    void = values == marker if values.ndim == 2 else (values == marker).all(axis=2)
+    is_color = values.ndim == 3
+    void = values == marker
+    if is_color:
+        void = void.all(axis=2)
     if not void.any():
         return reading, None
-    rest = values * (~void if values.ndim == 2 else ~void[..., None])
+    kept = ~void[..., None] if is_color else ~void
+    rest = values * kept
     warning = None
     if not rest.any() and spec.ignore is None:
         warning = ReadWarning(
@@ -117,9 +137,11 @@ def _thresholded(reading: Reading, threshold: float) -> Reading:
 
 
 def _cut_at_mid_range(reading: Reading) -> Reading:
-    values = reading.pixels if reading.pixels.ndim == 2 else reading.pixels.max(axis=2)
+    is_color = reading.pixels.ndim == 3
+    values = reading.pixels.max(axis=2) if is_color else reading.pixels
     top = int(values.max())
-    if 0 < top < (128 if reading.pixels.ndim == 2 else 64):
+    dimmest_object = 64 if is_color else 128
+    if 0 < top < dimmest_object:
         raise InputError(
             f"It is a lossy image whose brightest value is only {values.max()}.",
             "Save the mask as PNG, or set `threshold` on its source.",
@@ -131,11 +153,12 @@ def _cut_at_mid_range(reading: Reading) -> Reading:
     )
     # A dim object, such as dark red on black, has its own mid-range.
     level = float(np.median(values[values > top // 2])) if top else 255
-    return reading.then(values >= (128 if level > 200 else level / 2), "cut at mid-range", warning)
+    cut = 128 if level > 200 else level / 2
+    return reading.then(values >= cut, "cut at mid-range", warning)
 
 
 def _selected(reading: Reading, select: tuple[int | str, ...]) -> Reading:
-    ids = [each for each in select if isinstance(each, int)]
+    ids = [choice for choice in select if isinstance(choice, int)]
     if reading.pixels.ndim == 3 or len(ids) != len(select):
         raise InputError(
             "`select` needs ids, and this source has only colours or no such class names.",
@@ -156,22 +179,23 @@ def _two_valued(reading: Reading) -> Reading:
                 'Save one 2-D array, or set task = "labels" for per-class scores.',
             )
         values = packed_colors(values)
-    foreground, top = values != 0, values.max()
+    foreground = values != 0
+    top = values.max()
     is_soft = values.dtype.kind == "f" and 0 < top < 1
-    if not is_soft and np.count_nonzero(foreground) == (
-        np.count_nonzero(values == top) if top > 0 else 0
-    ):
-        step = "one colour on black" if is_color else f"0/{top:g}" if top else "empty"
-        return reading.then(foreground, step)
+    at_top = np.count_nonzero(values == top) if top > 0 else 0
+    if not is_soft and np.count_nonzero(foreground) == at_top:
+        if is_color:
+            return reading.then(foreground, "one colour on black")
+        return reading.then(foreground, f"0/{top:g}" if top else "empty")
     found = distinct(values).tolist()
     if is_color:
         raise InputError(
-            f"It holds {len(found)} colours ({listed([f'#{each:06x}' for each in found])}); "
+            f"It holds {len(found)} colours ({listed([f'#{color:06x}' for color in found])}); "
             "a binary mask holds one, on black.",
             'Map them with `colors` on its source, and use `select` or task = "labels".',
         )
     raise InputError(
-        f"It holds {len(found)} values ({listed([f'{each:g}' for each in found])}); "
+        f"It holds {len(found)} values ({listed([f'{value:g}' for value in found])}); "
         "a binary mask holds 0 and one other.",
         "Set `threshold`, `select` or `ignore` on its source in segviewer.toml, "
         'or set task = "labels" or "matte".',

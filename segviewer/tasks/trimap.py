@@ -41,9 +41,13 @@ def _read_band(raster: Raster, spec: SourceSpec) -> Reading:
         )
     # The scale follows the values, since 0, 128 and 255 are also saved in 16 bits or as floats.
     top = float(values.max())
-    if top == 2 or (top <= 1 and values.dtype.kind in "bf"):
-        foreground = 2 if top == 2 else 1
+    if top == 2:
+        foreground = 2
+    elif top <= 1 and values.dtype.kind in "bf":
+        foreground = 1
+    elif top <= 255:
+        foreground = 255
     else:
-        foreground = 255 if top <= 255 else 65535
+        foreground = 65535
     band = (values > 0) & (values < foreground)
     return reading.then(band.view(np.uint8), f"unknown between 0 and {foreground}")

@@ -98,6 +98,7 @@ def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:
         name=f"{corpus.name}: parity of {pair[1]} with {pair[0]}",
         config=changed(corpus.config, compare=(), gate=()),
         task=task,
+        reference_stage=pair[0],
         sources=sources,
         problems=tuple(each for each in corpus.problems if each.source in pair),
     )
