@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -11,8 +11,9 @@ import numpy as np
 from segviewer.analysis.aggregate import aggregate, as_json_values
 from segviewer.analysis.registration import Registered
 from segviewer.bundle.container import FolderWriter, Writer, ZipWriter, open_reader
-from segviewer.bundle.csv_files import csv_files
-from segviewer.bundle.per_case import per_case_json, review_entries
+from segviewer.bundle.documents import Documents, Json, as_json, encode
+from segviewer.bundle.formats import newest_format
+from segviewer.bundle.per_case import case_entry, defined_metrics, review_entries
 from segviewer.bundle.schema import (
     AGGREGATE,
     CHECKSUMS,
@@ -24,6 +25,7 @@ from segviewer.bundle.schema import (
     Contents,
     Manifest,
     Mismatch,
+    ReviewEntry,
     SelectionRecord,
     Specification,
     to_json,
@@ -125,20 +127,13 @@ def export_bundle(
 
 
 def _write(material: Material, writer: Writer, progress: Progress) -> None:
-    corpus, results, contents = material.corpus, material.results, material.contents
-    progress("Writing tables", 0, 3)
-    spec = specification(
-        corpus, results, material.registered, contents, material.identities, material.origin
+    contents = material.contents
+    spec, figures, reviews = _write_tables(material, writer, progress)
+    results = replace(
+        material.results,
+        metrics=defined_metrics(material.results.metrics, spec.metrics),
+        class_metrics=defined_metrics(material.results.class_metrics, spec.class_metrics),
     )
-    figures = aggregate(results, spec.comparisons, spec.gates, spec.slice_tags)
-    reviews = review_entries(material.reviews, results, contents.public)
-    writer.write(SPECIFICATION, to_json(spec))
-    writer.write(AGGREGATE, to_json(as_json_values(figures)))
-    progress("Writing tables", 1, 3)
-    writer.write(PER_CASE, per_case_json(results, reviews))
-    progress("Writing tables", 2, 3)
-    for name, lines in csv_files(results, figures, reviews).items():
-        writer.write(name, lines)
     manifest = None
     if material.selection:
         illustrator = Illustrator(spec, results, material.selection)
@@ -150,6 +145,42 @@ def _write(material: Material, writer: Writer, progress: Progress) -> None:
     for name, content in summaries(spec, results, figures, reviews, manifest).items():
         writer.write(name, content)
     writer.seal()
+
+
+def _write_tables(
+    material: Material, writer: Writer, progress: Progress
+) -> tuple[Specification, Json, list[ReviewEntry]]:
+    """Writes the JSON documents and the CSV files, and returns what the summaries need of them."""
+    bundle_format, results = newest_format(), material.results
+    progress("Writing tables", 0, 3)
+    spec = specification(
+        bundle_format,
+        corpus=material.corpus,
+        results=results,
+        registered=material.registered,
+        contents=material.contents,
+        whole_identities=material.identities,
+        origin=material.origin,
+    )
+    figures = aggregate(results, spec.comparisons, spec.gates, spec.slice_tags)
+    reviews = review_entries(material.reviews, results, material.contents.public)
+    progress("Writing tables", 1, 3)
+    documents = Documents(
+        specification=as_json(spec),
+        aggregate=as_json(as_json_values(figures)),
+        encoded_cases=[encode(case_entry(results, index)) for index in range(len(results))],
+        problems=as_json(results.problems),
+        reviews=as_json(reviews),
+    )
+    documents = bundle_format.convert(documents)
+    writer.write(SPECIFICATION, to_json(documents.specification))
+    writer.write(AGGREGATE, to_json(documents.aggregate))
+    writer.write(PER_CASE, documents.per_case_json())
+    progress("Writing tables", 2, 3)
+    for name, lines in bundle_format.restatements(documents):
+        writer.write(name, lines)
+    # As read from its JSON, so that the summaries see exactly what a verifier will.
+    return msgspec.convert(documents.specification, Specification), documents.aggregate, reviews
 
 
 def _loaded(material: Material, index: int, sources: Collection[str], photo: bool) -> CasePixels:

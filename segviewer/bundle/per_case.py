@@ -1,25 +1,18 @@
 """Turns results into `per-case.json`, and back."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
-import msgspec
 import numpy as np
 
-from segviewer.bundle.schema import (
-    CaseEntry,
-    ClassEntry,
-    LayerEntry,
-    ParityEntry,
-    ReviewEntry,
-    Specification,
-    StageEntry,
-)
+from segviewer.bundle.documents import encode
+from segviewer.bundle.entries import CaseEntry, ClassEntry, LayerEntry, ParityEntry, StageEntry
+from segviewer.bundle.schema import MetricDefinition, ReviewEntry, Specification
 from segviewer.model.case import LayerRecord
 from segviewer.model.columns import StageCollector, empty_layer_column
 from segviewer.model.counter import CONFUSION, Rows
-from segviewer.model.metric import Measurement
+from segviewer.model.metric import Measurement, Metric
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results, Subset
 from segviewer.model.review import Review, Reviewer
@@ -27,10 +20,6 @@ from segviewer.model.text import natural_key
 from segviewer.review.ledger import is_stale
 from segviewer.tasks import make_task, parity_task
 from segviewer.tasks.base import Task
-
-_PROBLEM_KEYS = ("case_id", "source", "file", "cause", "remedy", "severity")
-_encode = msgspec.json.Encoder(order="sorted").encode
-decode_case = msgspec.json.Decoder(CaseEntry).decode
 
 
 def stage_entry(results: Results, stage: str, index: int) -> StageEntry:
@@ -72,21 +61,6 @@ def case_entry(results: Results, index: int) -> CaseEntry:
     )
 
 
-def per_case_json(results: Results, reviews: Sequence[ReviewEntry]) -> Iterator[bytes]:
-    """One record to a line, so that it streams and diffs well."""
-    cases = (case_entry(results, index) for index in range(len(results)))
-    problems = (
-        {key: getattr(problem, key) for key in _PROBLEM_KEYS} for problem in results.problems
-    )
-    lists = (b"cases", cases), (b"problems", problems), (b"reviews", reviews)
-    for number, (key, records) in enumerate(lists):
-        yield (b",\n" if number else b"{\n") + b'"' + key + b'": ['
-        for at, record in enumerate(records):
-            yield (b",\n" if at else b"\n") + _encode(record)
-        yield b"\n]"
-    yield b"\n}\n"
-
-
 def review_entries(reviews: Sequence[Review], results: Results, public: bool) -> list[ReviewEntry]:
     entries = [
         ReviewEntry(
@@ -106,7 +80,7 @@ def review_entries(reviews: Sequence[Review], results: Results, public: bool) ->
         if review.case_id in results.index_of
         and (review.verdict or review.tags or review.pinned or not public)
     ]
-    return sorted(entries, key=lambda entry: (natural_key(entry.case_id), _encode(entry)))
+    return sorted(entries, key=lambda entry: (natural_key(entry.case_id), encode(entry)))
 
 
 def review_of(entry: ReviewEntry) -> Review:
@@ -129,17 +103,28 @@ def measurement_of(entry: StageEntry) -> Measurement:
     return Measurement(entry.counts, classes, tables)
 
 
+def defined_metrics(
+    metrics: Sequence[Metric], definitions: Sequence[MetricDefinition]
+) -> tuple[Metric, ...]:
+    """The metrics that a bundle's specification defines."""
+    defined = {definition.id for definition in definitions}
+    return tuple(metric for metric in metrics if metric.id in defined)
+
+
 class ResultsReader:
     """Rebuilds results, one case entry at a time, with scores taken from the counts."""
 
     def __init__(self, spec: Specification, cases: int) -> None:
         self._spec, self._cases = spec, cases
         self._task = make_task(spec.task, spec.scoring_protocol)
+        # An older bundle lacks the counts of the metrics that the task has gained since.
+        self._metrics = defined_metrics(self._task.metrics, spec.metrics)
+        self._class_metrics = defined_metrics(self._task.class_metrics, spec.class_metrics)
         self._ids: list[str] = []
         self._tags: dict[str, list[str]] = {tag: [] for tag in spec.tags}
         self._sizes = np.zeros((cases, 2), np.int64)
         self._layers = {name: empty_layer_column(cases) for name in spec.sources}
-        self._stages = {stage: _collector(self._task) for stage in spec.stages}
+        self._stages = {s: StageCollector(self._metrics, self._class_metrics) for s in spec.stages}
         pairs = {gate.parity for gate in spec.gates if gate.parity}
         self._parities = {
             pair: _collector(parity_task(self._task)) for pair in pairs if {*pair} <= {*spec.stages}
@@ -169,8 +154,8 @@ class ResultsReader:
         results = Results(
             task.name,
             task.protocol,
-            task.metrics,
-            task.class_metrics,
+            self._metrics,
+            self._class_metrics,
             spec.classes_by_id,
             self._ids,
             dict(self._tags),

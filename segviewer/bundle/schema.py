@@ -8,13 +8,10 @@ from segviewer.analysis.examples import Visuals
 from segviewer.analysis.registration import Registered, RegistrationStatus
 from segviewer.model.config import ClassSpec
 from segviewer.model.gate import Gate
-from segviewer.model.metric import Counts
-from segviewer.model.problem import Problem
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.review import ExampleEdits, Pair, ReviewVerdict
 
 BUNDLE_KIND = "segviewer-bundle"
-BUNDLE_FORMAT = 1
 
 CHECKSUMS = "checksums.json"
 SPECIFICATION = "specification.json"
@@ -38,7 +35,7 @@ def to_json(value: object) -> bytes:
     return msgspec.json.format(msgspec.json.encode(value, order="sorted"), indent=1) + b"\n"
 
 
-class Checksums(msgspec.Struct):
+class Checksums(msgspec.Struct, forbid_unknown_fields=True):
     algorithm: Literal["sha256"]
     files: dict[str, str]
 
@@ -119,41 +116,6 @@ class Specification(msgspec.Struct):
         return msgspec.convert(self.protocol, ScoringProtocol)
 
 
-class LayerEntry(msgspec.Struct, omit_defaults=True):
-    source_sha256: str | None = None
-    pixels_sha256: str | None = None
-    dtype: str = ""
-    encoding: str = ""
-
-
-class ClassEntry(msgspec.Struct):
-    class_id: int
-    counts: Counts
-    scores: dict[str, float | None]
-
-
-class StageEntry(msgspec.Struct, omit_defaults=True):
-    counts: Counts
-    scores: dict[str, float | None]
-    classes: list[ClassEntry] = []
-    confusion: tuple[tuple[int, int, int], ...] = ()
-
-
-class ParityEntry(msgspec.Struct):
-    stages: Pair
-    result: StageEntry
-
-
-class CaseEntry(msgspec.Struct, omit_defaults=True):
-    case_id: str
-    width: int
-    height: int
-    tags: dict[str, str]
-    layers: dict[str, LayerEntry]
-    stages: dict[str, StageEntry]
-    parity: list[ParityEntry] = []
-
-
 class ReviewEntry(msgspec.Struct):
     case_id: str
     from_stage: str
@@ -171,15 +133,13 @@ class ReviewEntry(msgspec.Struct):
     reference_sha256: str | None
 
 
-class PerCase(msgspec.Struct):
-    """Cases stay unparsed until needed: 100,000 of them would not fit in memory as objects."""
-
+class PerCase(msgspec.Struct, forbid_unknown_fields=True):
     cases: list[msgspec.Raw]
-    problems: list[Problem]
-    reviews: list[ReviewEntry]
+    problems: list[dict[str, Any]]
+    reviews: list[dict[str, Any]]
 
 
-class SelectionRecord(msgspec.Struct):
+class SelectionRecord(msgspec.Struct, forbid_unknown_fields=True):
     """All that is needed to choose the same cases again."""
 
     stages: Pair
@@ -187,7 +147,7 @@ class SelectionRecord(msgspec.Struct):
     edits: ExampleEdits
 
 
-class Manifest(msgspec.Struct):
+class Manifest(msgspec.Struct, forbid_unknown_fields=True):
     scope: str
     selection_method: str
     selection: SelectionRecord

@@ -1,40 +1,25 @@
 """Builds `specification.json`: what was measured, on what, and how."""
 
-from collections.abc import Sequence
-
 import cv2
-import msgspec
 import numpy as np
 import PIL
 
-from segviewer.analysis import bootstrap
-from segviewer.analysis.command_figures import figure_ids
 from segviewer.analysis.examples import eligible_cases
 from segviewer.analysis.registration import Registered, registration_status
 from segviewer.analysis.slices import grouping_tags
+from segviewer.bundle.formats.base import BundleFormat
 from segviewer.bundle.schema import (
-    BUNDLE_FORMAT,
     BUNDLE_KIND,
     Contents,
-    MetricDefinition,
     SourceRecord,
     Specification,
     SubsetRecord,
 )
-from segviewer.bundle.summaries import layout_version
-from segviewer.model.commands import COMMAND_FIGURES
 from segviewer.model.config import PHOTOS
-from segviewer.model.metric import Metric
 from segviewer.model.results import Results
 from segviewer.model.review import ExampleEdits
 from segviewer.sources.base import Corpus, Source
 from segviewer.support.version import __version__
-
-BOOTSTRAP = {
-    "resamples": bootstrap.RESAMPLES,
-    "seed": bootstrap.SEED,
-    "method": "95% percentile interval of the mean change, resampling photos; descriptive only",
-}
 
 
 def runtime_versions() -> dict[str, str]:
@@ -44,20 +29,6 @@ def runtime_versions() -> dict[str, str]:
         "opencv": cv2.__version__,
         "pillow": PIL.__version__,
     }
-
-
-def definitions(metrics: Sequence[Metric]) -> list[MetricDefinition]:
-    return [
-        MetricDefinition(
-            m.id,
-            m.label,
-            m.definition,
-            "higher" if m.higher_is_better else "lower",
-            m.unit,
-            m.pools,
-        )
-        for m in metrics
-    ]
 
 
 def encodings_used(results: Results, source: str) -> dict[str, int]:
@@ -100,6 +71,8 @@ def _missing_metadata(corpus: Corpus, results: Results) -> list[str]:
 
 
 def specification(
+    bundle_format: BundleFormat,
+    *,
     corpus: Corpus,
     results: Results,
     registered: Registered | None,
@@ -112,21 +85,22 @@ def specification(
     `origin` is that of the pack which is being exported: it knows how the sources were read.
     """
     digest = results.protocol.digest(results.task)
+    definitions = bundle_format.definitions(results)
     part = results.subset
     subset = SubsetRecord(part.filter, len(results), part.corpus_cases) if part else None
-    spec = Specification(
+    return Specification(
         kind=BUNDLE_KIND,
-        format_version=BUNDLE_FORMAT,
+        format_version=bundle_format.version,
         name=corpus.name,
         task=results.task,
         cases=len(results),
         stages=list(results.stages),
         comparisons=list(corpus.comparisons),
-        metrics=definitions(results.metrics),
-        class_metrics=definitions(results.class_metrics),
+        metrics=definitions.metrics,
+        class_metrics=definitions.class_metrics,
         protocol=results.protocol.spelled_out(),
         protocol_digest=digest,
-        bootstrap=BOOTSTRAP,
+        bootstrap=bundle_format.bootstrap,
         sources={n: _source_record(each, results, origin) for n, each in corpus.sources.items()},
         classes={str(label): spec for label, spec in results.classes.items()},
         tags=list(results.tags),
@@ -140,8 +114,6 @@ def specification(
         detected=origin.detected if origin else list(corpus.notes),
         subset=subset,
         contents=contents,
-        versions=runtime_versions() | {"summary_layout": layout_version()},
-        figures={f.id: f.definition for f in COMMAND_FIGURES if f.id in figure_ids(results)},
+        versions=runtime_versions() | {"summary_layout": bundle_format.layout},
+        figures=definitions.figures,
     )
-    # Through JSON and back, so that summaries see exactly what a verifier will.
-    return msgspec.json.decode(msgspec.json.encode(spec, order="sorted"), type=Specification)

@@ -11,8 +11,8 @@ import numpy as np
 from segviewer.bundle import assets
 from segviewer.bundle.address import Address
 from segviewer.bundle.container import Reader, is_safe_name, read_file
+from segviewer.bundle.formats import FORMATS
 from segviewer.bundle.schema import (
-    BUNDLE_FORMAT,
     BUNDLE_KIND,
     JOURNAL,
     MANIFEST,
@@ -47,11 +47,13 @@ def read_specification(reader: Reader) -> Specification:
     header = reader.document(SPECIFICATION, _Header)
     if header.kind != BUNDLE_KIND:
         raise Mismatch(SPECIFICATION, f"its kind is {header.kind!r}, not {BUNDLE_KIND!r}")
-    if header.format_version > BUNDLE_FORMAT:
+    if header.format_version > max(FORMATS):
         raise InputError(
             f"{reader.path} has format {header.format_version}, from a later release.",
             "Upgrade segviewer.",
         )
+    if header.format_version not in FORMATS:
+        raise Mismatch(SPECIFICATION, f"there is no format {header.format_version}")
     spec = reader.document(SPECIFICATION, Specification)
     try:
         make_task(spec.task, spec.scoring_protocol)

@@ -1,48 +1,32 @@
-"""Writes `README.md` and `report.html` from the same tables."""
+"""Writes `README.md` and `report.html` from the same tables. See also `layout.py`."""
 
-import hashlib
-import inspect
 import re
-import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 
 import jinja2
+import msgspec
 
-from segviewer.analysis import commands, examples, histogram, tables, wording
+from segviewer.analysis import commands, tables, wording
 from segviewer.analysis.aggregate import Aggregate
 from segviewer.analysis.agreement import agreements
 from segviewer.analysis.tables import Cell, Table
-from segviewer.bundle import charts, visuals
+from segviewer.bundle import charts
+from segviewer.bundle.documents import Json
 from segviewer.bundle.per_case import review_of
 from segviewer.bundle.schema import README, REPORT, Manifest, ReviewEntry, Specification
-from segviewer.model import gate, text
+from segviewer.model import text
+from segviewer.model.comparison import ClassFigures, StageMeans
 from segviewer.model.results import Results
 from segviewer.model.review import VERDICTS
 from segviewer.render.colors import class_color
 from segviewer.support.resources import resource_path
-from segviewer.support.version import __version__
 from segviewer.tasks import make_task
 
 _MOST_LISTED = 200
 _MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![\d.]))")
-
-
-@cache
-def layout_version() -> str:
-    """Changes with any wording, so that a verifier knows when it can rewrite the summaries."""
-    digest = hashlib.sha256()
-    worded = charts, commands, examples, gate, histogram, tables, text, visuals, wording
-    for module in (sys.modules[__name__], *worded):
-        try:
-            digest.update(inspect.getsource(module).encode())
-        except OSError:  # A frozen build may hold no source.
-            digest.update(__version__.encode())
-    for name in (README, REPORT):
-        digest.update(resource_path(f"templates/{name}.jinja").read_text("utf-8").encode())
-    return digest.hexdigest()[:16]
 
 
 def markdown_text(value: object) -> str:
@@ -70,10 +54,11 @@ def _template(name: str) -> jinja2.Template:
 def summaries(
     spec: Specification,
     results: Results,
-    figures: Aggregate,
+    aggregate: Json,
     reviews: Sequence[ReviewEntry],
     manifest: Manifest | None,
 ) -> dict[str, bytes]:
+    figures = _parsed_aggregate(aggregate)
     task = make_task(results.task, results.protocol)
     lead = results.metric(task.lead_metric)
     comparisons = []
@@ -122,6 +107,21 @@ def summaries(
         "chart_size": (charts.WIDTH, charts.HEIGHT),
     }
     return {name: _template(name).render(context).encode() for name in (README, REPORT)}
+
+
+def _parsed_aggregate(stated: Json) -> Aggregate:
+    """The inverse of `as_json_values`."""
+
+    def nested(row: Json, schema: type[msgspec.Struct]) -> Json:
+        values = {key: row[key] for key in row if key not in schema.__struct_fields__}
+        return row | {"values": values}
+
+    def with_stages(holder: Json) -> Json:
+        return holder | {"stages": [nested(row, StageMeans) for row in holder["stages"]]}
+
+    classes = [nested(row, ClassFigures) for row in stated["classes"]]
+    slices = [with_stages(each) for each in stated["slices"]]
+    return msgspec.convert(with_stages(stated) | {"classes": classes, "slices": slices}, Aggregate)
 
 
 def _legends(results: Results, manifest: Manifest) -> list[list[tuple[str, str]]]:

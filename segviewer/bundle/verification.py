@@ -9,8 +9,9 @@ from typing import Literal
 import msgspec
 
 from segviewer.bundle.checks import pixels
-from segviewer.bundle.checks.arithmetic import ArithmeticCheck, blaming
+from segviewer.bundle.checks.arithmetic import ArithmeticCheck
 from segviewer.bundle.checks.files import check_files
+from segviewer.bundle.checks.malformed import as_mismatch
 from segviewer.bundle.container import Reader, open_reader
 from segviewer.bundle.schema import CHECKSUMS, PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle
@@ -37,12 +38,16 @@ class Verification(msgspec.Struct, frozen=True):
     levels: dict[str, Level]
     failures: tuple[str, ...]
     notes: tuple[str, ...]
+    unchecked_files: tuple[str, ...] = ()
+    """The summaries of an earlier release whose text could not be written again."""
 
     def describe(self) -> str:
         if not self.ok:
             return "NOT VERIFIED"
         passed = [name for name, level in self.levels.items() if level.status == "passed"]
         rest = [f"{name} {lv.status}" for name, lv in self.levels.items() if name not in passed]
+        if self.unchecked_files:
+            rest.append(f"not rechecked: {', '.join(self.unchecked_files)}")
         return "; ".join([f"Verified: {', '.join(passed)}", *rest])
 
 
@@ -100,16 +105,21 @@ def _verify(
     except Mismatch:
         digest = None
     listed = tuple(dict.fromkeys(each for found in failures.values() for each in found))
-    notes = list(arithmetic.notes)
+    notes, unchecked = [], tuple(arithmetic.unchecked_files)
+    if unchecked:
+        notes.append(
+            f"Another release worded {' and '.join(unchecked)}, so only the checksums and the "
+            "gate verdicts were checked there. Rely on the CSV and JSON files."
+        )
     if bundle and (subset := bundle.spec.subset):
         notes.append(
             f"It is a subset: {subset.cases} of {subset.corpus_cases} cases ({subset.filter})."
         )
-    return Verification(not listed, digest, levels, listed, tuple(notes)), bundle
+    return Verification(not listed, digest, levels, listed, tuple(notes), unchecked), bundle
 
 
 def _rescored_from_masks(bundle: StoredBundle, rescorer: Rescorer) -> Iterator[Mismatch]:
-    with blaming(PER_CASE, refusals=False):
+    with as_mismatch(PER_CASE, input_errors=False):
         rescored = rescorer.score(bundle.corpus(from_visuals=False))
         yield from pixels.check_stored_masks(bundle, rescored)
 

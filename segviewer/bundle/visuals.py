@@ -199,7 +199,7 @@ class Illustrator:
         largest = 0.0
         for role, stage in zip(("raw", "test"), self.record.stages, strict=True):
             measured = self.task.measure(layers[role], layers["reference"], layers.get("band"))
-            scores[role] = {metric.id: metric.formula(measured) for metric in self.task.metrics}
+            scores[role] = {metric.id: metric.formula(measured) for metric in self.results.metrics}
             for metric_id, score in scores[role].items():
                 recorded = self.results.score(index, stage, metric_id)
                 gap = abs((score or 0) - (recorded or 0))

@@ -1,9 +1,13 @@
 import getpass
+import py_compile
 import re
 import shutil
 import socket
+import subprocess
+import sys
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,6 +31,7 @@ def test_the_default_bundle_holds_no_pixels(corpus, tmp_path):
         *("per-case.csv", "per-case.json", "aggregate.csv", "aggregate.json"),
         *("paired-changes.csv", "slices.csv", "slice-changes.csv"),
         *("specification.json", "README.md", "report.html", "checksums.json"),
+        ".gitattributes",
     }
 
 
@@ -132,13 +137,24 @@ def test_a_photo_that_changed_after_scoring_is_not_exported(corpus, tmp_path):
         exporting.export(evaluation, results, tmp_path / "bundle", options, no_progress)
 
 
-def test_summaries_can_be_written_where_there_is_no_source(monkeypatch):
-    def missing(module):
-        raise OSError("could not get source code")
-
-    usual = summaries.layout_version()
-    monkeypatch.setattr(summaries.inspect, "getsource", missing)
-    assert summaries.layout_version.__wrapped__() != usual
+def test_a_program_without_its_source_writes_the_same_bundle(corpus, tmp_path):
+    """A frozen build holds only bytecode."""
+    package = Path(segviewer.__file__).parent
+    frozen = tmp_path / "frozen/segviewer"
+    shutil.copytree(package, frozen, ignore=shutil.ignore_patterns("__pycache__", "gui"))
+    shutil.copytree(package.parent / "resources", frozen.parent / "resources")
+    for source in list(frozen.rglob("*.py")):
+        py_compile.compile(source, source.with_suffix(".pyc"), doraise=True)
+        source.unlink()
+    script = (
+        "import sys, segviewer; assert segviewer.__file__.endswith('.pyc'); "
+        "segviewer.open(sys.argv[1]).export(sys.argv[2], visuals='picks')"
+    )
+    command = [sys.executable, "-c", script, corpus, tmp_path / "frozen-bundle"]
+    subprocess.run(command, cwd=frozen.parent, check=True)
+    usual = export(corpus, tmp_path / "bundle", visuals="picks")
+    assert contents(tmp_path / "frozen-bundle") == contents(usual)
+    assert segviewer.verify(tmp_path / "frozen-bundle").unchecked_files == ()
 
 
 def test_spreadsheet_formulas_are_defused_in_csv_and_kept_in_json(corpus, tmp_path):

@@ -121,7 +121,12 @@ def test_an_edit_is_named_even_when_the_checksums_fit(originals, tmp_path, task,
 
 
 def test_the_edits_cover_every_kind_of_file(originals):
-    edited = {name for _, name, _, _ in EDITS} | {"checksums.json", "masks", "visuals"}
+    edited = {name for _, name, _, _ in EDITS} | {
+        ".gitattributes",
+        "checksums.json",
+        "masks",
+        "visuals",
+    }
     assert {path.name for path in (originals / "labels").iterdir()} <= edited
 
 
@@ -249,14 +254,6 @@ def test_listed_paths_cannot_leave_the_bundle(bundle, tmp_path):
 
 def test_a_later_format_asks_for_an_upgrade(bundle):
     path = bundle / "specification.json"
-    path.write_bytes(swap('"format_version": 1', '"format_version": 2')(path.read_bytes()))
+    path.write_bytes(swap('"format_version": 2', '"format_version": 3')(path.read_bytes()))
     with pytest.raises(InputError, match="Upgrade"):
         segviewer.verify(bundle)
-
-
-def test_summaries_of_another_release_are_said_to_be_unchecked(bundle):
-    path = bundle / "specification.json"
-    path.write_bytes(swap('"summary_layout": "', '"summary_layout": "x')(path.read_bytes()))
-    fit_checksums(bundle)
-    found = segviewer.verify(bundle)
-    assert found.ok and "only their checksums" in found.notes[0]

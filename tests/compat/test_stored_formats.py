@@ -7,9 +7,6 @@ from pathlib import Path
 import pytest
 
 import segviewer
-from segviewer.analysis import examples
-from segviewer.bundle import visuals
-from segviewer.bundle.checks import arithmetic, pixels
 from segviewer.cache.location import cache_directory
 from segviewer.gui.state.persistence import Preferences, SavedFilters, ViewState, load_json
 from segviewer.model.review import Reviewer
@@ -123,12 +120,3 @@ def test_window_memory_1(tmp_path):
         "declined",
     )
     assert load_json(folder / "preferences.json", Preferences).reviewer == "reviewer A"
-
-
-def test_a_bundle_still_verifies_after_the_wording_changes(monkeypatch):
-    for checker in (arithmetic, pixels):
-        monkeypatch.setattr(checker, "layout_version", lambda: "a later one")
-    monkeypatch.setattr(visuals, "_SCOPE", "Other words.")
-    monkeypatch.setitem(examples.HEADINGS, "regression", "Another heading")
-    verification = segviewer.verify(SAMPLES / "bundle-1-mask.zip")
-    assert verification.ok and "another release" in verification.notes[0]

@@ -7,12 +7,12 @@ import msgspec
 import numpy as np
 import PIL
 
-from segviewer.bundle.checks.arithmetic import blaming
-from segviewer.bundle.checks.differences import differences
+from segviewer.bundle.checks.malformed import as_mismatch
 from segviewer.bundle.container import Reader
+from segviewer.bundle.differences import differences
+from segviewer.bundle.layout import LAYOUT
 from segviewer.bundle.schema import MANIFEST, PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle, mask_name, photo_name
-from segviewer.bundle.summaries import layout_version
 from segviewer.bundle.visuals import Illustrator
 from segviewer.model.config import PHOTOS
 from segviewer.model.metric import Measurement
@@ -127,7 +127,7 @@ def check_visuals(bundle: StoredBundle, reader: Reader, progress: Progress) -> I
     for name in sorted(bundle.names - {MANIFEST}):
         if name.startswith("visuals/"):
             by_folder.setdefault(name.rpartition("/")[0], []).append(name)
-    with blaming(MANIFEST):
+    with as_mismatch(MANIFEST):
         examples = illustrator.selection.examples
         chosen = [
             [bundle.results.case_ids[each.index], each.role, each.chosen_by] for each in examples
@@ -151,7 +151,7 @@ def check_visuals(bundle: StoredBundle, reader: Reader, progress: Progress) -> I
                 entries[at]["rgb_sha256"] = stated["rgb_sha256"]
         expected = illustrator.manifest(entries, manifest.runtime)
         found, wanted = msgspec.to_builtins(manifest), msgspec.to_builtins(expected)
-        if bundle.spec.versions.get("summary_layout") != layout_version():
+        if bundle.spec.versions.get("summary_layout") != LAYOUT:
             found, wanted = _without_wording(found), _without_wording(wanted)
         for fault in differences(found, wanted, tolerance=_SUMS_AGREE_TO):
             yield Mismatch(MANIFEST, fault)

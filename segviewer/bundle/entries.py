@@ -1,0 +1,43 @@
+"""One case of `per-case.json`."""
+
+import msgspec
+
+Counts = dict[str, int | float]
+
+
+class LayerEntry(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    source_sha256: str | None = None
+    pixels_sha256: str | None = None
+    dtype: str = ""
+    encoding: str = ""
+
+
+class ClassEntry(msgspec.Struct, forbid_unknown_fields=True):
+    class_id: int
+    counts: Counts
+    scores: dict[str, float | None]
+
+
+class StageEntry(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    counts: Counts
+    scores: dict[str, float | None]
+    classes: list[ClassEntry] = []
+    confusion: tuple[tuple[int, int, int], ...] = ()
+
+
+class ParityEntry(msgspec.Struct, forbid_unknown_fields=True):
+    stages: tuple[str, str]
+    result: StageEntry
+
+
+class CaseEntry(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    case_id: str
+    width: int
+    height: int
+    tags: dict[str, str]
+    layers: dict[str, LayerEntry]
+    stages: dict[str, StageEntry]
+    parity: list[ParityEntry] = []
+
+
+decode_case = msgspec.json.Decoder(CaseEntry).decode

@@ -1,0 +1,89 @@
+"""Format 2: what it adds to format 1.
+
+Its JSON documents have whatever the engine's types have. Each addition needs its check here:
+
+- a metric: a line in `recount.formulas.FORMULAS`;
+- a figure over many cases: a line in `recount.aggregates.AGGREGATES`;
+- a rule of gates: a function in `gate_rules`;
+- a top-level key of `aggregate.json`: a function in `sections`;
+- a column or a CSV file: an entry in `_CSV_FILES`, which both writes and checks it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import msgspec
+
+from segviewer.analysis import bootstrap
+from segviewer.analysis.command_figures import figure_ids
+from segviewer.bundle.csv_files import Column, defused
+from segviewer.bundle.documents import Json, as_json
+from segviewer.bundle.formats.base import BundleFormat, Definitions
+from segviewer.bundle.formats.v1 import FORMAT_1
+from segviewer.bundle.layout import LAYOUT
+from segviewer.bundle.recount.aggregates import AGGREGATES
+from segviewer.bundle.recount.formulas import FORMULAS
+from segviewer.bundle.schema import MetricDefinition
+from segviewer.model.commands import COMMAND_FIGURES
+from segviewer.model.gate import Gate
+from segviewer.model.metric import Metric
+from segviewer.model.results import Results
+from segviewer.tasks import make_task
+
+
+def _definitions(results: Results) -> Definitions:
+    task = make_task(results.task, results.protocol)
+    return Definitions(
+        metrics=_metric_definitions(task.metrics),
+        class_metrics=_metric_definitions(task.class_metrics),
+        figures={f.id: f.definition for f in COMMAND_FIGURES if f.id in figure_ids(results)},
+    )
+
+
+def _metric_definitions(metrics: Sequence[Metric]) -> list[MetricDefinition]:
+    return [
+        MetricDefinition(
+            id=metric.id,
+            label=metric.label,
+            definition=metric.definition,
+            better="higher" if metric.higher_is_better else "lower",
+            unit=metric.unit,
+            pools=metric.pools,
+        )
+        for metric in metrics
+    ]
+
+
+def _gate_rule(row: Json) -> str:
+    return msgspec.convert(row["gate"], Gate).describe()
+
+
+_RULES = replace(
+    FORMAT_1.rules,
+    formulas=FORMULAS,
+    aggregates=AGGREGATES,
+    gate_defaults=as_json(msgspec.structs.asdict(Gate(metric=""))),
+    gate_rules=(),
+    sections=FORMAT_1.rules.sections,
+)
+
+_CSV_FILES = {
+    **FORMAT_1.csv_files,
+    "gates.csv": FORMAT_1.csv_files["gates.csv"].replacing(Column("rule", _gate_rule)),
+    "problems.csv": FORMAT_1.csv_files["problems.csv"].adding("suspect"),
+}
+
+FORMAT_2 = BundleFormat(
+    version=2,
+    rules=_RULES,
+    definitions=_definitions,
+    bootstrap=FORMAT_1.bootstrap | {"resamples": bootstrap.RESAMPLES, "seed": bootstrap.SEED},
+    csv_files=_CSV_FILES,
+    csv_escape=defused,
+    # Git on Windows would otherwise change the line ends, and so the checksums.
+    fixed_files={".gitattributes": b"* -text\n"},
+    keys={},
+    convert=lambda documents: documents,
+    layout=LAYOUT,
+    older_layouts={},
+)

@@ -1,0 +1,126 @@
+"""Every score from its counts."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from segviewer.bundle.recount.rules import Formula, Measured
+
+Counts = Mapping[str, Any]
+
+
+def total(values: Iterable[float]) -> float:
+    """By compensated summation, as accurate as the engine's method and unlike it."""
+    running, lost = 0.0, 0.0
+    for value in values:
+        larger, smaller = (running, value) if abs(running) >= abs(value) else (value, running)
+        running += value
+        lost += (larger - running) + smaller
+    return running + lost
+
+
+def average(values: Iterable[float | None]) -> float | None:
+    defined = [value for value in values if value is not None]
+    return total(defined) / len(defined) if defined else None
+
+
+def ratio(above: float, below: float, when_empty: float | None = None) -> float | None:
+    return above / below if below else when_empty
+
+
+def _iou(counts: Counts) -> float | None:
+    return ratio(counts["tp"], counts["tp"] + counts["fp"] + counts["fn"], 1.0)
+
+
+def _outline_f1(counts: Counts, prefix: str = "") -> float:
+    predicted, expected = counts[f"{prefix}outline_pred"], counts[f"{prefix}outline_ref"]
+    if not predicted or not expected:
+        return float(predicted == expected)
+    precision = counts[f"{prefix}matched_pred"] / predicted
+    recall = counts[f"{prefix}matched_ref"] / expected
+    return float(2 * precision * recall / (precision + recall)) if precision + recall else 0.0
+
+
+def class_mean(formula: Callable[[Counts], float | None], measured: Measured) -> float | None:
+    omitted = measured.protocol["omit_classes"]
+    classes = measured.classes.items()
+    return average(formula(counts) for label, counts in classes if label not in omitted)
+
+
+def _boundary_f1(measured: Measured) -> float | None:
+    # Only the counts of a whole label map hold `correct`.
+    if "correct" in measured:
+        return class_mean(_outline_f1, measured)
+    return _outline_f1(measured)
+
+
+def _decision_iou(measured: Measured) -> float | None:
+    return average(_iou(counts) for counts in measured.classes.values() or [measured])
+
+
+def _edge_only_failure(measured: Measured) -> float:
+    protocol = measured.protocol
+    close = measured["abs_sum"] / measured["pixels"] < protocol["edge_mean_error"]
+    return float(close and measured["max_abs"] >= protocol["edge_max_error"])
+
+
+def _max_abs(measured: Measured) -> float | None:
+    # Parity has no raw difference unless both stages are soft.
+    return float(measured["max_abs"]) if measured.get("soft", 1) else None
+
+
+def _in_band(name: str) -> Callable[[Measured], float | None]:
+    return lambda m: m[f"band_{name}_sum"] / 1000 if m["band_pixels"] else None
+
+
+def higher(compute: Callable[[Measured], float | None]) -> Formula:
+    return Formula(compute, higher_is_better=True)
+
+
+def lower(compute: Callable[[Measured], float | None]) -> Formula:
+    return Formula(compute, higher_is_better=False)
+
+
+FORMULAS: dict[str, Formula] = {
+    "iou": higher(_iou),
+    "dice": higher(lambda m: ratio(2 * m["tp"], 2 * m["tp"] + m["fp"] + m["fn"], 1.0)),
+    "leakage": lower(lambda m: ratio(m["fp"], m["tp"] + m["fp"], 0.0)),
+    "missed": lower(lambda m: ratio(m["fn"], m["tp"] + m["fn"], 0.0)),
+    "boundary_f1": higher(_boundary_f1),
+    "davis_f": higher(lambda m: _outline_f1(m, "davis_")),
+    "boundary_iou": higher(lambda m: ratio(m["boundary_intersection"], m["boundary_union"], 1.0)),
+    "hd95": lower(lambda m: float(m["hd95"])),
+    "assd": lower(lambda m: float(m["assd"])),
+    "miou": higher(lambda m: class_mean(_iou, m)),
+    "pixel_accuracy": higher(lambda m: ratio(m["correct"], m["pixels"])),
+    "sad": lower(lambda m: m["abs_sum"] / 1000),
+    "mse": lower(lambda m: m["squared_sum"] / m["pixels"]),
+    "grad": lower(lambda m: m["grad_sum"] / 1000),
+    "conn": lower(lambda m: m["conn_sum"] / 1000),
+    "band_sad": lower(_in_band("abs")),
+    "band_mse": lower(lambda m: ratio(m["band_squared_sum"], m["band_pixels"])),
+    "band_grad": lower(_in_band("grad")),
+    "band_conn": lower(_in_band("conn")),
+    "max_abs": Formula(_max_abs, higher_is_better=False, maxima=("max_abs",)),
+    "edge_only_failure": lower(_edge_only_failure),
+    "agreement": higher(lambda m: 1 - m["flipped_pixels"] / m["pixels"]),
+    "decision_iou": higher(_decision_iou),
+    "flipped_pixels": lower(lambda m: float(m["flipped_pixels"])),
+}
+"""By metric id. A new metric adds its line here. An id yields the same number for ever."""
+
+
+def impossible(counts: Counts, pixels: float) -> str | None:
+    """Why no masks could have these counts, if none could."""
+    if any(value < 0 for value in counts.values()):
+        return "a count is negative"
+    if "tp" in counts and counts["tp"] + counts["fp"] + counts["fn"] > pixels:
+        return "tp + fp + fn exceeds the picture"
+    if counts.get("pixels", 0) > pixels or counts.get("correct", 0) > counts.get("pixels", 0):
+        return "it counts more pixels than there are"
+    if "outline_pred" not in counts:
+        return None
+    for side, wrong in (("pred", "fp"), ("ref", "fn")):
+        area = counts["tp"] + counts[wrong]
+        if not counts[f"matched_{side}"] <= counts[f"outline_{side}"] <= area:
+            return f"matched_{side}, outline_{side} and the area are out of order"
+    return None

@@ -1,0 +1,121 @@
+"""Gate outcomes by the rules of format 1, amended by the `gate_rules` of later formats."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from segviewer.bundle.documents import Json
+from segviewer.bundle.recount.formulas import average
+from segviewer.bundle.recount.means import class_figures, class_name, pooled
+from segviewer.bundle.recount.rules import POOLED, TIE, Cases, Records, Tally
+from segviewer.bundle.recount.slices import groups
+
+
+def gates_section(records: Records) -> Json:
+    outcomes = []
+    for stated in records.spec["gates"]:
+        gate = records.rules.gate_defaults | stated
+        outcome = {"gate": gate, "checks": list(_checks(records, gate))}
+        for amend in records.rules.gate_rules:
+            amend(records, outcome)
+        outcome["verdict"] = _overall(check["verdict"] for check in outcome["checks"])
+        outcomes.append(outcome)
+    return {"gates": outcomes, "gate_verdict": _overall(each["verdict"] for each in outcomes)}
+
+
+def gate_stages(gate: Json) -> list[str]:
+    return list(gate["compare"] or gate["parity"] or [gate["stage"]])
+
+
+def gate_tallies(records: Records, gate: Json) -> list[Tally]:
+    """One tally, or two for a gain. Empty while a stage that the gate names does not exist."""
+    stages = gate_stages(gate)
+    if not set(stages) <= set(records.spec["stages"]):
+        return []
+    if gate["parity"]:
+        return [records.tallies.get((stages[0], stages[1]), Tally())]
+    return [records.tallies[stage] for stage in stages]
+
+
+def is_by_class(records: Records, gate: Json) -> bool:
+    return bool(gate["by"] == "class" and records.spec["class_metrics"])
+
+
+def gate_slices(records: Records, gate: Json) -> Sequence[tuple[str | None, list[int]]]:
+    """The name and the cases of each check, for a gate that is not by class."""
+    if gate["by"]:
+        return groups(records, gate["by"], records.headline)
+    return [(None, records.headline)]
+
+
+def _overall(verdicts: Iterable[str]) -> str:
+    found = set(verdicts)
+    if "FAIL" in found:
+        return "FAIL"
+    return "PASS" if found == {"PASS"} else "INCOMPLETE"
+
+
+def _checks(records: Records, gate: Json) -> Iterator[Json]:
+    def check(name: str | None, value: float | None, covered: Cases, cases: Cases) -> Json:
+        if value is None or len(covered) < len(cases) or records.spec["subset"]:
+            verdict = "INCOMPLETE"
+        else:
+            verdict = "PASS" if _meets_limits(gate, value) else "FAIL"
+        coverage = {"cases": len(covered), "cases_total": len(cases)}
+        return {"slice": name, "value": value, **coverage, "verdict": verdict}
+
+    def scored(cases: Cases) -> list[int]:
+        return [case for case in cases if all(case in tally.counts for tally in tallies)]
+
+    tallies = gate_tallies(records, gate)
+    if not tallies:
+        yield check(None, None, [], records.headline)
+    elif is_by_class(records, gate):
+        covered = scored(records.headline)
+        for name, value in _class_values(records, gate, tallies, covered):
+            yield check(name, value, covered, records.headline)
+    else:
+        for slice_name, cases in gate_slices(records, gate):
+            covered = scored(cases)
+            yield check(slice_name, _value(records, gate, tallies, covered), covered, cases)
+
+
+def _meets_limits(gate: Json, value: float) -> bool:
+    lowest = gate["min_gain"] if gate["compare"] else gate["min"]
+    high_enough = lowest is None or value >= lowest - TIE
+    low_enough = gate["max"] is None or value <= gate["max"] + TIE
+    return high_enough and low_enough
+
+
+def _value_or_gain(records: Records, figure: str, values: Sequence[float | None]) -> float | None:
+    before, after = values[0], values[-1]
+    if len(values) == 1 or after is None:
+        return after
+    return None if before is None else (after - before) * records.sign(figure)
+
+
+def _value(records: Records, gate: Json, tallies: Sequence[Tally], cases: Cases) -> float | None:
+    figure = gate["metric"]
+    if figure in records.aggregates:
+        scored = tallies[0].counts.keys() & tallies[-1].counts.keys()
+        compute = records.aggregates[figure].compute
+        values = [compute(records, tally, cases, scored)[0] for tally in tallies]
+    elif figure.startswith(POOLED):
+        metrics = [figure.removeprefix(POOLED)]
+        values = [pooled(records, tally, metrics, cases)[figure] for tally in tallies]
+    else:
+        columns = [tally.scores.get(figure, {}) for tally in tallies]
+        defined = [case for case in cases if all(case in column for column in columns)]
+        values = [average(map(column.get, defined)) for column in columns]
+    return _value_or_gain(records, figure, values)
+
+
+def _class_values(
+    records: Records, gate: Json, tallies: Sequence[Tally], cases: Cases
+) -> Iterator[tuple[str, float | None]]:
+    metric = gate["metric"].removeprefix(POOLED)
+    if metric == "miou":
+        metric = "iou"  # One class's part of mIoU is its IoU.
+    sides = [class_figures(records, tally, cases) for tally in tallies]
+    for label in sides[-1]:
+        if label in sides[0]:
+            values = [side[label][metric] for side in sides]
+            yield class_name(records, label), _value_or_gain(records, metric, values)

@@ -1,0 +1,105 @@
+"""The figures of one stage: means, pooled figures, aggregates and classes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from segviewer.bundle.documents import Json
+from segviewer.bundle.recount.formulas import average, total
+from segviewer.bundle.recount.rules import POOLED, Cases, Records, Tally
+
+
+def stages_section(records: Records) -> Json:
+    cases = records.headline
+    return {"stages": [stage_means(records, stage, cases) for stage in records.spec["stages"]]}
+
+
+def classes_section(records: Records) -> Json:
+    rows = []
+    for stage in records.spec["stages"]:
+        by_class = class_figures(records, records.tallies[stage], records.headline)
+        for label, figures in by_class.items():
+            name = class_name(records, label)
+            rows.append({"stage": stage, "class_id": label, "name": name, **figures})
+    return {"classes": rows}
+
+
+def subset_section(records: Records) -> Json:
+    subset = records.spec["subset"]
+    return {"subset": subset["filter"] if subset else None}
+
+
+def stage_means(records: Records, stage: str, cases: Cases) -> Json:
+    tally, metrics = records.tallies[stage], records.spec["metrics"]
+    values, coverage = {}, {}
+    for metric in metrics:
+        scores = tally.scores.get(metric["id"], {})
+        values[metric["id"]] = average(map(scores.get, cases))
+        coverage[metric["id"]] = len(scores.keys() & cases)
+    values |= pooled(records, tally, [metric["id"] for metric in metrics if metric["pools"]], cases)
+    for name, formula in records.aggregates.items():
+        values[name], coverage[name] = formula.compute(records, tally, cases, tally.counts.keys())
+    return {
+        "stage": stage,
+        "cases": sum(case in tally.counts for case in cases),
+        "cases_total": len(cases),
+        "coverage": coverage,
+        **values,
+    }
+
+
+def pooled(
+    records: Records, tally: Tally, metrics: Sequence[str], cases: Cases
+) -> dict[str, float | None]:
+    rows = [tally.counts[case] for case in cases if case in tally.counts]
+    if not rows:
+        return {POOLED + metric: None for metric in metrics}
+    counts = {
+        name: _pooled_count(records, name, [row[at] for row in rows])
+        for at, name in enumerate(tally.count_names)
+    }
+    by_class = _class_rows(tally, cases)
+    classes = {label: _pooled_counts(records, rows) for label, rows in by_class.items()}
+    return {POOLED + metric: records.score(metric, counts, classes) for metric in metrics}
+
+
+def class_figures(records: Records, tally: Tally, cases: Cases) -> dict[int, Json]:
+    """Pooled where the metric pools, else the mean over the cases that hold the class."""
+    # Parity has the class metrics of label maps that its counts allow: IoU alone.
+    metrics: list[Json] = [{"id": "iou", "pools": True}]
+    if any(tally is records.tallies[stage] for stage in records.spec["stages"]):
+        metrics = records.spec["class_metrics"]
+    found = {}
+    for label, rows in _class_rows(tally, cases).items():
+        figures: Json = {"cases": len(rows)}
+        for metric in metrics:
+            if metric["pools"]:
+                figures[metric["id"]] = records.score(metric["id"], _pooled_counts(records, rows))
+            else:
+                figures[metric["id"]] = average(records.score(metric["id"], row) for row in rows)
+        found[label] = figures
+    return found
+
+
+def class_name(records: Records, label: int) -> str:
+    named = records.spec["classes"].get(str(label))
+    return str(named["name"]) if named else f"class {label}"
+
+
+def _class_rows(tally: Tally, cases: Cases) -> dict[int, list[Json]]:
+    if not tally.classes:
+        return {}
+    rows: dict[int, list[Json]] = {}
+    for case in cases:
+        for label, counts in tally.classes.get(case, {}).items():
+            rows.setdefault(label, []).append(counts)
+    return dict(sorted(rows.items()))
+
+
+def _pooled_counts(records: Records, rows: Sequence[Json]) -> Json:
+    return {name: _pooled_count(records, name, [row[name] for row in rows]) for name in rows[0]}
+
+
+def _pooled_count(records: Records, name: str, values: Sequence[Any]) -> Any:
+    if name in records.maxima:
+        return max(values)
+    return sum(values) if isinstance(values[0], int) else total(values)

@@ -1,0 +1,135 @@
+"""What a format version says about its figures, and the records that those rules apply to."""
+
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from segviewer.bundle.documents import Json
+
+TIE = 1e-12
+POOLED = "pooled_"
+
+Cases = Sequence[int]
+"""Case numbers, in the order of `per-case.json`."""
+Subject = str | tuple[str, str]
+"""A stage, or the two stages of a parity check."""
+
+
+class Measured(dict[str, Any]):
+    """The counts of one prediction by name, with its classes' counts and the protocol."""
+
+    __slots__ = ("classes", "protocol")
+
+    def __init__(
+        self, counts: Mapping[str, Any], classes: Mapping[int, Mapping[str, Any]], protocol: Json
+    ) -> None:
+        super().__init__(counts)
+        self.classes = classes
+        self.protocol = protocol
+
+
+@dataclass
+class Tally:
+    """One subject's counts and scores, by case number."""
+
+    count_names: tuple[str, ...] = ()
+    counts: dict[int, tuple[Any, ...]] = field(default_factory=dict)
+    scores: dict[str, dict[int, float]] = field(default_factory=dict)
+    classes: dict[int, dict[int, Any]] = field(default_factory=dict)
+    masks: dict[int, int] = field(default_factory=dict)
+
+    def rows(self, cases: Iterable[int]) -> list[Json]:
+        return [dict(zip(self.count_names, self.counts[case], strict=True)) for case in cases]
+
+
+@dataclass(frozen=True)
+class Records:
+    """All that the figures are recomputed from."""
+
+    rules: "Rules"
+    spec: Json
+    problems: list[Json]
+    tallies: dict[Subject, Tally]
+    tags: dict[str, list[str]]
+    photos: list[object] = field(default_factory=list)
+    """For each case, a key that the cases of one photo share."""
+
+    @cached_property
+    def held_out(self) -> dict[str, dict[str, str]]:
+        """By tag, the values that are held out, each with its reason."""
+        protocol = self.spec["protocol"]
+        return {"split": protocol["held_out"], "family": protocol["held_out_families"]}
+
+    def held_out_by(self, tag: str) -> list[int]:
+        reasons = self.held_out.get(tag, {})
+        return [case for case, value in enumerate(self.tags.get(tag, ())) if value in reasons]
+
+    @cached_property
+    def headline(self) -> list[int]:
+        apart = {case for tag in self.held_out for case in self.held_out_by(tag)}
+        return [case for case in range(len(self.photos)) if case not in apart]
+
+    @cached_property
+    def aggregates(self) -> dict[str, "AggregateFormula"]:
+        """The figures over many cases that this bundle defines."""
+        return {name: self.rules.aggregates[name] for name in self.spec["figures"]}
+
+    @cached_property
+    def maxima(self) -> set[str]:
+        return {name for formula in self.rules.formulas.values() for name in formula.maxima}
+
+    def sign(self, figure: str) -> int:
+        """Turns a change of a metric or an aggregate into a gain."""
+        formula = self.aggregates.get(figure) or self.rules.formulas[figure.removeprefix(POOLED)]
+        return 1 if formula.higher_is_better else -1
+
+    def score(
+        self, metric: str, counts: Mapping[str, Any], classes: Mapping[int, Json] | None = None
+    ) -> float | None:
+        measured = Measured(counts, classes or {}, self.spec["protocol"])
+        return self.rules.formulas[metric].compute(measured)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A metric: the score of one case, or of pooled counts."""
+
+    compute: Callable[[Measured], float | None]
+    higher_is_better: bool
+    maxima: tuple[str, ...] = ()
+    """The counts that pool by their maximum. All others are summed."""
+
+
+@dataclass(frozen=True)
+class AggregateFormula:
+    """A figure over many cases, which has no value for a single one."""
+
+    compute: Callable[[Records, Tally, Cases, Container[int]], tuple[float | None, int]]
+    """Given the chosen cases, and all the cases that may count: those scored in the stage, or in
+    both stages of a comparison. It returns the value and the number of items behind it."""
+    higher_is_better: bool
+
+
+GateRule = Callable[[Records, Json], None]
+"""Amends one entry of `gates` in place. The entry's `verdict` then follows from its `checks`."""
+
+
+@dataclass(frozen=True)
+class Rules:
+    formulas: Mapping[str, Formula]
+    aggregates: Mapping[str, AggregateFormula]
+    parity_metrics: tuple[str, ...]
+    slice_tags: Callable[[Records], list[str]]
+    gate_defaults: Json
+    """Every key of a gate, with the value that it has where the specification leaves it out."""
+    gate_rules: tuple[GateRule, ...]
+    sections: tuple[Callable[[Records], Json], ...]
+    """Each gives some top-level keys of `aggregate.json`. A later one replaces an earlier's."""
+
+    def aggregate(self, records: Records) -> Json:
+        """What `aggregate.json` should hold."""
+        document: Json = {}
+        for section in self.sections:
+            document |= section(records)
+        return document
