@@ -187,4 +187,6 @@ class _Collector:
             {name: stage.finish(cases) for name, stage in self._stages.items()},
             (),
         )
-        return with_problems(results, corpus, self._problems + task.scorer.corpus_warnings(results))
+        specs = {name: source.spec for name, source in corpus.sources.items()}
+        problems = self._problems + task.scorer.corpus_warnings(results, specs)
+        return with_problems(results, corpus, problems)

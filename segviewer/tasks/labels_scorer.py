@@ -9,7 +9,6 @@ from segviewer.model.metric import Formula, Metric
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.model.tolerance import Tolerance
-from segviewer.tasks.label_checks import label_suspicions
 from segviewer.tasks.mask_scorer import (
     BOUNDARY_F1,
     IOU,
@@ -18,6 +17,8 @@ from segviewer.tasks.mask_scorer import (
     counts_of,
 )
 from segviewer.tasks.scorer import CaseLayers, Scorer
+from segviewer.tasks.sense.findings import Specs
+from segviewer.tasks.sense.labels import check_labels
 
 
 def class_mean(metric: Metric, omitted: tuple[int, ...] = ()) -> Formula:
@@ -103,5 +104,5 @@ class LabelsScorer(Scorer):
     def class_metrics(self) -> tuple[Metric, ...]:
         return CLASS_IOU, CLASS_BOUNDARY_F1
 
-    def corpus_warnings(self, results: Results) -> list[Problem]:
-        return label_suspicions(results)
+    def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
+        return check_labels(results, specs)

@@ -7,11 +7,15 @@ from segviewer.metrics.contour import boundary_iou_counts, davis_counts, surface
 from segviewer.metrics.mask import MaskScore, count_bits, count_mask
 from segviewer.model.counter import Counter, Counts, Measurement, floats, integers
 from segviewer.model.metric import Metric, count_as_score
+from segviewer.model.problem import Problem
+from segviewer.model.results import Results
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Mask
 from segviewer.pixels.bits import BitPair
 from segviewer.tasks.mask import scored_regions
 from segviewer.tasks.scorer import CaseLayers, Scorer
+from segviewer.tasks.sense.findings import Specs
+from segviewer.tasks.sense.masks import check_masks
 
 OVERLAP_COUNTS = integers("tp", "fp", "fn")
 OUTLINE_COUNTS = integers("outline_pred", "outline_ref", "matched_pred", "matched_ref")
@@ -53,6 +57,9 @@ class MaskScorer(Scorer):
 
     def inputs(self, layers: CaseLayers) -> MaskPair:
         return MaskPair(layers)
+
+    def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
+        return check_masks(results, specs)
 
 
 def optional(metric: Metric) -> Metric:

@@ -6,9 +6,13 @@ from typing import Any
 from segviewer.metrics.matte import MatteScore, score_matte
 from segviewer.model.counter import Count, Counter, Counts, Measurement, Pooling, floats, integers
 from segviewer.model.metric import Metric
+from segviewer.model.problem import Problem
+from segviewer.model.results import Results
 from segviewer.tasks.mask_scorer import IOU, OVERLAP_COUNTS
 from segviewer.tasks.matte import unknown_band
 from segviewer.tasks.scorer import CaseLayers, Scorer
+from segviewer.tasks.sense.findings import Specs
+from segviewer.tasks.sense.mattes import check_mattes
 
 _EDGE_ONLY = "edge_only_failure"
 _SCORE_FIELDS = (
@@ -121,3 +125,6 @@ class MatteScorer(Scorer):
     def standard_metrics(self) -> tuple[Metric, ...]:
         flag = _edge_only_failure(self.protocol.edge_mean_error, self.protocol.edge_max_error)
         return *_WHOLE, *_BAND, _MAX_ABS, _ALPHA_IOU, flag
+
+    def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
+        return check_mattes(results, specs)

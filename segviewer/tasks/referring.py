@@ -7,6 +7,7 @@ from segviewer.model.config import REFERENCE
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.tasks.mask_scorer import MaskScorer
+from segviewer.tasks.sense.findings import Specs
 
 
 class ReferringScorer(MaskScorer):
@@ -15,10 +16,10 @@ class ReferringScorer(MaskScorer):
     lead_metric = "iou"
     judges_whole_objects = True
 
-    def corpus_warnings(self, results: Results) -> list[Problem]:
+    def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
         pairs = results.tags.get(PAIR_TAG, ())
         members = Counter(pairs)
-        return super().corpus_warnings(results) + [
+        return super().corpus_warnings(results, specs) + [
             Problem(
                 case_id,
                 REFERENCE,

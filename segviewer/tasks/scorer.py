@@ -16,6 +16,7 @@ from segviewer.pixels import MaskLayer
 from segviewer.pixels.bits import Bits
 from segviewer.pixels.decode import Raster
 from segviewer.tasks.kind import LayerKind
+from segviewer.tasks.sense.findings import Specs
 
 Stored = tuple[Raster, SourceSpec]
 """A file's own values, with the options of its source."""
@@ -91,7 +92,7 @@ class Scorer(ABC):
         inputs = self.inputs(layers)
         return {counter.id: counter.run(inputs, self.protocol) for counter in counters}
 
-    def corpus_warnings(self, results: Results) -> list[Problem]:
+    def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
         """Signs, across the corpus, that a source is being read wrongly."""
         return []
 
