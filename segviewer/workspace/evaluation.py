@@ -11,6 +11,7 @@ from msgspec.structs import replace as changed
 from segviewer.analysis.registration import Registered, RegistrationStatus
 from segviewer.bundle.verification import Verification
 from segviewer.engine.loading import CaseLoader
+from segviewer.engine.parity import parity_corpus
 from segviewer.engine.runner import Runner
 from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS, REFERENCE
@@ -26,7 +27,7 @@ from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 from segviewer.workspace.measuring import Measurer
-from segviewer.workspace.settings import Settings, parity_corpus, with_settings
+from segviewer.workspace.settings import Settings, with_settings
 from segviewer.workspace.stores import Store, open_store
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from msgspec.structs import replace as changed
 
 from segviewer.cache.store import Cache
+from segviewer.engine.parity import score_with_parities
 from segviewer.engine.runner import Runner
 from segviewer.engine.scoring import score_corpus
 from segviewer.model.config import PHOTOS, REFERENCE
@@ -12,7 +13,6 @@ from segviewer.model.results import Results
 from segviewer.sources.base import Corpus
 from segviewer.support.progress import Progress
 from segviewer.tasks import sweeps
-from segviewer.workspace.settings import parity_corpus
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,7 @@ class Measurer:
 
     def score(self, corpus: Corpus, progress: Progress) -> Results:
         """With the parity of each pair that a gate names."""
-        results = score_corpus(corpus, self.cache, self.runner, progress)
-        pairs = {
-            g.parity for g in corpus.config.gate if g.parity and {*g.parity} <= {*corpus.stages}
-        }
-        parities = {
-            pair: score_corpus(
-                parity_corpus(corpus, pair), self.cache, self.runner, progress, "Parity"
-            )
-            for pair in sorted(pairs)
-        }
-        return replace(results, parities=parities)
+        return score_with_parities(corpus, self.cache, self.runner, progress)
 
     def tolerance_sweep(self, corpus: Corpus, progress: Progress) -> Results:
         sources = {name: source for name, source in corpus.sources.items() if name != PHOTOS}

@@ -7,7 +7,7 @@ from msgspec.structs import replace as changed
 
 from segviewer.analysis.gates import check_gate
 from segviewer.model.commands import FAMILY_TAG
-from segviewer.model.config import CONFIG_NAME, PHOTOS, REFERENCE, VERBATIM
+from segviewer.model.config import CONFIG_NAME
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.model.review import Pair
@@ -15,7 +15,7 @@ from segviewer.model.tolerance import Tolerance
 from segviewer.sources.base import Corpus
 from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
-from segviewer.tasks import make_task, parity_task
+from segviewer.tasks import make_task
 
 
 @dataclass(frozen=True)
@@ -80,25 +80,3 @@ def _check_held_out(corpus: Corpus) -> None:
         for name in names if corpus.config_path else ():
             if name not in known:
                 raise unknown_name(tag, name, known)
-
-
-def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:
-    """The second stage, with the first as its reference."""
-    corpus.require_stages(*pair)
-    sources = {REFERENCE: replace(corpus.sources[pair[0]], name=REFERENCE)}
-    sources |= {name: corpus.sources[name] for name in (PHOTOS, pair[1]) if name in corpus.sources}
-    task = parity_task(corpus.task)
-    # Stored layers of another kind are not decisions yet, so they are read like any file.
-    decides_anew = task.kind.name != corpus.task.kind.name
-    for name, source in sources.items():
-        if source.format == VERBATIM and decides_anew:
-            sources[name] = replace(source, format="folder")
-    return replace(
-        corpus,
-        name=f"{corpus.name}: parity of {pair[1]} with {pair[0]}",
-        config=changed(corpus.config, compare=(), gate=()),
-        task=task,
-        reference_stage=pair[0],
-        sources=sources,
-        problems=tuple(each for each in corpus.problems if each.source in pair),
-    )

@@ -1,0 +1,51 @@
+"""Scores one stage against another, for parity checks and for the gates on them."""
+
+from dataclasses import replace
+
+from msgspec.structs import replace as changed
+
+from segviewer.cache.store import Cache
+from segviewer.engine.runner import Runner
+from segviewer.engine.scoring import score_corpus
+from segviewer.model.config import PHOTOS, REFERENCE, VERBATIM
+from segviewer.model.results import Results
+from segviewer.model.review import Pair
+from segviewer.sources.base import Corpus
+from segviewer.support.progress import Progress
+from segviewer.tasks import parity_task
+
+
+def score_with_parities(
+    corpus: Corpus, cache: Cache | None, runner: Runner, progress: Progress
+) -> Results:
+    """Scores the corpus, and the parity of each pair of its stages that a gate names."""
+    results = score_corpus(corpus, cache, runner, progress)
+    pairs = {gate.parity for gate in corpus.config.gate if gate.parity}
+    parities = {
+        pair: score_corpus(parity_corpus(corpus, pair), cache, runner, progress, "Parity")
+        for pair in sorted(pairs)
+        if set(pair) <= set(corpus.stages)
+    }
+    return replace(results, parities=parities)
+
+
+def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:
+    """The second stage, with the first as its reference."""
+    corpus.require_stages(*pair)
+    sources = {REFERENCE: replace(corpus.sources[pair[0]], name=REFERENCE)}
+    sources |= {name: corpus.sources[name] for name in (PHOTOS, pair[1]) if name in corpus.sources}
+    task = parity_task(corpus.task)
+    # Stored layers of another kind are not decisions yet, so they are read like any file.
+    decides_anew = task.kind.name != corpus.task.kind.name
+    for name, source in sources.items():
+        if source.format == VERBATIM and decides_anew:
+            sources[name] = replace(source, format="folder")
+    return replace(
+        corpus,
+        name=f"{corpus.name}: parity of {pair[1]} with {pair[0]}",
+        config=changed(corpus.config, compare=(), gate=()),
+        task=task,
+        reference_stage=pair[0],
+        sources=sources,
+        problems=tuple(each for each in corpus.problems if each.source in pair),
+    )
