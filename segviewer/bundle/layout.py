@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from segviewer.bundle.documents import Json
 from segviewer.bundle.schema import README, REPORT
 
-LAYOUT = "1"
+LAYOUT = "2"
 """Raise it at the first change of wording after a release, and add the released one to the
 `older_layouts` of the formats that it was written with."""
 

@@ -31,7 +31,7 @@ _MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]
 
 def markdown_text(value: object) -> str:
     """Whatever it holds, it shows as typed and on one line."""
-    plain = " ".join(str(value).split())
+    plain = text.visible(" ".join(str(value).split()))
     plain = plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _MARKDOWN_SYNTAX.sub(r"\\\1", plain))
 
@@ -106,7 +106,11 @@ def summaries(
         "metrics": results.metrics,
         "chart_size": (charts.WIDTH, charts.HEIGHT),
     }
-    return {name: _template(name).render(context).encode() for name in (README, REPORT)}
+    report = _template(REPORT).render(context).replace("\r\n", "\n")
+    return {
+        README: _template(README).render(context).encode(),
+        REPORT: text.visible(report, keep="\n\t").encode(),
+    }
 
 
 def _parsed_aggregate(stated: Json) -> Aggregate:

@@ -1,6 +1,5 @@
 """Results on stdout; progress and problems on stderr."""
 
-import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -17,18 +16,17 @@ from rich.text import Text
 from segviewer.analysis.tables import Table
 from segviewer.model.problem import Problem
 from segviewer.model.problem_groups import group_problems
-from segviewer.model.text import counted
+from segviewer.model.text import counted, visible
 from segviewer.support.progress import Progress
 
 _STYLES = {"": "", "good": "bright_blue", "bad": "bold dark_orange", "unsure": "yellow"}
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _MOST_WARNINGS = 20
 _LOG_EVERY_S = 5
 
 
 def plain(text: str) -> str:
     """A case id must not be able to drive the terminal."""
-    return _CONTROL.sub(lambda found: repr(found[0])[1:-1], text)
+    return visible(text)
 
 
 def say(text: str = "", *, err: bool = False) -> None:

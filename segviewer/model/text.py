@@ -5,6 +5,8 @@ import re
 from segviewer.model.metric import SHARE, TIE
 
 _DIGITS = re.compile(r"[0-9]+")
+# Control characters, and those that reverse the direction of the text after them.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 NO_VALUE = "n/a"
 NO_TAG = "(none)"
 
@@ -16,6 +18,11 @@ def natural_key(name: str) -> str:
 
 def _padded(digits: re.Match[str]) -> str:
     return digits[0].rjust(20, "0")
+
+
+def visible(text: str, *, keep: str = "") -> str:
+    """With each control character, except those in `keep`, written as its escape sequence."""
+    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else repr(found[0])[1:-1], text)
 
 
 def score_text(value: float | None, unit: str = SHARE, digits: int = 4) -> str:

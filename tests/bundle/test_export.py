@@ -15,6 +15,7 @@ import pytest
 import segviewer
 from segviewer.bundle import export as bundle_export
 from segviewer.bundle import summaries
+from segviewer.bundle.csv_files import defused
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.support.progress import no_progress
 from segviewer.workspace import exporting
@@ -170,6 +171,27 @@ def test_spreadsheet_formulas_are_defused_in_csv_and_kept_in_json(corpus, tmp_pa
     records = document(bundle / "per-case.json")
     assert "=1+1" in [case["case_id"] for case in records["cases"]]
     assert records["reviews"][0]["note"] == "+SUM(A1)\nsecond line"
+
+
+@pytest.mark.parametrize(
+    "text", [" =2+2", "\u00a0+1", "\n@A1", "\u200b-1", "\uff1d2+2", "\tA1", "\x01=2+2"]
+)
+def test_a_formula_behind_white_space_is_defused(text):
+    assert defused(text) == f"'{text}"
+    assert defused(f"a{text}") == f"a{text}"
+
+
+def test_control_characters_are_made_visible_in_the_summaries(corpus, tmp_path):
+    note = " =2+2 \x1b[2J \x9b \u202eLIAF"
+    review(corpus, "worse", "note", reviewer="A\x1b[31m", text=note)
+    review(corpus, "worse", "verdict", reviewer="A\x1b[31m", verdict="worse")
+    bundle = export(corpus, tmp_path / "bundle")
+    readme, report = ((bundle / name).read_text("utf-8") for name in ("README.md", "report.html"))
+    assert not {"\x1b", "\x9b", "\u202e"} & {*readme, *report}
+    assert r"A\\x1b\[31m" in readme
+    assert r"\x1b[2J \x9b \u202eLIAF" in report
+    assert rows(bundle / "reviews.csv")[0]["note"] == f"'{note}"
+    assert document(bundle / "per-case.json")["reviews"][0]["note"] == note
 
 
 @pytest.mark.parametrize(
