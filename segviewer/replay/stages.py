@@ -1,131 +1,115 @@
-"""Gives a corpus the stages that replays left in its folder. Records are data: nothing is run."""
+"""Adds the stages that replays made to a corpus, each compared with its parent."""
 
-import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 
 from msgspec.structs import replace as changed
 
 from segviewer.model.case import Locator
-from segviewer.model.config import PHOTOS, RESERVED_NAMES, TRIMAPS, Config, SourceSpec, as_spec
+from segviewer.model.config import PHOTOS, TRIMAPS, Config, SourceSpec
 from segviewer.model.problem import Problem
-from segviewer.model.text import counted, natural_key
-from segviewer.replay.draft import DRAFT_SUFFIX
+from segviewer.model.review import Pair
+from segviewer.model.text import counted
+from segviewer.replay.discovery import ReplayedStage, Replays
 from segviewer.replay.drift import measure_drift
-from segviewer.replay.record import RECORD_NAME, Record, has_record, read_record
+from segviewer.replay.record import Record
 from segviewer.sources.base import Corpus, Source
 from segviewer.sources.folder import below, open_folder, printable, refusal
-from segviewer.support.errors import InputError
 
 
-@dataclass(frozen=True)
-class ReplayedStage:
-    name: str
-    folder: Path
-    record: Record
-    listed: SourceSpec | None
-    """Its entry under [stages], if the user wrote one."""
-
-
-@dataclass(frozen=True)
-class Replays:
-    stages: list[ReplayedStage]
-    problems: list[Problem]
-    notes: list[str]
-
-
-def replay_entries(root: Path) -> list[Path]:
-    """The folders of finished and unfinished replays."""
-    try:
-        with os.scandir(root) as entries:
-            folders = [Path(entry.path) for entry in entries if entry.is_dir()]
-    except OSError:
-        return []
-    found = [at for at in folders if at.name.endswith(DRAFT_SUFFIX) or has_record(at)]
-    return sorted(found, key=lambda folder: natural_key(folder.name))
-
-
-def find_replays(folders: list[Path], config: Config) -> Replays:
-    found, listed = Replays([], [], []), {n: as_spec(s) for n, s in (config.stages or {}).items()}
-    for folder in folders:
-        name = printable(folder.name)
-        if name.endswith(DRAFT_SUFFIX):
-            found.notes.append(
-                f"The replay {name[1:].removesuffix(DRAFT_SUFFIX)} is unfinished, so it is not a "
-                "stage yet; running it again resumes it."
-            )
-        if name.startswith("."):
-            continue
-        names = [n for n, at in listed.items() if _is_at(folder, at)]
-        try:
-            record = read_record(folder)
-            if not names and (name in listed or name in RESERVED_NAMES):
-                cause = f"Another source is named {name}, so this replay is left out."
-                raise InputError(cause, "Rename its folder.")
-        except InputError as error:
-            file = f"{name}/{RECORD_NAME}"
-            found.problems.append(Problem("", name, file, error.cause, error.remedy, "warning"))
-            continue
-        found.stages.extend(
-            ReplayedStage(n, folder, record, listed.get(n)) for n in names or [name]
-        )
-    return found
-
-
-def _is_at(folder: Path, spec: SourceSpec) -> bool:
-    return os.path.realpath(folder.parent / spec.path) == os.path.realpath(folder)
-
-
-def listing(config: Config, replays: Replays) -> Config:
-    """Named as sources, their files are not taken for part of a source in the corpus's root."""
+def with_replays_listed(config: Config, replays: Replays) -> Config:
+    """Lists the replays as stages, so that no source in the corpus's root takes their files."""
     if config.stages is None:
         return config
-    unlisted = {each.name: each.folder.name for each in replays.stages if not each.listed}
+    unlisted = {stage.name: stage.folder.name for stage in replays.stages if not stage.listed}
     return changed(config, stages=config.stages | unlisted)
 
 
 def with_replays(corpus: Corpus, replays: Replays) -> Corpus:
+    """The corpus with its replays as stages, in place of whatever their folders were taken for."""
     notes = list(replays.notes)
-    folders = {each.folder.name for each in replays.stages if not each.listed}
-    # Detection takes a replay's folder for any other, and may name or pair it otherwise.
-    detected = {n for n in corpus.stages if corpus.sources[n].spec.path.split("/")[0] in folders}
-    others = [name for name in corpus.stages if name not in detected]
-    # A replay is compared with its parent, not with whichever stages it is listed between.
-    listed = {each.name for each in replays.stages if each.listed}
-    comparisons = list(corpus.config.compare or pairwise(n for n in others if n not in listed))
-    own = {}
-    for each in replays.stages:
-        if each.listed or each.name not in others:
-            own[each.name] = _source(each)
+    superseded = _detected_in_replay_folders(corpus, replays)
+    other_stages = [name for name in corpus.stages if name not in superseded]
+    added = []
+    for stage in replays.stages:
+        if stage.listed or stage.name not in other_stages:
+            added.append(stage)
         else:
-            notes.append(f"The replay in {each.name} is left out: another stage has its name.")
-    sources = {n: s for n, s in corpus.sources.items() if n in own or n not in detected} | own
-    problems = [p for p in corpus.problems if p.source not in detected | own.keys()]
-    problems += [problem for source in own.values() for problem in source.problems]
-    corpus = replace(corpus, sources=sources, problems=(*problems, *replays.problems))
-    corpus = _with_only_cases_of(corpus, [n for n in sources if n not in (PHOTOS, TRIMAPS, *own)])
-    for each in (each for each in replays.stages if each.name in own):
-        pair = each.record.arguments.parent, each.name
-        if pair[0] in corpus.stages and pair[0] != pair[1] and pair not in comparisons:
-            comparisons.append(pair)
-        changes = _changes(corpus, each)
-        sources[each.name] = _described(sources[each.name], each.record, changes)
+            notes.append(f"The replay in {stage.name} is left out: another stage has its name.")
+
+    corpus = _with_sources(corpus, added, superseded=superseded, problems=replays.problems)
+    corpus = _without_cases_only_in(corpus, added)
+    sources = dict(corpus.sources)
+    for stage in added:
+        changes = _changes(corpus, stage)
+        sources[stage.name] = _described(sources[stage.name], stage.record, changes)
         notes += changes
-    specs = {name: sources[name].spec for name in own}
-    stages = {name: (corpus.config.stages or {}).get(name) for name in corpus.stages}
+
     config = changed(
         corpus.config,
-        compare=tuple(comparisons) if own else corpus.config.compare,
-        stages={name: at or specs[name].path for name, at in stages.items() if at or name in own},
+        compare=_comparisons(corpus, added, other_stages),
+        stages=_stage_entries(corpus, added),
     )
-    left_out = tuple(f"{name} is left out" for name in own)
-    kept = [note for note in corpus.notes if not note.startswith(left_out)]
-    return replace(corpus, config=config, notes=(*kept, *notes))
+    # Detection may have passed over a folder that has now become a stage.
+    outdated = tuple(f"{stage.name} is left out" for stage in added)
+    kept_notes = [note for note in corpus.notes if not note.startswith(outdated)]
+    return replace(corpus, sources=sources, config=config, notes=(*kept_notes, *notes))
+
+
+def _detected_in_replay_folders(corpus: Corpus, replays: Replays) -> set[str]:
+    """Detection takes a replay's folder for any other, and may name or pair it otherwise."""
+    folders = {stage.folder.name for stage in replays.stages if not stage.listed}
+    paths = {name: corpus.sources[name].spec.path for name in corpus.stages}
+    return {name for name, path in paths.items() if path.split("/")[0] in folders}
+
+
+def _with_sources(
+    corpus: Corpus, added: list[ReplayedStage], *, superseded: set[str], problems: list[Problem]
+) -> Corpus:
+    new_sources = {stage.name: _source(stage) for stage in added}
+    # A stage that keeps its name also keeps its position among the stages.
+    dropped = superseded - new_sources.keys()
+    sources = {name: source for name, source in corpus.sources.items() if name not in dropped}
+    replaced = superseded | new_sources.keys()
+    kept_problems = [problem for problem in corpus.problems if problem.source not in replaced]
+    for source in new_sources.values():
+        kept_problems += source.problems
+    return replace(corpus, sources=sources | new_sources, problems=(*kept_problems, *problems))
+
+
+def _comparisons(
+    corpus: Corpus, added: list[ReplayedStage], other_stages: list[str]
+) -> tuple[Pair, ...]:
+    """A replay is compared with its parent, not with whichever stages it is listed between."""
+    if not added:
+        return corpus.config.compare
+    replayed = {stage.name for stage in added}
+    neighbours = pairwise(name for name in other_stages if name not in replayed)
+    pairs = list(corpus.config.compare or neighbours)
+    for stage in added:
+        has_parent = stage.parent in corpus.stages and stage.parent != stage.name
+        if has_parent and (stage.parent, stage.name) not in pairs:
+            pairs.append((stage.parent, stage.name))
+    return tuple(pairs)
+
+
+def _stage_entries(corpus: Corpus, added: list[ReplayedStage]) -> dict[str, str | SourceSpec]:
+    """The [stages] table that describes the corpus as it now is."""
+    configured = corpus.config.stages or {}
+    replayed = {stage.name for stage in added}
+    entries: dict[str, str | SourceSpec] = {}
+    for name in corpus.stages:
+        if configured.get(name):
+            entries[name] = configured[name]
+        elif name in replayed:
+            entries[name] = corpus.sources[name].spec.path
+    return entries
 
 
 def _source(stage: ReplayedStage) -> Source:
-    label, cases = printable(stage.folder.name), stage.record.cases
+    """The stage's files. A case that failed gives its recorded error, rather than nothing."""
+    label = printable(stage.folder.name)
+    cases = stage.record.cases
     spec = stage.listed or SourceSpec(stage.folder.name)
     files = open_folder(stage.name, spec, stage.folder, label)
 
@@ -141,9 +125,13 @@ def _source(stage: ReplayedStage) -> Source:
     return replace(files, case_ids={*cases, *(set(files.case_ids) - stems)}, locate=locate)
 
 
-def _with_only_cases_of(corpus: Corpus, names: list[str]) -> Corpus:
+def _without_cases_only_in(corpus: Corpus, added: list[ReplayedStage]) -> Corpus:
     """A replay adds no case: one that has left the corpus since must not linger."""
-    held = set[str]().union(*(corpus.sources[name].case_ids for name in names))
+    not_counted = {PHOTOS, TRIMAPS, *(stage.name for stage in added)}
+    held: set[str] = set()
+    for name, source in corpus.sources.items():
+        if name not in not_counted:
+            held.update(source.case_ids)
     kept = [index for index, case_id in enumerate(corpus.case_ids) if case_id in held]
     if len(kept) in (0, len(corpus.case_ids)):
         return corpus
@@ -156,8 +144,10 @@ def _with_only_cases_of(corpus: Corpus, names: list[str]) -> Corpus:
 
 
 def _changes(corpus: Corpus, stage: ReplayedStage) -> list[str]:
-    name, parent = stage.name, stage.record.arguments.parent
-    drift, changes = measure_drift(corpus, name, stage.folder, stage.record), []
+    """Sentences that say what is no longer as the replay recorded it."""
+    name, parent = stage.name, stage.parent
+    drift = measure_drift(corpus, name, stage.folder, stage.record)
+    changes = []
     if parent not in corpus.stages:
         changes.append(f"{name} was replayed from {parent}, which is no longer a stage.")
     if drift.parent:

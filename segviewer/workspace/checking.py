@@ -10,12 +10,12 @@ from segviewer.bundle.stored import StoredBundle
 from segviewer.bundle.verification import Rescorer, Verification, verify_bundle
 from segviewer.engine.runner import Runner
 from segviewer.model.config import PHOTOS, RESERVED_NAMES
+from segviewer.replay.corpus import open_corpus
 from segviewer.sources.base import Corpus
 from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.measuring import Measurer
-from segviewer.workspace.opening import open_corpus
 from segviewer.workspace.settings import with_protocol
 
 

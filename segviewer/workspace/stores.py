@@ -27,6 +27,7 @@ from segviewer.engine.runner import Runner
 from segviewer.model.gate import Gate, Registration
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
+from segviewer.replay.corpus import open_corpus
 from segviewer.review.journal import JOURNAL_NAME, Journal
 from segviewer.review.ledger import Ledger
 from segviewer.review.records import Record
@@ -42,7 +43,6 @@ from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.checking import refuse_named_sources, rescorer
 from segviewer.workspace.measuring import Measurer
-from segviewer.workspace.opening import open_corpus
 from segviewer.workspace.places import corpus_home
 
 

@@ -9,12 +9,12 @@ from dataclasses import replace
 import pytest
 
 from segviewer.engine.runner import Runner
+from segviewer.replay.corpus import open_corpus
 from segviewer.replay.execution import replay
 from segviewer.replay.request import ReplayRequest
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.workspace.evaluation import open_evaluation
 from segviewer.workspace.measuring import Measurer
-from segviewer.workspace.opening import open_corpus
 from tests.corpora import rectangle, save
 
 DYING = """

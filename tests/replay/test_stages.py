@@ -9,12 +9,12 @@ import pytest
 from PIL import Image
 
 from segviewer.refiners.naming import describe_refiner
+from segviewer.replay.corpus import open_corpus
 from segviewer.replay.execution import replay
 from segviewer.replay.record import RECORD_NAME, odd_file_stems, without_folders
 from segviewer.replay.request import ReplayRequest
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import open_evaluation
-from segviewer.workspace.opening import open_corpus
 from tests.corpora import CASES, rectangle, save, write_corpus
 
 
