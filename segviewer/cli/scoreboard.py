@@ -8,15 +8,15 @@ from segviewer.cli.app import CHECK_FAILED
 from segviewer.cli.options import PATH, jobs_option
 from segviewer.cli.output import print_table, progress_bar, say
 from segviewer.engine.runner import Runner
-from segviewer.scoreboard.leaderboard import headline_tables
-from segviewer.scoreboard.publishing import (
+from segviewer.scoreboard.files import (
     Destination,
     publish,
     require_matplotlib,
     stale_files,
 )
+from segviewer.scoreboard.tables import headline_tables
 from segviewer.support.errors import InputError
-from segviewer.workspace.scoreboards import NotVerified, build_board, require_outside
+from segviewer.workspace.scoreboards import NotVerified, build_scoreboard, require_outside
 
 
 @click.command("scoreboard")
@@ -46,19 +46,19 @@ def scoreboard_command(
         require_matplotlib()
     try:
         with progress_bar() as progress:
-            board = build_board(bundles, chosen, Runner(jobs), progress)
+            scoreboard = build_scoreboard(bundles, chosen, Runner(jobs), progress)
     except NotVerified as error:
         say(f"Error: {error.cause}", err=True)
         say(error.remedy, err=True)
         return CHECK_FAILED
     if check:
-        stale = stale_files(board, destination)
+        stale = stale_files(scoreboard, destination)
         for path in stale:
             say(f"{'Stale' if path.exists() else 'Missing'}: {path}")
         say("Run it without --check to update them." if stale else f"{doc} is up to date.")
         return CHECK_FAILED if stale else 0
-    changed = publish(board, destination)
-    for table in headline_tables(board.standings):
+    changed = publish(scoreboard, destination)
+    for table in headline_tables(scoreboard.ranking):
         print_table(table)
     for path in changed:
         say(f"Wrote {path}")

@@ -11,8 +11,8 @@ from segviewer.bundle.schema import Specification
 from segviewer.model.protocol import Share
 from segviewer.model.text import counted, natural_key
 from segviewer.scoreboard.comparability import Entry, Split
-from segviewer.scoreboard.leaderboard import figure_text, scope_words
-from segviewer.scoreboard.standings import Standings
+from segviewer.scoreboard.ranking import Ranking
+from segviewer.scoreboard.tables import figure_text, scope_words
 
 Kind = Literal["pixel", "detection"]
 _FACTS: dict[Kind, str] = {"pixel": "pixel_curve", "detection": "detections"}
@@ -83,19 +83,19 @@ class PrecisionRecall:
     gaps: list[str]
 
 
-def precision_recall(board: Standings, specs: Sequence[Specification]) -> PrecisionRecall:
-    """`specs` are those of the board's entries, in their order."""
-    if not {"leakage", "missed"} <= {metric.id for metric in board.pooled_metrics}:
+def precision_recall(ranking: Ranking, specs: Sequence[Specification]) -> PrecisionRecall:
+    """`specs` are those of the ranking's entries, in their order."""
+    if not {"leakage", "missed"} <= {metric.id for metric in ranking.pooled_metrics}:
         return PrecisionRecall([], ["Precision and recall are given for binary masks only."])
-    headline = tuple(board.headline_splits)
+    headline = tuple(ranking.headline_splits)
     panels: dict[object, Panel] = {("pixel", headline, None): Panel("pixel", headline)}
     gaps = []
-    for entry, spec in zip(board.entries, specs, strict=True):
-        for stage, kind, fact in _recorded(board, spec):
-            splits = _covered(board, entry, kind)
+    for entry, spec in zip(ranking.entries, specs, strict=True):
+        for stage, kind, fact in _recorded(ranking, spec):
+            splits = _covered(ranking, entry, kind)
             try:
                 curve = msgspec.convert(fact, Curve)
-                _check(board, entry, stage, kind, splits, curve)
+                _check(ranking, entry, stage, kind, splits, curve)
             except (msgspec.ValidationError, _Unusable) as error:
                 gaps.append(f"The {kind} curve of {stage} in {entry.name} is not shown: {error}.")
                 continue
@@ -103,10 +103,12 @@ def precision_recall(board: Standings, specs: Sequence[Specification]) -> Precis
             panel = panels.setdefault(key, Panel(*key))
             panel.traces.setdefault(stage, Trace(stage, curve.operating_point, curve))
     for panel in (panel for panel in panels.values() if panel.kind == "pixel"):
-        for stage in board.complete(panel.splits):
-            panel.traces.setdefault(stage, Trace(stage, _pooled_point(board, stage, panel.splits)))
+        for stage in ranking.complete(panel.splits):
+            panel.traces.setdefault(
+                stage, Trace(stage, _pooled_point(ranking, stage, panel.splits))
+            )
     shown = [panel for panel in panels.values() if panel.traces]
-    if absent := [s for s in board.stages if not any(s in panel.traces for panel in shown)]:
+    if absent := [s for s in ranking.stages if not any(s in panel.traces for panel in shown)]:
         gaps.append(f"No point is shown, for want of whole coverage, for: {', '.join(absent)}.")
     return PrecisionRecall(sorted(shown, key=lambda p: p.kind != "pixel"), [*dict.fromkeys(gaps)])
 
@@ -115,15 +117,15 @@ class _Unusable(Exception):
     """Why a recorded curve cannot be shown."""
 
 
-def _recorded(board: Standings, spec: Specification) -> Iterator[tuple[str, Kind, object]]:
-    for stage in (stage for stage in spec.stages if stage in board.stages):
+def _recorded(ranking: Ranking, spec: Specification) -> Iterator[tuple[str, Kind, object]]:
+    for stage in (stage for stage in spec.stages if stage in ranking.stages):
         facts = spec.sources[stage].facts
         yield from ((stage, kind, facts[key]) for kind, key in _FACTS.items() if key in facts)
 
 
-def _covered(board: Standings, entry: Entry, kind: Kind) -> tuple[Split, ...]:
+def _covered(ranking: Ranking, entry: Entry, kind: Kind) -> tuple[Split, ...]:
     """A pixel curve covers its bundle's headline cases, and a detection curve all of them."""
-    shares = ((split, share) for split in board.splits for share in split.shares)
+    shares = ((split, share) for split in ranking.splits for share in split.shares)
     return tuple(
         split
         for split, share in shares
@@ -133,22 +135,22 @@ def _covered(board: Standings, entry: Entry, kind: Kind) -> tuple[Split, ...]:
 
 
 def _check(
-    board: Standings, entry: Entry, stage: str, kind: Kind, splits: Sequence[Split], curve: Curve
+    ranking: Ranking, entry: Entry, stage: str, kind: Kind, splits: Sequence[Split], curve: Curve
 ) -> None:
     if kind == "detection":
         if entry.results.subset:
             raise _Unusable("it covers the whole corpus, not this subset")
-    elif stage not in board.complete(splits):
+    elif stage not in ranking.complete(splits):
         raise _Unusable("the stage lacks some cases")
     else:
-        point, recorded = _pooled_point(board, stage, splits), curve.operating_point
+        point, recorded = _pooled_point(ranking, stage, splits), curve.operating_point
         pairs = (point.precision, recorded.precision), (point.recall, recorded.recall)
         if any(abs((ours or 0) - (theirs or 0)) > 1e-6 for ours, theirs in pairs):
             raise _Unusable("its operating point is not the one that the verified counts give")
 
 
-def _pooled_point(board: Standings, stage: str, splits: Sequence[Split]) -> Point:
-    pooled = board.pooled(stage, splits)
+def _pooled_point(ranking: Ranking, stage: str, splits: Sequence[Split]) -> Point:
+    pooled = ranking.pooled(stage, splits)
     return Point(1 - (pooled["leakage"] or 0), 1 - (pooled["missed"] or 0))
 
 

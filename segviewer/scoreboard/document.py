@@ -7,10 +7,10 @@ import msgspec
 
 from segviewer.bundle.schema import to_json
 from segviewer.model.metric import Metric
-from segviewer.scoreboard.board import Board
 from segviewer.scoreboard.comparability import Split
+from segviewer.scoreboard.contents import Scoreboard
 from segviewer.scoreboard.curves import Panel
-from segviewer.scoreboard.standings import Standings, Values, ranks
+from segviewer.scoreboard.ranking import Ranking, Values, ranks
 
 SCOREBOARD_KIND = "segviewer-scoreboard"
 SCOREBOARD_FORMAT = 1
@@ -21,8 +21,8 @@ class Header(msgspec.Struct):
     subset: dict[str, Any] | None = None
 
 
-def scoreboard_json(board: Board) -> bytes:
-    figures = board.standings
+def scoreboard_json(scoreboard: Scoreboard) -> bytes:
+    figures = scoreboard.ranking
     first = figures.entries[0].results
     held_out = {at.name: at.held_out for at in figures.splits if at.held_out is not None}
     optional = [metric.id for metric in figures.metrics if metric.id in first.protocol.metrics]
@@ -32,7 +32,7 @@ def scoreboard_json(board: Board) -> bytes:
         "format_version": SCOREBOARD_FORMAT,
         "task": first.task,
         "protocol": first.protocol.spelled_out() | {"held_out": held_out, "metrics": optional},
-        "subset": subset if board.is_subset else None,
+        "subset": subset if scoreboard.is_subset else None,
         "bundles": [
             {
                 "name": each.spec.name,
@@ -40,12 +40,12 @@ def scoreboard_json(board: Board) -> bytes:
                 "stages": each.spec.stages,
                 "verified": {name: at.status for name, at in each.verification.levels.items()},
             }
-            for each in board.bundles
+            for each in scoreboard.bundles
         ],
         "headline": _headline(figures),
         "splits": {split.name: _split(figures, split) for split in figures.splits},
-        "precision_recall": [_panel(panel) for panel in board.curves.panels],
-        "precision_recall_gaps": board.curves.gaps,
+        "precision_recall": [_panel(panel) for panel in scoreboard.curves.panels],
+        "precision_recall_gaps": scoreboard.curves.gaps,
     }
     return to_json(_six_decimals(document))
 
@@ -56,28 +56,32 @@ def _ranking(figures: Mapping[str, Values], lead: Metric | None) -> dict[str, An
     return {"ranked_by": lead and lead.id, "stages": rows}
 
 
-def _headline(board: Standings) -> dict[str, Any]:
-    splits = board.headline_splits
-    ranked = board.complete(splits)
+def _headline(ranking: Ranking) -> dict[str, Any]:
+    splits = ranking.headline_splits
+    ranked = ranking.complete(splits)
     return {
         "splits": [split.name for split in splits],
         "cases": sum(split.cases for split in splits),
-        "mean_over_splits": _ranking({s: board.mean_over_splits(s) for s in ranked}, board.lead),
-        "pooled": _ranking({s: board.pooled(s, splits) for s in ranked}, board.pooled_lead),
-        "left_out": {stage: board.gap(stage) for stage in board.stages if stage not in ranked},
+        "mean_over_splits": _ranking(
+            {s: ranking.mean_over_splits(s) for s in ranked}, ranking.lead
+        ),
+        "pooled": _ranking({s: ranking.pooled(s, splits) for s in ranked}, ranking.pooled_lead),
+        "left_out": {stage: ranking.gap(stage) for stage in ranking.stages if stage not in ranked},
     }
 
 
-def _split(board: Standings, split: Split) -> dict[str, Any]:
-    complete = {stage: board.scores[stage, split.name].means for stage in board.complete([split])}
-    places, stages = ranks(complete, board.lead), {}
-    for stage in board.stages:
-        scores = board.scores.get((stage, split.name))
+def _split(ranking: Ranking, split: Split) -> dict[str, Any]:
+    complete = {
+        stage: ranking.scores[stage, split.name].means for stage in ranking.complete([split])
+    }
+    places, stages = ranks(complete, ranking.lead), {}
+    for stage in ranking.stages:
+        scores = ranking.scores.get((stage, split.name))
         stages[stage] = {
-            "cases": board.cases(stage, split),
+            "cases": ranking.cases(stage, split),
             "rank": places.get(stage),
             "mean_over_cases": scores.means if scores else None,
-            "pooled": board.pooled(stage, [split]) if scores else None,
+            "pooled": ranking.pooled(stage, [split]) if scores else None,
         }
     counts = {"cases": split.cases, "cases_without_reference": split.unreferenced}
     return {**counts, "held_out": split.held_out, "stages": stages}

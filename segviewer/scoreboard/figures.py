@@ -17,12 +17,12 @@ from matplotlib.figure import Figure
 from segviewer.analysis.tables import metric_heading
 from segviewer.model.metric import SHARE, Metric
 from segviewer.model.text import counted
-from segviewer.scoreboard.board import Board
 from segviewer.scoreboard.comparability import Split
+from segviewer.scoreboard.contents import Scoreboard
 from segviewer.scoreboard.curves import Curve, Panel
-from segviewer.scoreboard.leaderboard import NOT_SCORED, figure_text, mean_words, scope_words
 from segviewer.scoreboard.markdown import HEADLINE, PRECISION_RECALL, SPLITS
-from segviewer.scoreboard.standings import Standings, ranks
+from segviewer.scoreboard.ranking import Ranking, ranks
+from segviewer.scoreboard.tables import NOT_SCORED, figure_text, mean_words, scope_words
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers tell the rest apart.
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
@@ -47,13 +47,15 @@ _LONGEST_NAME = 36
 _ROW_INCHES, _PANEL_INCHES, _LETTER_INCHES = 0.27, 2.3, 0.085
 
 
-def draw_figure(board: Board, name: str) -> bytes:
+def draw_figure(scoreboard: Scoreboard, name: str) -> bytes:
     """The same bytes every time, whatever the user's matplotlib settings."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         # The reader's own fonts draw the text, so a glyph that matplotlib lacks is no loss.
         warnings.filterwarnings("ignore", "Glyph .* missing")
         buffer, metadata = io.BytesIO(), {"Date": None, "Creator": None}
-        _DRAW[name](board).savefig(buffer, format="svg", metadata=metadata, bbox_inches="tight")
+        _DRAW[name](scoreboard).savefig(
+            buffer, format="svg", metadata=metadata, bbox_inches="tight"
+        )
     return buffer.getvalue().replace(b"\r\n", b"\n")
 
 
@@ -67,9 +69,9 @@ def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(_shown(text, 2 * width - 10), width)
 
 
-def _looks(board: Standings) -> dict[str, tuple[str, str]]:
+def _looks(ranking: Ranking) -> dict[str, tuple[str, str]]:
     """A stage keeps its colour in every figure."""
-    return dict(zip(board.stages, zip(cycle(_COLORS), cycle(_MARKERS)), strict=False))
+    return dict(zip(ranking.stages, zip(cycle(_COLORS), cycle(_MARKERS)), strict=False))
 
 
 def _bar_grid(panels: int, stages: Sequence[str], title: str) -> tuple[Figure, list[Any]]:
@@ -114,14 +116,14 @@ def _bar(axes: Any, row: int, value: float, text: str, top: float, **look: Any) 
     )
 
 
-def _headline(whole: Board) -> Figure:
-    board = whole.standings
-    splits, looks = board.headline_splits, _looks(board)
-    means = {stage: board.mean_over_splits(stage) for stage in board.complete(splits)}
-    stages = list(ranks(means, board.lead))
-    title = f"Headline: {mean_words(board)} ({scope_words(splits)}){_subset_words(whole)}"
-    figure, grid = _bar_grid(len(board.metrics), stages, title)
-    for axes, metric in zip(grid, board.metrics, strict=True):
+def _headline(scoreboard: Scoreboard) -> Figure:
+    ranking = scoreboard.ranking
+    splits, looks = ranking.headline_splits, _looks(ranking)
+    means = {stage: ranking.mean_over_splits(stage) for stage in ranking.complete(splits)}
+    stages = list(ranks(means, ranking.lead))
+    title = f"Headline: {mean_words(ranking)} ({scope_words(splits)}){_subset_words(scoreboard)}"
+    figure, grid = _bar_grid(len(ranking.metrics), stages, title)
+    for axes, metric in zip(grid, ranking.metrics, strict=True):
         values = [means[stage][metric.id] for stage in stages]
         top = _scale(axes, metric, values)
         axes.set_title(metric_heading(metric), loc="left")
@@ -130,25 +132,25 @@ def _headline(whole: Board) -> Figure:
     return figure
 
 
-def _subset_words(board: Board) -> str:
-    return " · SUBSET" if board.is_subset else ""
+def _subset_words(scoreboard: Scoreboard) -> str:
+    return " · SUBSET" if scoreboard.is_subset else ""
 
 
-def _splits(whole: Board) -> Figure:
-    board = whole.standings
-    lead, looks = board.lead, _looks(board)
-    means = {s: board.mean_over_splits(s) for s in board.complete(board.headline_splits)}
-    stages = [*ranks(means, lead), *(stage for stage in board.stages if stage not in means)]
-    title = f"{metric_heading(lead)} by split: mean over cases{_subset_words(whole)}"
-    figure, grid = _bar_grid(len(board.splits), stages, title)
-    values = [scores.means[lead.id] for scores in board.scores.values()]
-    for axes, split in zip(grid, board.splits, strict=True):
+def _splits(scoreboard: Scoreboard) -> Figure:
+    ranking = scoreboard.ranking
+    lead, looks = ranking.lead, _looks(ranking)
+    means = {s: ranking.mean_over_splits(s) for s in ranking.complete(ranking.headline_splits)}
+    stages = [*ranks(means, lead), *(stage for stage in ranking.stages if stage not in means)]
+    title = f"{metric_heading(lead)} by split: mean over cases{_subset_words(scoreboard)}"
+    figure, grid = _bar_grid(len(ranking.splits), stages, title)
+    values = [scores.means[lead.id] for scores in ranking.scores.values()]
+    for axes, split in zip(grid, ranking.splits, strict=True):
         top = _scale(axes, lead, values)
         axes.set_title(_split_title(split), loc="left")
         if split.held_out is not None:
             axes.set_facecolor("#f3f3f3")
         for row, stage in enumerate(stages):
-            scores, color = board.scores.get((stage, split.name)), looks[stage][0]
+            scores, color = ranking.scores.get((stage, split.name)), looks[stage][0]
             value = scores.means[lead.id] if scores else None
             text = figure_text(value, lead.unit) if scores else NOT_SCORED
             look: dict[str, Any] = {"color": color}
@@ -164,18 +166,18 @@ def _split_title(split: Split) -> str:
     return f"{_shown(split.name, 26)}\n{counted(split.cases, 'case')}{held_out}"
 
 
-def _precision_recall(board: Board) -> Figure:
-    panels = board.curves.panels
+def _precision_recall(scoreboard: Scoreboard) -> Figure:
+    panels = scoreboard.curves.panels
     heights = [max(3.8, 0.5 * len(panel.traces) + 1) for panel in panels]
     figure = Figure((8, sum(heights)), layout="constrained")
     grid = figure.subplots(len(panels), squeeze=False, height_ratios=heights)
     for axes, panel in zip(grid.flat, panels, strict=True):
-        _panel(axes, panel, board)
+        _panel(axes, panel, scoreboard)
     return figure
 
 
-def _panel(axes: Any, panel: Panel, board: Board) -> None:
-    handles, labels, looks = [], [], _looks(board.standings)
+def _panel(axes: Any, panel: Panel, scoreboard: Scoreboard) -> None:
+    handles, labels, looks = [], [], _looks(scoreboard.ranking)
     for trace, dashes in zip(panel.ordered(), cycle(_DASHES)):
         (color, marker), curve, point = looks[trace.stage], trace.curve, trace.point
         words = f"P {figure_text(point.precision)}, R {figure_text(point.recall)}"
@@ -194,7 +196,7 @@ def _panel(axes: Any, panel: Panel, board: Board) -> None:
             clip_on=False,
         )
         labels.append(f"{_shown(trace.stage)}\n{words}")
-    scope = _wrapped(panel.scope + _subset_words(board), 70)
+    scope = _wrapped(panel.scope + _subset_words(scoreboard), 70)
     axes.set_title(f"{panel.title}\n{scope}", loc="left")
     axes.set(xlim=_span(*axes.dataLim.intervalx), ylim=_span(*axes.dataLim.intervaly))
     axes.set(xlabel="Recall", ylabel="Precision")
@@ -225,7 +227,7 @@ def _span(low: float, high: float) -> tuple[float, float]:
     return max(math.floor(low * 10 - 0.3), 0) / 10, min(math.ceil(high * 10 + 0.3), 10.05) / 10
 
 
-_DRAW: dict[str, Callable[[Board], Figure]] = {
+_DRAW: dict[str, Callable[[Scoreboard], Figure]] = {
     HEADLINE: _headline,
     SPLITS: _splits,
     PRECISION_RECALL: _precision_recall,

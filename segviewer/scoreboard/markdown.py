@@ -6,9 +6,9 @@ from urllib.parse import quote
 from segviewer.analysis.tables import Cell, Table
 from segviewer.bundle.summaries import markdown_text
 from segviewer.model.tolerance import describe_tolerance
-from segviewer.scoreboard.board import Board
+from segviewer.scoreboard.contents import Scoreboard
 from segviewer.scoreboard.curves import panel_table
-from segviewer.scoreboard.leaderboard import headline_tables, split_tables
+from segviewer.scoreboard.tables import headline_tables, split_tables
 from segviewer.tasks import make_task
 
 JSON_NAME = "scoreboard.json"
@@ -22,18 +22,18 @@ SUBSET_MARK = "<!-- segviewer:scoreboard:subset -->"
 _GENERATED = "<!-- Written by `segviewer scoreboard`. Edits between the markers are lost. -->"
 
 
-def figure_names(board: Board) -> list[str]:
+def figure_names(scoreboard: Scoreboard) -> list[str]:
     """The figures that would have something to show."""
-    figures = board.standings
+    figures = scoreboard.ranking
     shown = {
         HEADLINE: figures.complete(figures.headline_splits),
         SPLITS: figures.scores,
-        PRECISION_RECALL: board.curves.panels,
+        PRECISION_RECALL: scoreboard.curves.panels,
     }
     return [name for name, content in shown.items() if content]
 
 
-def scoreboard_block(board: Board, folder: str, figures: Collection[str]) -> str:
+def scoreboard_block(scoreboard: Scoreboard, folder: str, figures: Collection[str]) -> str:
     """`folder` lies beside the page, and holds the JSON file and the named figures."""
 
     def link(name: str) -> str:
@@ -43,21 +43,23 @@ def scoreboard_block(board: Board, folder: str, figures: Collection[str]) -> str
         return [f"![{FIGURE_TITLES[name]}]({link(name)})"] if name in figures else []
 
     sections = (
-        (headline_tables(board.standings), HEADLINE),
-        (split_tables(board.standings), SPLITS),
-        ([panel_table(panel) for panel in board.curves.panels], PRECISION_RECALL),
+        (headline_tables(scoreboard.ranking), HEADLINE),
+        (split_tables(scoreboard.ranking), SPLITS),
+        ([panel_table(panel) for panel in scoreboard.curves.panels], PRECISION_RECALL),
     )
-    parts = [_GENERATED, *[SUBSET_MARK] * board.is_subset]
+    parts = [_GENERATED]
+    if scoreboard.is_subset:
+        parts.append(SUBSET_MARK)
     for tables, name in sections:
         parts += [part for table in tables for part in _table(table)] + figure(name)
-    parts += map(markdown_text, board.curves.gaps)
-    parts += _table(_bundle_table(board))
+    parts += map(markdown_text, scoreboard.curves.gaps)
+    parts += _table(_bundle_table(scoreboard))
     parts.append(f"[{JSON_NAME}]({link(JSON_NAME)}) has the figures to six decimals.")
     return "\n\n".join(parts) + "\n\n"
 
 
-def _bundle_table(board: Board) -> Table:
-    results = board.standings.entries[0].results
+def _bundle_table(scoreboard: Scoreboard) -> Table:
+    results = scoreboard.ranking.entries[0].results
     task = make_task(results.task, results.protocol)
     lead = f"The task is {task.name}"
     if task.uses_tolerance:
@@ -71,11 +73,11 @@ def _bundle_table(board: Board) -> Table:
             Cell(each.verification.describe()),
             Cell((each.verification.digest or "")[:16]),
         ]
-        for each in board.bundles
+        for each in scoreboard.bundles
     ]
     stated = (
         f"{kind}: {text}"
-        for each in board.bundles
+        for each in scoreboard.bundles
         for kind, texts in (("Scope", [each.spec.scope]), ("Limitation", each.spec.limitations))
         for text in texts
         if text

@@ -7,7 +7,7 @@ from pathlib import Path
 from segviewer.bundle.container import looks_like_bundle
 from segviewer.bundle.verification import verify_bundle
 from segviewer.engine.runner import Runner
-from segviewer.scoreboard.board import Board, gather
+from segviewer.scoreboard.contents import Scoreboard, gather
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 from segviewer.workspace.checking import rescorer
@@ -17,12 +17,12 @@ class NotVerified(InputError):
     """A bundle that was read, and failed its checks."""
 
 
-def build_board(
+def build_scoreboard(
     paths: Sequence[Path],
     stages: Sequence[str] = (),
     runner: Runner | None = None,
     progress: Progress = no_progress,
-) -> Board:
+) -> Scoreboard:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path} does not exist.", "Give a bundle's folder or zip file.")

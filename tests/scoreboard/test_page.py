@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from segviewer.scoreboard.leaderboard import leaderboard_tables
-from segviewer.scoreboard.splicing import END, START
+from segviewer.scoreboard.page import END, START
+from segviewer.scoreboard.tables import scoreboard_tables
 from tests.scoreboard.conftest import REFERENCE, STAGES
 
 
@@ -92,7 +92,7 @@ def test_the_json_keeps_pooled_figures_and_gaps_apart(board, make):
 def test_the_page_shows_the_windows_tables(board, make):
     corpus = make()
     text = board(corpus.bundle()).text.replace("**", "")
-    rows = [row for table in leaderboard_tables([corpus.results]) for row in table.rows]
+    rows = [row for table in scoreboard_tables([corpus.results]) for row in table.rows]
     assert len(rows) == 8
     assert all(f"| {' | '.join(cell.text for cell in row)} |" in text for row in rows)
 

@@ -5,8 +5,8 @@ import pytest
 
 from segviewer.analysis.means import stage_means
 from segviewer.scoreboard.comparability import Entry
-from segviewer.scoreboard.leaderboard import figure_text, leaderboard_tables
-from segviewer.scoreboard.standings import standings
+from segviewer.scoreboard.ranking import rank_stages
+from segviewer.scoreboard.tables import figure_text, scoreboard_tables
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import open_evaluation
 from tests.corpora import rectangle, save, write_corpus
@@ -18,7 +18,7 @@ MEAN, POOLED = "Headline: mean over 2 splits", "Headline: pooled over pixels"
 
 
 def tables(*corpora):
-    return {table.title: table for table in leaderboard_tables([c.results for c in corpora])}
+    return {table.title: table for table in scoreboard_tables([c.results for c in corpora])}
 
 
 def column(table, heading):
@@ -86,7 +86,7 @@ def test_results_may_add_stages_or_splits_or_repeat_each_other(make):
 
 def test_results_with_no_split_tag_are_one_split_under_their_name(make):
     day, dusk = (make(name, only=name, tagged=False).results for name in ("day", "dusk"))
-    assert leaderboard_tables([day, dusk], ["day", "dusk"]) == list(tables(make()).values())
+    assert scoreboard_tables([day, dusk], ["day", "dusk"]) == list(tables(make()).values())
     even, keen = make("e", EVEN, tagged=False), make("k", KEEN, tagged=False)
     found = tables(even, keen)["Headline: mean over cases"]
     assert column(found, "IoU ↑") == {"keen": "0.875", "even": "0.800"}
@@ -113,15 +113,15 @@ def test_relabelled_photos_do_not_pass_as_another_split(tmp_path):
     first, second = write_corpus(tmp_path / "a"), write_corpus(tmp_path / "b")
     save(second / "reference" / "same.png", rectangle(1, 1, 9, 9))
     with pytest.raises(InputError, match="not one split with one reference"):
-        leaderboard_tables([open_evaluation(root).score() for root in (first, second)])
+        scoreboard_tables([open_evaluation(root).score() for root in (first, second)])
 
 
 def test_a_subset_is_marked_and_never_ranked_with_whole_results(make):
     whole = make().results
     subset = whole.only(np.array([True, True, True, False]), "split = day")
-    assert "SUBSET: only the cases with split = day" in leaderboard_tables([subset])[0].lead
+    assert "SUBSET: only the cases with split = day" in scoreboard_tables([subset])[0].lead
     with pytest.raises(InputError, match="a subset ranks only with its like"):
-        leaderboard_tables([whole, subset])
+        scoreboard_tables([whole, subset])
 
 
 def test_a_metric_that_only_some_measured_is_left_out_in_the_open(make):
@@ -138,7 +138,7 @@ def test_pooling_split_by_split_agrees_with_pooling_the_whole_corpus(task, tmp_p
     (root / "cases.csv").write_text("case_id,split\n0,a\n1,b\n2,b\n3,c\n")
     (root / "segviewer.toml").write_text(f'task = "{task}"')
     results = open_evaluation(root).score()
-    board, expected = standings([Entry(results, "", "")]), stage_means(results, "raw").values
+    board, expected = rank_stages([Entry(results, "", "")]), stage_means(results, "raw").values
     pooled = {f"pooled_{key}": at for key, at in board.pooled("raw", board.splits).items()}
     assert pooled == pytest.approx({k: v for k, v in expected.items() if k.startswith("pooled_")})
 

@@ -19,7 +19,7 @@ from segviewer.model.results import Results
 from segviewer.model.review import Pair, Reviewer
 from segviewer.pixels import Array
 from segviewer.review.ledger import Ledger, is_stale
-from segviewer.scoreboard.leaderboard import leaderboard_tables
+from segviewer.scoreboard.tables import scoreboard_tables
 from segviewer.support.progress import Progress
 
 MOST_SLICES = 300
@@ -56,7 +56,7 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Cont
         rest.insert(0, tables.class_change_table(results, pair) if paired else alone)
     rest += tables.slice_tables(results, held_out_slices(results, pairs[:1]))
     if len(results.stages) > 1 and not results.subset:
-        board = leaderboard_tables([results], [evaluation.corpus.name])
+        board = scoreboard_tables([results], [evaluation.corpus.name])
         rest += [replace(table, title=f"Scoreboard · {table.title}") for table in board]
     config = evaluation.corpus.config
     if stated := "\n".join(filter(None, (config.scope, *config.limitations))):

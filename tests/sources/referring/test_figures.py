@@ -15,7 +15,7 @@ from segviewer.analysis.query import CaseIndex
 from segviewer.analysis.slices import grouping_tags, slices
 from segviewer.model.gate import Gate
 from segviewer.scoreboard.comparability import Entry
-from segviewer.scoreboard.standings import standings
+from segviewer.scoreboard.ranking import rank_stages
 
 PAIR = "raw", "test"
 FIGURES = "giou", "ciou", "n_acc", "t_acc", "paired_correct"
@@ -109,7 +109,7 @@ def test_a_pair_across_families_counts_in_both_unless_one_is_held_out(worked, tm
 
 
 def test_a_held_out_family_stays_out_of_the_scoreboards_headline(worked):
-    board = standings([Entry(worked.score(HOLD_OUT), "set", "set")])
+    board = rank_stages([Entry(worked.score(HOLD_OUT), "set", "set")])
     assert [(each.name, each.cases, each.held_out) for each in board.splits] == [
         ("set", 4, None),
         ("set, family absence", 4, "Too few."),

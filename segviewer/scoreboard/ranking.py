@@ -28,7 +28,9 @@ class SplitScores:
 
 
 @dataclass(frozen=True)
-class Standings:
+class Ranking:
+    """Every stage's scores in every split, from which the headline figures and ranks follow."""
+
     entries: Sequence[Entry]
     metrics: tuple[Metric, ...]
     lead: Metric
@@ -63,21 +65,25 @@ class Standings:
         """The stages that cover every case of the splits: skipping hard cases must not pay."""
         if not splits or not all(split.cases for split in splits):
             return []
-        return [s for s in self.stages if all(self.cases(s, at) == at.cases for at in splits)]
+        return [
+            stage
+            for stage in self.stages
+            if all(self.cases(stage, split) == split.cases for split in splits)
+        ]
 
     def gap(self, stage: str) -> str:
         """Why a stage is not in the headline; empty if it is."""
         gaps = [
-            f"{done:,} of the {counted(at.cases, 'case')} of {at.name}"
-            for at in self.headline_splits
-            if (done := self.cases(stage, at)) < at.cases
+            f"{done:,} of the {counted(split.cases, 'case')} of {split.name}"
+            for split in self.headline_splits
+            if (done := self.cases(stage, split)) < split.cases
         ]
         if not self.headline_splits:
             return "There is no split for the headline."
         return f"It has scores for {', and '.join(gaps)}." if gaps else ""
 
     def mean_over_splits(self, stage: str) -> Values:
-        """Of each split's mean over its cases; none where a split has none."""
+        """The mean of the splits' means, by metric. It is None if any split has no mean."""
         means = [self.scores[stage, split.name].means for split in self.headline_splits]
         columns = {m.id: [each[m.id] for each in means] for m in self.metrics}
         return {
@@ -102,7 +108,7 @@ class Standings:
         return {metric.id: metric.formula(totals) for metric in self.pooled_metrics}
 
 
-def standings(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Standings:
+def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking:
     """`stages` keeps only those, if given. Raises InputError where no ranking would be fair."""
     splits = join_splits(entries)
     known = sorted({name for each in entries for name in each.results.stages}, key=natural_key)
@@ -113,15 +119,17 @@ def standings(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Standings
     shared = set.intersection(*({m.id for m in each.results.metrics} for each in entries))
     metrics = tuple(metric for metric in first.metrics if metric.id in shared)
     kept = [name for name in known if not stages or name in stages]
-    found = {(stage, at.name): _scores(stage, at, metrics) for stage in kept for at in splits}
-    return Standings(
-        entries,
-        metrics,
-        first.metric(make_task(first.task, first.protocol).lead_metric),
-        kept,
-        [name for name in known if name not in kept],
-        splits,
-        {key: scores for key, scores in found.items() if scores},
+    found = {
+        (stage, split.name): _scores(stage, split, metrics) for stage in kept for split in splits
+    }
+    return Ranking(
+        entries=entries,
+        metrics=metrics,
+        lead=first.metric(make_task(first.task, first.protocol).lead_metric),
+        stages=kept,
+        omitted_stages=[name for name in known if name not in kept],
+        splits=splits,
+        scores={key: scores for key, scores in found.items() if scores},
     )
 
 
@@ -134,7 +142,10 @@ def _scores(stage: str, split: Split, metrics: Sequence[Metric]) -> SplitScores 
     return SplitScores(
         int(np.count_nonzero(scores.scored & share.chosen)),
         {metric_id: mean(column) for metric_id, column in columns.items()},
-        {metric_id: int(np.count_nonzero(~np.isnan(at))) for metric_id, at in columns.items()},
+        {
+            metric_id: int(np.count_nonzero(~np.isnan(column)))
+            for metric_id, column in columns.items()
+        },
         scores.pooled(share.chosen),
     )
 

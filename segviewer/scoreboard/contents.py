@@ -9,33 +9,39 @@ from segviewer.bundle.verification import Verification
 from segviewer.model.text import natural_key
 from segviewer.scoreboard.comparability import Entry
 from segviewer.scoreboard.curves import PrecisionRecall, precision_recall
-from segviewer.scoreboard.standings import Standings, standings
+from segviewer.scoreboard.ranking import Ranking, rank_stages
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """A bundle that the scoreboard rests on, and how far it verified."""
+
     spec: Specification
     verification: Verification
 
 
 @dataclass(frozen=True)
-class Board:
-    standings: Standings
+class Scoreboard:
+    """The ranking of stages, their precision-recall curves, and the bundles behind both."""
+
+    ranking: Ranking
     curves: PrecisionRecall
     bundles: list[Evidence]
 
     @property
     def is_subset(self) -> bool:
-        return bool(self.standings.omitted_stages or self.standings.subset_filter)
+        return bool(self.ranking.omitted_stages or self.ranking.subset_filter)
 
 
-def gather(verified: Sequence[tuple[StoredBundle, Verification]], stages: Sequence[str]) -> Board:
+def gather(
+    verified: Sequence[tuple[StoredBundle, Verification]], stages: Sequence[str]
+) -> Scoreboard:
     """The same whatever order the bundles come in, and wherever they lie."""
     distinct = {verification.digest: (bundle, verification) for bundle, verification in verified}
     ordered = sorted(
         distinct.values(), key=lambda each: (natural_key(each[0].spec.name), each[1].digest)
     )
     entries = [Entry(bundle.results, bundle.spec.name, str(bundle.path)) for bundle, _ in ordered]
-    figures = standings(entries, stages)
-    curves = precision_recall(figures, [bundle.spec for bundle, _ in ordered])
-    return Board(figures, curves, [Evidence(bundle.spec, found) for bundle, found in ordered])
+    ranking = rank_stages(entries, stages)
+    curves = precision_recall(ranking, [bundle.spec for bundle, _ in ordered])
+    return Scoreboard(ranking, curves, [Evidence(bundle.spec, found) for bundle, found in ordered])

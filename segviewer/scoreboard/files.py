@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from segviewer.scoreboard.board import Board
+from segviewer.scoreboard.contents import Scoreboard
 from segviewer.scoreboard.document import SCOREBOARD_KIND, Header, scoreboard_json
 from segviewer.scoreboard.markdown import (
     FIGURE_TITLES,
@@ -15,7 +15,7 @@ from segviewer.scoreboard.markdown import (
     figure_names,
     scoreboard_block,
 )
-from segviewer.scoreboard.splicing import Page, parse_page
+from segviewer.scoreboard.page import Page, parse_page
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.extras import require_extra
@@ -43,12 +43,15 @@ class Destination:
     def read_page(self) -> Page:
         return parse_page(_read(self.page) or b"", self.page)
 
-    def figures(self, board: Board) -> list[str]:
-        return figure_names(board) if self.with_figures else []
+    def figures(self, scoreboard: Scoreboard) -> list[str]:
+        return figure_names(scoreboard) if self.with_figures else []
 
-    def texts(self, board: Board) -> dict[Path, bytes]:
-        block = scoreboard_block(board, self.folder.name, self.figures(board))
-        return {self.json: scoreboard_json(board), self.page: self.read_page().with_block(block)}
+    def texts(self, scoreboard: Scoreboard) -> dict[Path, bytes]:
+        block = scoreboard_block(scoreboard, self.folder.name, self.figures(scoreboard))
+        return {
+            self.json: scoreboard_json(scoreboard),
+            self.page: self.read_page().with_block(block),
+        }
 
 
 def require_matplotlib() -> None:
@@ -56,21 +59,21 @@ def require_matplotlib() -> None:
     require_extra("figures", cause, "Or add --no-figures.")
 
 
-def stale_files(board: Board, to: Destination) -> list[Path]:
+def stale_files(scoreboard: Scoreboard, to: Destination) -> list[Path]:
     """Figures need only exist: their bytes depend on matplotlib's release."""
-    stale = [path for path, data in to.texts(board).items() if _read(path) != data]
-    return stale + [at for name in to.figures(board) if not (at := to.folder / name).is_file()]
+    stale = [path for path, data in to.texts(scoreboard).items() if _read(path) != data]
+    return stale + [at for name in to.figures(scoreboard) if not (at := to.folder / name).is_file()]
 
 
-def publish(board: Board, to: Destination) -> list[Path]:
+def publish(scoreboard: Scoreboard, to: Destination) -> list[Path]:
     """Gives the files that changed. Everything is made before anything is written."""
-    _require_replaceable(board, to)
-    texts, figures = to.texts(board), {}
-    if names := to.figures(board):
+    _require_replaceable(scoreboard, to)
+    texts, figures = to.texts(scoreboard), {}
+    if names := to.figures(scoreboard):
         require_matplotlib()
         from segviewer.scoreboard.figures import draw_figure
 
-        figures = {to.folder / name: draw_figure(board, name) for name in names}
+        figures = {to.folder / name: draw_figure(scoreboard, name) for name in names}
     # The JSON marks the folder as ours, so it goes first; the page links to the rest, and is last.
     files = {to.json: texts[to.json], **figures, to.page: texts[to.page]}
     changed = [path for path, data in files.items() if _read(path) != data]
@@ -82,14 +85,14 @@ def publish(board: Board, to: Destination) -> list[Path]:
     return changed
 
 
-def _require_replaceable(board: Board, to: Destination) -> None:
+def _require_replaceable(scoreboard: Scoreboard, to: Destination) -> None:
     block, header = to.read_page().block, _header(to.json)
     if header is None and not block.strip():
         for path in (to.folder / name for name in (JSON_NAME, *FIGURE_TITLES)):
             if os.path.lexists(path):
                 raise InputError(f"{path} is not a scoreboard's file.", "Move it away.")
     page_is_full = bool(block.strip()) and SUBSET_MARK not in block
-    if board.is_subset and (page_is_full or (header and header.subset is None)):
+    if scoreboard.is_subset and (page_is_full or (header and header.subset is None)):
         raise InputError(
             f"{to.page if page_is_full else to.json} holds a full scoreboard, which a subset "
             "never replaces.",
