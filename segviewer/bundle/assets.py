@@ -8,7 +8,6 @@ from PIL import Image
 
 from segviewer.bundle.schema import Mismatch
 from segviewer.model.config import REFERENCE, TRIMAPS
-from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.pixels import Photo
@@ -16,7 +15,6 @@ from segviewer.render.colors import IGNORED, ROLE_COLORS, class_color, rgb
 from segviewer.render.look import ROLES
 from segviewer.tasks.base import Task
 from segviewer.tasks.kind import DamagedFile, LayerKind
-from segviewer.tasks.mask import MaskKind
 
 PHOTO_VIEW = "photo-view.png"
 _COLORS = ROLE_COLORS | {"ignored": IGNORED}
@@ -53,13 +51,6 @@ def exact_names(task: Task, role: str) -> list[str]:
 def layer_files(task: Task, role: str, layer: Any) -> dict[str, bytes]:
     """The layer itself, exactly, and the files that follow from it."""
     return kind_of(task, role).example_files(role, layer, _COLORS)
-
-
-def layer_from_files(
-    name: str, files: Mapping[str, bytes], dtype: str, width: int, height: int
-) -> Any:
-    kind = MaskKind(ScoringProtocol())
-    return rebuilt_layer(kind, name.partition("-")[0], files, dtype, (width, height))
 
 
 def rebuilt_layer(

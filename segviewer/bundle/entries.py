@@ -3,6 +3,7 @@
 import msgspec
 
 Counts = dict[str, int | float]
+Rows = tuple[tuple[int | float, ...], ...]
 
 
 class LayerEntry(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -23,6 +24,8 @@ class StageEntry(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     scores: dict[str, float | None]
     classes: list[ClassEntry] = []
     confusion: tuple[tuple[int, int, int], ...] = ()
+    tables: dict[str, Rows] = {}
+    """The rows of the counters' other tables, by name. Empty tables are left out."""
 
 
 class ParityEntry(msgspec.Struct, forbid_unknown_fields=True):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from segviewer.bundle.entries import CaseEntry, ClassEntry, LayerEntry, ParityEn
 from segviewer.bundle.schema import MetricDefinition, ReviewEntry, Specification
 from segviewer.model.case import LayerRecord
 from segviewer.model.columns import StageCollector, empty_layer_column
-from segviewer.model.counter import CONFUSION, Rows
+from segviewer.model.counter import CONFUSION
 from segviewer.model.metric import Measurement, Metric
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results, Subset
@@ -31,7 +32,10 @@ def stage_entry(results: Results, stage: str, index: int) -> StageEntry:
         for label, counts in measured.classes.items()
     ]
     scores = {metric.id: results.score(index, stage, metric.id) for metric in results.metrics}
-    return StageEntry(measured.counts, scores, classes, measured.confusion)
+    # The confusion table had its own key before there were other tables.
+    tables: dict[str, Any] = dict(measured.tables)
+    confusion = tables.pop(CONFUSION.name, ())
+    return StageEntry(measured.counts, scores, classes, confusion, tables)
 
 
 def case_entry(results: Results, index: int) -> CaseEntry:
@@ -99,7 +103,11 @@ def review_of(entry: ReviewEntry) -> Review:
 
 def measurement_of(entry: StageEntry) -> Measurement:
     classes = {each.class_id: each.counts for each in entry.classes}
-    tables: dict[str, Rows] = {CONFUSION.name: entry.confusion} if entry.confusion else {}
+    if CONFUSION.name in entry.tables:
+        raise ValueError(f"`{CONFUSION.name}` does not belong under `tables`")
+    tables = dict(entry.tables)
+    if entry.confusion:
+        tables[CONFUSION.name] = entry.confusion
     return Measurement(entry.counts, classes, tables)
 
 

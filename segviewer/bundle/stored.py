@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import msgspec
-import numpy as np
 
 from segviewer.bundle import assets
 from segviewer.bundle.address import Address
@@ -23,17 +23,25 @@ from segviewer.bundle.schema import (
     Specification,
 )
 from segviewer.model.case import Locator
-from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, Config, SourceSpec
+from segviewer.model.config import (
+    PHOTOS,
+    REFERENCE,
+    RESERVED_NAMES,
+    TRIMAPS,
+    VERBATIM,
+    Config,
+    SourceSpec,
+)
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
-from segviewer.pixels.codec import layer_from_png
 from segviewer.pixels.decode import Raster, check_size
 from segviewer.review.journal import parse_records
 from segviewer.review.records import Record
 from segviewer.sources.base import Corpus, Source
 from segviewer.support.errors import InputError
-from segviewer.tasks import TASKS, make_task
-from segviewer.tasks.verbatim import VERBATIM
+from segviewer.tasks import is_task, make_task, task_type
+from segviewer.tasks.base import Task
+from segviewer.tasks.kind import LayerKind
 
 _DAMAGED = "Get a fresh copy; `segviewer verify` lists all that is wrong with this one."
 
@@ -58,7 +66,7 @@ def read_specification(reader: Reader) -> Specification:
     try:
         make_task(spec.task, spec.scoring_protocol)
     except (KeyError, InputError, msgspec.ValidationError) as error:
-        known = "protocol" if spec.task in TASKS else "task"
+        known = "protocol" if is_task(spec.task) else "task"
         raise Mismatch(SPECIFICATION, f"its {known} is not valid ({error})") from error
     if strangers := {*spec.stages} ^ (spec.sources.keys() - {*RESERVED_NAMES}):
         raise Mismatch(SPECIFICATION, f"its stages and sources disagree on {min(strangers)!r}")
@@ -68,7 +76,8 @@ def read_specification(reader: Reader) -> Specification:
 def mask_name(results: Results, source: str, index: int) -> str:
     """By content, so that equal masks are stored once and no case id becomes a file name."""
     digest, (width, height) = results.layers[source].pixels_hash(index) or "", results.sizes[index]
-    return f"masks/{digest[:2]}/{digest[:32]}-{width}x{height}.png"
+    suffix = task_type(results.task).file_suffix(source)
+    return f"masks/{digest[:2]}/{digest[:32]}-{width}x{height}{suffix}"
 
 
 def photo_name(results: Results, index: int) -> str:
@@ -105,7 +114,7 @@ class StoredBundle:
             spec.name,
             self.path,
             config,
-            make_task(spec.task, self.results.protocol),
+            self._task,
             self.results.case_ids,
             {name: self._source(name, shown) for name in names},
             self.results.tags,
@@ -113,11 +122,16 @@ class StoredBundle:
         )
 
     @cached_property
+    def _task(self) -> Task:
+        return make_task(self.spec.task, self.results.protocol)
+
+    @cached_property
     def _errors(self) -> dict[tuple[str, str], Problem]:
         return {(p.case_id, p.source): p for p in self.results.problems if p.severity == "error"}
 
     def _source(self, name: str, shown: dict[str, dict]) -> Source:
         results, record = self.results, self.spec.sources[name]
+        kind = self._task.kind_of(name)
 
         def locate(case_id: str) -> Locator | None:
             index = results.index_of.get(case_id)
@@ -130,13 +144,13 @@ class StoredBundle:
                     return None
                 why = error.cause, error.remedy
                 return Locator(error.file, detail=why, fetch=_fail_as_recorded)
-            files = self._files(name, index, shown.get(case_id))
+            files, role = self._files(name, index, shown.get(case_id))
             if not files:
                 return None
             column = results.layers[name]
             addresses, dtype = [*map(self.address, files)], column.kinds[column.kind[index]][0]
             detail = addresses, dtype, *results.sizes[index].tolist()
-            decode = None if name == PHOTOS else _decode_band if name == TRIMAPS else _decode_layer
+            decode = None if name == PHOTOS else _LayerDecoder(kind, role).decode
             return Locator(files[0], str(self.path), detail=detail, fetch=_fetch, decode=decode)
 
         orientation = record.options.get("orientation") if name == PHOTOS else None
@@ -153,19 +167,26 @@ class StoredBundle:
             record.facts,
         )
 
-    def _files(self, source: str, index: int, shown: dict | None) -> list[str]:
+    def _files(
+        self, source: str, index: int, shown: dict[str, Any] | None
+    ) -> tuple[list[str], str | None]:
+        """The files that hold a layer; and its role, if they are those of an illustrated case."""
         results = self.results
         name = photo_name(results, index) if source == PHOTOS else mask_name(results, source, index)
         if name in self.names:
-            return [name]
+            return [name], None
         if not shown or not self.manifest:
-            return []
+            return [], None
         roles = assets.role_sources(self.manifest.selection.stages, results, index)
-        task = make_task(results.task, results.protocol)
-        names = [assets.exact_names(task, role) for role, each in roles.items() if each == source]
-        wanted = [shown.get("photo_file")] if source == PHOTOS else names[0] if names else []
-        paths = [f"visuals/{shown.get('asset_directory')}/{each}" for each in wanted]
-        return [path for path in paths if path in self.names]
+        role = next((role for role in roles if roles[role] == source), None)
+        if source == PHOTOS:
+            wanted = [str(shown.get("photo_file"))]
+        elif role:
+            wanted = assets.exact_names(self._task, role)
+        else:
+            return [], None
+        paths = [f"visuals/{shown.get('asset_directory')}/{file}" for file in wanted]
+        return [path for path in paths if path in self.names], role
 
 
 def read_manifest(reader: Reader) -> Manifest | None:
@@ -202,19 +223,25 @@ def _fail_as_recorded(locator: Locator) -> bytes:
     raise InputError(*locator.detail)
 
 
-def _decode_layer(data: bytes, locator: Locator) -> Raster:
-    addresses, dtype, width, height = locator.detail
-    paths = [address.name for address in addresses]
-    check_size(width, height)
-    try:
-        if paths[0].endswith(".png"):
-            return Raster(layer_from_png(data, dtype, width, height), "stored PNG")
-        names = [path.rpartition("/")[2] for path in paths]
-        files = dict(zip(names, data.split(b"\0"), strict=True))
-        return Raster(assets.layer_from_files(names[0], files, dtype, width, height), "stored SVG")
-    except (Mismatch, ValueError, TypeError) as error:
-        raise InputError(f"It is damaged: {error}.", _DAMAGED) from error
+@dataclass(frozen=True)
+class _LayerDecoder:
+    """Turns a bundle's files back into a layer. It is sent to workers."""
 
+    kind: LayerKind[Any]
+    role: str | None
+    """Set for the files of an illustrated case."""
 
-def _decode_band(data: bytes, locator: Locator) -> Raster:
-    return Raster(_decode_layer(data, locator).values * np.uint8(128), "stored PNG")
+    def decode(self, data: bytes, locator: Locator) -> Raster:
+        addresses, dtype, width, height = locator.detail
+        names = [address.name.rpartition("/")[2] for address in addresses]
+        check_size(width, height)
+        try:
+            if self.role is None:
+                layer = self.kind.from_file(data, dtype, width, height)
+            else:
+                contents = data.split(b"\0") if len(names) > 1 else [data]
+                files = dict(zip(names, contents, strict=True))
+                layer = assets.rebuilt_layer(self.kind, self.role, files, dtype, (width, height))
+        except (Mismatch, ValueError, TypeError) as error:
+            raise InputError(f"It is damaged: {error}.", _DAMAGED) from error
+        return Raster(layer, f"stored {names[0].rpartition('.')[2].upper()}")

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any
 
 import msgspec
 
@@ -75,10 +74,6 @@ class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
     def rows(self, table: Table) -> Rows:
         """The rows of a table. An empty table need not be listed in `tables`."""
         return self.tables.get(table.name, ())
-
-    @property
-    def confusion(self) -> Any:
-        return self.rows(CONFUSION)
 
     @staticmethod
     def merged(parts: Iterable["Measurement"]) -> "Measurement":

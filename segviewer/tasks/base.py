@@ -32,6 +32,10 @@ class TaskType:
     free_text_tags: tuple[str, ...] = ()
     """The tags that never group cases."""
 
+    def file_suffix(self, source: str) -> str:
+        """The ending of the files in which a bundle stores a source's layers."""
+        return BandKind.file_suffix if source == TRIMAPS else self.kind.file_suffix
+
 
 @dataclass(frozen=True)
 class Task:

@@ -153,11 +153,9 @@ class Evaluation:
 
 def _about_stage(problem: Problem, stage: str) -> Problem:
     """In a parity check `stage` plays the reference, but its problems are still its own."""
-    cause = problem.cause.replace("the reference is", f"stage {stage} is")
     if problem.source != REFERENCE:
-        return changed(problem, cause=cause)
-    cause = cause.replace("This case has no reference", f"Stage {stage} has nothing for this case")
-    return changed(problem, source=stage, cause=cause)
+        return problem
+    return changed(problem, source=stage)
 
 
 def open_evaluation(

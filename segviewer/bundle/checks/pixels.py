@@ -116,7 +116,7 @@ def _count_faults(
 def _decisions_only(measured: Measurement) -> Measurement:
     """A bundle holds decisions, not the values behind them."""
     counts = {k: value for k, value in measured.counts.items() if k not in ("soft", "max_abs")}
-    return Measurement(counts, measured.classes, measured.confusion)
+    return Measurement(counts, measured.classes, measured.tables)
 
 
 def check_visuals(bundle: StoredBundle, reader: Reader, progress: Progress) -> Iterator[Mismatch]:

@@ -75,7 +75,7 @@ class CaseChecker:
     ) -> list[str]:
         formulas, protocol = self.records.rules.formulas, self.records.spec["protocol"]
         classes = {each.class_id: each.counts for each in entry.classes}
-        measured = Measured(entry.counts, classes, protocol)
+        measured = Measured(entry.counts, classes, protocol, entry.tables)
         scores = {metric: formulas[metric].compute(measured) for metric in metrics}
         faults: list[str] = []
         if scores != entry.scores:
@@ -92,6 +92,8 @@ class CaseChecker:
                 tally.scores.setdefault(metric, {})[number] = value
         if classes:
             tally.classes[number] = classes
+        if entry.tables:
+            tally.tables[number] = entry.tables
         return faults
 
     def _class_faults(self, entry: StageEntry, metrics: Sequence[str]) -> list[str]:

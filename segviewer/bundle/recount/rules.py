@@ -12,21 +12,28 @@ POOLED = "pooled_"
 
 Cases = Sequence[int]
 """Case numbers, in the order of `per-case.json`."""
+Tables = Mapping[str, Sequence[Sequence[Any]]]
+"""One case's rows by the name of their table. An empty table is left out."""
 Subject = str | tuple[str, str]
 """A stage, or the two stages of a parity check."""
 
 
 class Measured(dict[str, Any]):
-    """The counts of one prediction by name, with its classes' counts and the protocol."""
+    """The counts of one prediction by name, with its classes' counts, tables and protocol."""
 
-    __slots__ = ("classes", "protocol")
+    __slots__ = ("classes", "protocol", "tables")
 
     def __init__(
-        self, counts: Mapping[str, Any], classes: Mapping[int, Mapping[str, Any]], protocol: Json
+        self,
+        counts: Mapping[str, Any],
+        classes: Mapping[int, Mapping[str, Any]],
+        protocol: Json,
+        tables: Tables | None = None,
     ) -> None:
         super().__init__(counts)
         self.classes = classes
         self.protocol = protocol
+        self.tables = tables or {}
 
 
 @dataclass
@@ -37,6 +44,7 @@ class Tally:
     counts: dict[int, tuple[Any, ...]] = field(default_factory=dict)
     scores: dict[str, dict[int, float]] = field(default_factory=dict)
     classes: dict[int, dict[int, Any]] = field(default_factory=dict)
+    tables: dict[int, Tables] = field(default_factory=dict)
     masks: dict[int, int] = field(default_factory=dict)
 
     def rows(self, cases: Iterable[int]) -> list[Json]:
