@@ -85,8 +85,11 @@ def _shifted(stage: _Stage) -> Problem | None:
     for shift in (1, -1):
         agreeing = overlaps.where(overlaps.expected == overlaps.predicted + shift)
         share = agreeing.total / overlaps.total
-        # A stage that is all background would match a large first class at a shift of one.
-        if share > 0.5 and share > 2 * right and overlaps.predicted.any():
+        # One large class can fit by chance, as the background of a blank or inverted stage does.
+        is_general = len(np.unique(agreeing.predicted)) > 1 or (
+            agreeing.total == overlaps.total and overlaps.predicted.any()
+        )
+        if share > 0.5 and share > 2 * right and is_general:
             return finding(
                 stage.name,
                 f"The ids of stage {stage.name} look shifted by one: {right:.0%} of its pixels "
