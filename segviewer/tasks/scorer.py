@@ -6,6 +6,8 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar
 
+import msgspec
+
 from segviewer.model.config import SourceSpec
 from segviewer.model.counter import Counter, Measurement
 from segviewer.model.metric import Metric, counters_of
@@ -22,8 +24,7 @@ Stored = tuple[Raster, SourceSpec]
 """A file's own values, with the options of its source."""
 
 
-@dataclass(frozen=True)
-class CaseLayers:
+class CaseLayers(msgspec.Struct, frozen=True):
     """One prediction and what it is scored against. The layers are of the scorer's kind."""
 
     prediction: Any

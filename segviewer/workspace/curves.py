@@ -64,14 +64,7 @@ def _curve(stage: str, threshold: float, results: Results, swept: Results) -> di
     if not own["tp"] + own["fn"]:
         return None
     totals = swept.stages[stage].pooled(in_sweep).counts
-    cuts = [
-        (cut, {name: totals[swept_id(name, cut)] for name in ("tp", "fp", "fn")})
-        for cut in THRESHOLDS
-    ]
-    # Strictest first, whichever way round the stage is stored. Where nothing is predicted there
-    # is no precision.
-    cuts.sort(key=lambda each: (each[1]["tp"] + each[1]["fp"], -each[0]))
-    points = {cut: _point(counts) for cut, counts in cuts if counts["tp"] + counts["fp"]}
+    points = _points(totals)
     recall = [point["recall"] for point in points.values()]
     precision = [point["precision"] for point in points.values()]
     return {
@@ -83,6 +76,18 @@ def _curve(stage: str, threshold: float, results: Results, swept: Results) -> di
         "precision": precision,
         "operating_point": _point(own) | {"threshold": threshold},
     }
+
+
+def _points(totals: Counts) -> dict[float, dict[str, float]]:
+    """By threshold, strictest first, whichever way round the stage is stored."""
+    counts = {
+        threshold: {name: totals[swept_id(name, threshold)] for name in ("tp", "fp", "fn")}
+        for threshold in THRESHOLDS
+    }
+    predicted = {threshold: found["tp"] + found["fp"] for threshold, found in counts.items()}
+    ordered = sorted(THRESHOLDS, key=lambda threshold: (predicted[threshold], -threshold))
+    # Where nothing is predicted there is no precision.
+    return {threshold: _point(counts[threshold]) for threshold in ordered if predicted[threshold]}
 
 
 def _point(counts: Counts) -> dict[str, float]:
