@@ -20,7 +20,7 @@ _FEW_COLOURS = 32
 
 def plane_of(raster: Raster, spec: ReadOptions, *, palette_as_color: bool = False) -> Reading:
     """A 2-D plane; or the colours themselves, H×W×3, where they are not a grey."""
-    reading = Reading(raster.values, raster.encoding, raster.warnings)
+    reading = Reading(raster.values, raster.encoding, raster.warnings, raster.full_scale)
     if _alpha_holds_it(raster, spec):
         assert raster.alpha is not None
         return reading.then(raster.alpha, "from alpha", _alpha_warning(raster, spec))
@@ -175,6 +175,8 @@ def levels_of(reading: Reading) -> Levels:
     if values.dtype == np.bool_:
         return values.view(np.uint8) * np.uint8(255)
     if values.dtype in (np.uint8, np.uint16):
+        if reading.full_scale:
+            return np.rint(values / reading.full_scale * scale_of(values)).astype(values.dtype)
         return values
     if not (values.min() >= 0 and values.max() <= 1):
         raise InputError(

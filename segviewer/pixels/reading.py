@@ -15,6 +15,8 @@ class Reading:
     """An array while it is being read; at the end, a layer of the kind that read it."""
     encoding: str
     warnings: tuple[ReadWarning, ...] = ()
+    full_scale: int | None = None
+    """The stored value that stands for white, where it is not the largest of its type."""
 
     def then(self, pixels: Any, step: str, warning: ReadWarning | None = None) -> "Reading":
         """The reading after one more step."""

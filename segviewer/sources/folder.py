@@ -10,7 +10,7 @@ from segviewer.model.case import Locator
 from segviewer.model.config import PHOTOS, SourceSpec
 from segviewer.model.problem import Problem
 from segviewer.sources.base import Source
-from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array
+from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array, fetch_array
 from segviewer.support.errors import InputError, os_reason
 
 IMAGE_EXTENSIONS = frozenset(
@@ -138,7 +138,9 @@ def open_folder(
             return None
         if relative[-3:].lower() in ARRAY_EXTENSIONS:
             file = below(label, relative)
-            return Locator(file, prefix + relative, detail=spec.key, decode=decode_array)
+            return Locator(
+                file, prefix + relative, detail=spec.key, fetch=fetch_array, decode=decode_array
+            )
         return Locator(below(label, relative), prefix + relative)
 
     return Source(

@@ -13,6 +13,7 @@ from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError
 from segviewer.tasks.array_kind import LARGEST_16_BIT, ArrayKind, wrong_refiner_values
 from segviewer.tasks.kind import Rgb, full_scale
+from segviewer.tasks.nodata import with_nodata_settled
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,14 @@ class LabelsKind(ArrayKind):
                 "`threshold`, `invert` and `select` do not apply to label maps.",
                 'Remove them from its source, or set task = "mask".',
             )
+        raster, spec = with_nodata_settled(raster, spec, ignore=self.protocol.ignore)
         if holds_class_scores(raster):
             reading = most_likely_class(raster, spec)
         else:
             reading = plane_of(raster, spec)
         if spec.ignore is not None and self.protocol.ignore is None:
             raise InputError(
-                "Its source has `ignore`, but the corpus has no ignore value.",
+                "It has pixels to ignore, but the corpus has no ignore value.",
                 "Set `ignore = 255` under [protocol].",
             )
         reading = ids_of(reading, spec, self.protocol.ignore)

@@ -19,6 +19,7 @@ from segviewer.pixels.channels import (
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError, ReadWarning
+from segviewer.tasks.nodata import with_nodata_settled
 
 IGNORED = 255
 """Marks ignore pixels in a reference, whatever value the file used; the rest is 0 or 1."""
@@ -31,6 +32,7 @@ def read_mask(
     raster: Raster, spec: SourceSpec, *, ignore: int | None, is_reference: bool
 ) -> Reading:
     """Reads a layer of 0 and 1. `ignore` is the protocol's value, which only references use."""
+    raster, spec = with_nodata_settled(raster, spec, ignore=ignore if is_reference else None)
     if holds_class_scores(raster):
         decided = most_likely_class(raster, spec)
         raster = Raster(decided.pixels, decided.encoding, warnings=decided.warnings)

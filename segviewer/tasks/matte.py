@@ -16,8 +16,10 @@ from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.array_kind import LARGEST_16_BIT, ArrayKind, wrong_refiner_values
 from segviewer.tasks.kind import Rgb
 from segviewer.tasks.mask import MaskKind
+from segviewer.tasks.nodata import with_nodata_named
 
 _MOSTLY_OPAQUE = 0.5
+_FILL_NODATA = "Save it with alpha in those pixels, or set `confirmed = true` on its source."
 _STEP_OF_8_BITS = LARGEST_16_BIT // 255
 
 
@@ -34,6 +36,7 @@ class MatteKind(ArrayKind):
                 "Thresholds and id mappings do not apply to mattes.",
                 'Remove them from its source, or set task = "mask".',
             )
+        raster = with_nodata_named(raster, remedy=_FILL_NODATA)
         reading = plane_of(raster, spec, palette_as_color=True)
         levels = levels_of(reading)
         if levels.dtype == np.float64:

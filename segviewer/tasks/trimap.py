@@ -41,7 +41,9 @@ def _read_band(raster: Raster, spec: SourceSpec) -> Reading:
         )
     # The scale follows the values, since 0, 128 and 255 are also saved in 16 bits or as floats.
     top = float(values.max())
-    if top == 2:
+    if raster.full_scale:
+        foreground = raster.full_scale
+    elif top == 2:
         foreground = 2
     elif top <= 1 and values.dtype.kind in "bf":
         foreground = 1

@@ -40,6 +40,7 @@ def system(bootstrap, tmp_path, monkeypatch):
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     (tmp_path / "oracles.txt").write_text("oracle==1")
     monkeypatch.setattr(bootstrap, "ROOT", tmp_path)
+    monkeypatch.setattr(bootstrap, "LOCK", Path("oracles.txt"))
     monkeypatch.setattr(bootstrap, "subprocess", SimpleNamespace(call=call))
     monkeypatch.setattr(bootstrap, "shutil", SimpleNamespace(which=lambda name: name))
     return system

@@ -3,19 +3,33 @@
 import io
 import math
 import zipfile
-from typing import IO
+from contextlib import suppress
+from tokenize import TokenError
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 
 from segviewer.model.case import Locator
 from segviewer.pixels import Array
-from segviewer.pixels.decode import Raster, check_size
+from segviewer.pixels.decode import Raster
+from segviewer.pixels.limits import check_bytes, check_size
 from segviewer.support.errors import InputError
 
 ARRAY_EXTENSIONS = frozenset(("npy", "npz"))
-MAX_ARRAY_BYTES = 2 << 30
 _SAVE_AGAIN = "Save one array of numbers with numpy.save."
+
+
+def fetch_array(locator: Locator) -> bytes:
+    """The bytes of an array file. One that is past a limit is refused from its header or size."""
+    with open(locator.path, "rb") as file:
+        # `decode_array` names a damaged header.
+        with suppress(ValueError, SyntaxError, TokenError):
+            _read_header(file)
+        size = file.seek(0, io.SEEK_END)
+        check_bytes(size, f"Its size, {size / 2**30:.1f} GiB,")
+        file.seek(0)
+        return file.read()
 
 
 def decode_array(data: bytes, locator: Locator) -> Raster:
@@ -52,20 +66,23 @@ def _read_archive(data: bytes, key: str | None) -> Array:
             return _read_array(file, members[key].file_size)
 
 
-def _read_array(file: IO[bytes], stored_bytes: int) -> Array:
+def _read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape, whether the order is Fortran's, and the type. It checks them against limits."""
     major, _ = npy.read_magic(file)
     read_header = npy.read_array_header_1_0 if major == 1 else npy.read_array_header_2_0
     shape, fortran_order, dtype = read_header(file)
     if dtype.kind not in "biuf" or dtype.itemsize > 8:
         held = "pickled objects, which are never loaded" if dtype.hasobject else f"{dtype} values"
         raise InputError(f"It holds {held}.", _SAVE_AGAIN)
+    _without_unit_axes(shape)
+    check_bytes(math.prod(shape) * dtype.itemsize, f"Its shape {shape}")
+    return shape, fortran_order, dtype
+
+
+def _read_array(file: IO[bytes], stored_bytes: int) -> Array:
+    shape, fortran_order, dtype = _read_header(file)
     kept = _without_unit_axes(shape)
     size = math.prod(shape) * dtype.itemsize
-    if size > MAX_ARRAY_BYTES:
-        raise InputError(
-            f"Its shape {shape} is over the limit of {MAX_ARRAY_BYTES >> 30} GiB an array.",
-            "Save the decided mask instead of the scores, or cut it into tiles.",
-        )
     if size > stored_bytes or len(buffer := file.read(size)) < size:
         raise InputError(f"It is cut short of its shape {shape}.", "Replace it with a good copy.")
     values = np.frombuffer(buffer, dtype).reshape(shape, order="F" if fortran_order else "C")
