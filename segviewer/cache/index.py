@@ -1,38 +1,49 @@
-"""Finds a key among many segments without a Python object per entry."""
-
-import struct
+"""Matches two sets of rows by their keys, with no Python object for a row."""
 
 import numpy as np
 
-from segviewer.cache.segment import Segment
+from segviewer.pixels import Array
 
-_HALVES = struct.Struct("<QQ")
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
-class SegmentIndex:
-    """Keys are hashes, so their first bits sort them into buckets of about one entry each."""
+class KeyIndex:
+    """An index of keys, each a row of bytes whose length is a multiple of eight."""
 
-    def __init__(self, segments: list[Segment]) -> None:
-        self.segments = segments
-        keys = np.concatenate([np.empty((0, 2), np.uint64), *(each.keys for each in segments)])
-        sizes = [len(each.keys) for each in segments]
-        owners = np.repeat(np.arange(len(segments), dtype=np.int32), sizes)
-        rows = np.concatenate([np.arange(size, dtype=np.int32) for size in (0, *sizes)])
-        order = np.argsort(keys[:, 0])
-        bits = max(len(keys).bit_length(), 1)
-        self._shift = 64 - bits
-        buckets = (keys[:, 0] >> np.uint64(self._shift)).astype(np.int64)
-        starts = np.zeros(2**bits + 1, np.int32)
-        np.cumsum(np.bincount(buckets, minlength=2**bits), out=starts[1:])
-        # Memory views give plain integers, several times faster than indexing arrays.
-        self._starts = starts.data
-        self._high, self._low = keys[order, 0].data, keys[order, 1].data
-        self._owners, self._rows = owners[order].data, rows[order].data
+    def __init__(self, keys: Array) -> None:
+        self._words = _words(keys)
+        hashes = _hashes(self._words)
+        self._order = np.argsort(hashes)
+        self._hashes = hashes[self._order]
 
-    def values(self, key: bytes) -> list[bytes]:
-        high, low = _HALVES.unpack(key)
-        bucket, found = high >> self._shift, []
-        for at in range(self._starts[bucket], self._starts[bucket + 1]):
-            if self._high[at] == high and self._low[at] == low:
-                found.append(self.segments[self._owners[at]].value(self._rows[at]))
-        return found
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def match(self, keys: Array) -> tuple[Array, Array]:
+        """Pairs each indexed key with one equal row of `keys`, where there is one.
+
+        Returns the positions in the index, and for each of them the row of `keys`.
+        """
+        words = _words(keys)
+        hashes, rows = np.unique(_hashes(words), return_index=True)
+        starts = np.searchsorted(self._hashes, hashes, side="left")
+        counts = np.searchsorted(self._hashes, hashes, side="right") - starts
+        steps = np.repeat(starts + counts - np.cumsum(counts), counts)
+        positions = self._order[steps + np.arange(len(steps))]
+        rows = np.repeat(rows, counts)
+        # The hashes only propose pairs. The keys themselves decide.
+        is_equal = (self._words[positions] == words[rows]).all(axis=1)
+        return positions[is_equal], rows[is_equal]
+
+
+def _words(keys: Array) -> Array:
+    return np.ascontiguousarray(keys).view(np.uint64)
+
+
+def _hashes(words: Array) -> Array:
+    hashes = np.zeros(len(words), np.uint64)
+    for column in words.T:
+        hashes ^= column
+        hashes *= _MIXER
+        hashes ^= hashes >> np.uint64(32)
+    return hashes

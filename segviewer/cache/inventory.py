@@ -11,14 +11,18 @@ from segviewer.cache.location import CORPUS_NOTE, cache_root
 _FORMAT_FOLDER = re.compile(r"v[0-9]+")
 _CACHE_FOLDER = re.compile(r"[A-Za-z0-9_-]*-[0-9a-f]{12}")
 _HASH = "[0-9a-f]{32}"
-_PUBLISHED = (
-    rf"(?:(?:records|blobs|findings)-{_HASH}\.h5|replay-{_HASH}\.json|{re.escape(CORPUS_NOTE)})"
-)
+_TABLE = "(?:layers|counts|scores)-[A-Za-z0-9_]*-[0-9a-f]{16}"
+_BLOBS = "(?:pixels|findings)(?:-index)?"
+_FORMAT_2 = "records|blobs"
+_SEGMENT = rf"(?:{_TABLE}|{_BLOBS}|{_FORMAT_2})-{_HASH}\.h5"
+_PUBLISHED = rf"(?:{_SEGMENT}|replay-{_HASH}\.json|{re.escape(CORPUS_NOTE)})"
 _OWN_FILE = re.compile(rf"{_PUBLISHED}|\.{_PUBLISHED}\.[0-9a-f]{{8}}\.draft")
 
 
 @dataclass(frozen=True)
 class StoredCache:
+    """The files of one corpus's cache, in any format version."""
+
     directory: Path
     corpus: Path | None
     """None if the cache does not say."""
@@ -34,7 +38,7 @@ class StoredCache:
 
 
 def stored_caches() -> list[StoredCache]:
-    """Those of every format version, largest first."""
+    """The caches of every format version, largest first."""
     found = (
         _inspect(directory)
         for version in _entries(cache_root(), _FORMAT_FOLDER)

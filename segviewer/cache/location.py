@@ -7,7 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-CACHE_FORMAT = 2
+CACHE_FORMAT = 3
 CORPUS_NOTE = "cache-of.txt"
 """The file in each cache that holds the path of its corpus."""
 

@@ -1,66 +1,81 @@
-"""One immutable HDF5 file of flat datasets: keys, offsets and data.
+"""A segment: one immutable HDF5 file of named, typed datasets.
 
-HDF5 can crash on a failed write or a damaged file, so it only ever sees memory: segments are
-built in a buffer, and are parsed only once their bytes match the checksum in their name.
+HDF5 can crash on a failed write or a damaged file, so it only ever sees memory: a segment is
+built in a buffer, and is parsed only once its bytes match the checksum in its name.
 """
 
 import hashlib
 import io
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import h5py
-import numpy as np
 
-from segviewer.pixels import Array
-from segviewer.support.atomic import write_atomic
+from segviewer.cache.columns import Rows
+from segviewer.support.drafts import draft_path
 
-
-@dataclass(frozen=True)
-class Segment:
-    keys: Array
-    """A row of two 64-bit halves for each entry."""
-    offsets: Array
-    data: bytes
-
-    @classmethod
-    def of(cls, entries: Mapping[bytes, bytes]) -> "Segment":
-        keys = np.frombuffer(b"".join(entries), "<u8").reshape(-1, 2)
-        offsets = np.cumsum([0, *map(len, entries.values())], dtype=np.int64)
-        return cls(keys, offsets, b"".join(entries.values()))
-
-    def value(self, row: int) -> bytes:
-        return self.data[self.offsets[row] : self.offsets[row + 1]]
-
-    def entries(self) -> dict[bytes, bytes]:
-        return {key.tobytes(): self.value(row) for row, key in enumerate(self.keys)}
+CHECKSUM_DIGITS = 32
 
 
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:32]
+def _checksum(content: bytes | memoryview) -> str:
+    return hashlib.sha256(content).hexdigest()[:CHECKSUM_DIGITS]
 
 
-def write_segment(directory: Path, kind: str, segment: Segment) -> Path:
+def segment_path(directory: Path, table: str, checksum: str) -> Path:
+    return directory / f"{table}-{checksum}.h5"
+
+
+def checksum_of(path: Path) -> str:
+    """The checksum that a segment's name states."""
+    return path.stem[-CHECKSUM_DIGITS:]
+
+
+def write_segment(directory: Path, table: str, rows: Rows, attributes: Mapping[str, str]) -> Path:
+    """Publishes a segment by a rename, and returns its path."""
     buffer = io.BytesIO()
     with h5py.File(buffer, "w") as file:
-        data = np.frombuffer(segment.data, np.uint8)
-        for name, values in (("keys", segment.keys), ("offsets", segment.offsets), ("data", data)):
-            file.create_dataset(name, data=values, track_times=False)
+        file.attrs.update(attributes)
+        for name, column in rows.items():
+            if column.dtype.kind == "S":
+                column = column.view(h5py.string_dtype("utf-8", column.itemsize))
+            file.create_dataset(name, data=column, track_times=False)
     content = buffer.getvalue()
-    path = directory / f"{kind}-{_checksum(content)}.h5"
-    write_atomic(path, content)
+    path = segment_path(directory, table, _checksum(content))
+    draft = draft_path(path)
+    try:
+        # No fsync is needed: a file that a power cut tears fails its checksum and is made again.
+        draft.write_bytes(content)
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
     return path
 
 
-def read_segment(path: Path) -> Segment | None:
-    """None if it is gone or damaged; a damaged one is removed, so that its work is redone."""
+def read_segment(path: Path, *, without: Collection[str] = ()) -> Rows | None:
+    """A segment's datasets, or None if it is gone or damaged.
+
+    A damaged segment is removed, so that its work is done again.
+    """
     try:
         content = path.read_bytes()
-        if not path.stem.endswith(_checksum(content)):
+        if _checksum(content) != checksum_of(path):
             path.unlink()
             return None
         with h5py.File(io.BytesIO(content), "r") as file:
-            return Segment(file["keys"][()], file["offsets"][()], file["data"][()].tobytes())
+            return _datasets(file, "", without)
     except OSError:
         return None
+
+
+def _datasets(group: h5py.Group, prefix: str, without: Collection[str]) -> Rows:
+    rows: Rows = {}
+    for name in group:
+        if prefix + name in without:
+            continue
+        member = group[name]
+        if isinstance(member, h5py.Group):
+            rows |= _datasets(member, f"{prefix}{name}/", without)
+        else:
+            rows[prefix + name] = member[()]
+    return rows

@@ -8,160 +8,166 @@ from functools import cached_property
 
 import msgspec
 
-from segviewer.cache.keys import cache_key
 from segviewer.engine.fitting import scorable_stages
+from segviewer.engine.pairs import pair_key
 from segviewer.engine.processes import stop_if_unwanted
-from segviewer.engine.reading import Layer, LayerReader, Size
+from segviewer.engine.reading import Layer, LayerReader, Seen, Size, pixels_key, reference_size
 from segviewer.model.case import Case, LayerRecord
-from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, VERBATIM
+from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
+from segviewer.model.counter import Counter, Measurement
 from segviewer.model.files import fetch
-from segviewer.model.metric import Measurement
-from segviewer.pixels import Array
-from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
-from segviewer.support.version import __version__
 from segviewer.tasks.base import Task
 from segviewer.tasks.scorer import CaseLayers, Stored
 
-encode = msgspec.msgpack.encode
-decode_record = msgspec.msgpack.Decoder(LayerRecord).decode
-decode_measurement = msgspec.msgpack.Decoder(Measurement).decode
 
+class Counted(msgspec.Struct, array_like=True):
+    """What one counter found for one pair."""
 
-def pixels_key(record: LayerRecord) -> bytes:
-    return cache_key("pixels", record.pixels_sha256, record.size, record.dtype)
-
-
-def reference_size(records: dict[str, LayerRecord]) -> Size | None:
-    reference = records.get(REFERENCE)
-    return reference.size if reference and not reference.error else None
+    counter_id: str
+    key: bytes
+    stage: str
+    measurement: Measurement
 
 
 class CaseJob(msgspec.Struct):
-    """A case with whatever the cache knows of it; a worker fills in the rest."""
+    """A case with whatever the cache knows of it. A worker fills in the rest."""
 
     index: int
     case: Case
     records: dict[str, LayerRecord] = {}
+    """By source. The worker reads the layers that are not here, and adds them."""
     blobs: dict[str, bytes] = {}
-    measurements: dict[str, Measurement] = {}
-    new_records: dict[bytes, bytes] = {}
+    """By source, the packed pixels of the known layers that counting needs."""
+    known_counts: set[tuple[str, bytes]] = set()
+    """The counter ids and pair keys that need no counting."""
+    new_layers: dict[str, tuple[bytes, LayerRecord]] = {}
+    """By source, the file key and the record of each layer that may be cached."""
     new_blobs: dict[bytes, bytes] = {}
+    new_counts: list[Counted] = []
     out_of_reach: str = ""
     """A file that the worker was not able to open."""
 
 
 @dataclass(frozen=True)
 class CaseWorker:
+    """Reads and counts batches of cases. It is sent to workers."""
+
     task: Task
     readers: dict[str, LayerReader]
     """The reference comes first: other layers may depend on its size."""
     caches: bool = True
-
-    @classmethod
-    def for_corpus(cls, corpus: Corpus, *, caches: bool = True) -> "CaseWorker":
-        names = sorted(corpus.sources, key=lambda name: name != REFERENCE)
-        readers = {}
-        for name in names:
-            source = corpus.sources[name]
-            kind = corpus.task.kind_of(name)
-            is_stored = source.format == VERBATIM and name != TRIMAPS
-            readers[name] = LayerReader(name, source.spec, kind, is_stored)
-        return cls(corpus.task, readers, caches)
+    """Whether the caller has a cache for the layers that are read."""
 
     @cached_property
     def stages(self) -> list[str]:
         return [name for name in self.readers if name not in RESERVED_NAMES]
 
-    @cached_property
-    def _measuring_key(self) -> bytes:
-        keys = [counter.key(self.task.protocol) for counter in self.task.scorer.counters]
-        return cache_key(__version__, keys)
+    def stands_in_empty(self, name: str) -> bool:
+        """Whether a layer that this source lacks is scored as an empty one."""
+        return self.task.protocol.missing == "empty" and name in self.stages
 
-    @cached_property
-    def _reads_files(self) -> bool:
-        return any(counter.reads_files for counter in self.task.scorer.counters)
+    def read_layer(
+        self, case: Case, name: str, size: Size | None, seen: Seen | None = None
+    ) -> Layer | None:
+        """A case's layer: read from its file, empty if that is missing, or None.
 
-    def score_key(self, records: dict[str, LayerRecord], stage: str) -> bytes:
-        """By pixels, not files: a copied or re-encoded mask is not scored again."""
-        used = [records[name] for name in (stage, REFERENCE, TRIMAPS) if name in records]
-        files = [each.source_sha256 for each in used] if self._reads_files else None
-        layers = [(each.pixels_sha256, each.size, each.dtype) for each in used]
-        return cache_key(self._measuring_key, layers, files)
-
-    def stands_in_empty(self, name: str, size: Size | None) -> bool:
-        return self.task.protocol.missing == "empty" and size is not None and name in self.stages
+        `size` is the size of the case's reference, if it has a readable one.
+        """
+        if locator := case.locators.get(name):
+            return self.readers[name].read(locator, size, seen)
+        if size and self.stands_in_empty(name):
+            return self.readers[name].empty(size)
+        return None
 
     def __call__(self, batch: list[CaseJob]) -> list[CaseJob]:
-        # Cases on one photo are usually neighbours, and need it read only once.
-        photos: dict[bytes | None, Layer] = {}
+        photos: dict[bytes, Layer] = {}
         for job in batch:
             stop_if_unwanted()
             self._measure(job, self._read(job, photos))
-            job.blobs = {}
+            job.blobs, job.known_counts = {}, set()
         return batch
 
-    def _read(self, job: CaseJob, photos: dict[bytes | None, Layer]) -> dict[str, Layer]:
-        layers, seen = {}, dict[bytes, Layer]()
-        for name, reader in self.readers.items():
+    def _read(self, job: CaseJob, photos: dict[bytes, Layer]) -> dict[str, Layer]:
+        layers = {}
+        seen: Seen = {}
+        for name in self.readers:
             if name in job.records:
                 continue
-            locator, size = job.case.locators.get(name), reference_size(job.records)
-            if locator and name == PHOTOS:
-                key = reader.current_key(locator, size)
-                layer = photos[key] = (key and photos.get(key)) or reader.read(locator)
-            elif locator:
-                layer = reader.read(locator, size, seen)
-            elif size and self.stands_in_empty(name, size):
-                layer = reader.empty(size)
+            if name == PHOTOS:
+                layer = self._read_photo(job.case, photos)
             else:
-                continue
-            layers[name], job.records[name] = layer, layer.record
-            if layer.record.error and locator and not os.access(locator.path, os.R_OK):
-                job.out_of_reach = job.out_of_reach or locator.path
-            if self.caches and layer.key:
-                job.new_records[layer.key] = encode(layer.record)
-                # Stages often agree, and then share one blob.
-                blob_key = pixels_key(layer.record)
-                if layer.pixels is not None and blob_key not in job.new_blobs:
-                    job.new_blobs[blob_key] = reader.kind.pack(layer.pixels, layer.bits)
+                layer = self.read_layer(job.case, name, reference_size(job.records), seen)
+            if layer:
+                layers[name] = layer
+                self._note_layer(job, name, layer)
         return layers
 
-    def _measure(self, job: CaseJob, fresh: dict[str, Layer]) -> None:
-        pixels = {name: each.pixels for name, each in fresh.items() if each.pixels is not None}
-        bits = {name: each.bits for name, each in fresh.items() if each.bits}
+    def _read_photo(self, case: Case, photos: dict[bytes, Layer]) -> Layer | None:
+        """Cases on one photo are usually neighbours, and need it read only once."""
+        locator = case.locators.get(PHOTOS)
+        if locator is None:
+            return None
+        reader = self.readers[PHOTOS]
+        key = reader.current_key(locator, None)
+        if key is None:
+            return reader.read(locator)
+        if key not in photos:
+            photos[key] = reader.read(locator)
+        return photos[key]
 
-        def layer(name: str) -> Array:
-            if name not in pixels:
-                pixels[name] = self.readers[name].kind.unpack(job.blobs[name])
-            return pixels[name]
+    def _note_layer(self, job: CaseJob, name: str, layer: Layer) -> None:
+        job.records[name] = layer.record
+        locator = job.case.locators.get(name)
+        if layer.record.error and locator and not os.access(locator.path, os.R_OK):
+            job.out_of_reach = job.out_of_reach or locator.path
+        if self.caches and layer.key:
+            job.new_layers[name] = layer.key, layer.record
+            # Stages often agree, and then share one blob.
+            if layer.pixels is not None and (key := pixels_key(layer.record)) not in job.new_blobs:
+                job.new_blobs[key] = self.readers[name].kind.pack(layer.pixels, layer.bits)
 
-        def measure(stage: str) -> Measurement:
-            layers = CaseLayers(
-                prediction=layer(stage),
-                reference=layer(REFERENCE),
-                band=layer(TRIMAPS) if TRIMAPS in job.records else None,
-                prediction_bits=bits.get(stage),
-                reference_bits=bits.get(REFERENCE),
-                files=self._files(job, stage),
-            )
-            scorer = self.task.scorer
-            return Measurement.merged(scorer.count(layers, scorer.counters).values())
+    def missing_counts(self, job: CaseJob, stage: str) -> list[tuple[Counter, bytes]]:
+        """The counters that have yet to run on a scorable stage, each with its pair key."""
+        keys: dict[bool, bytes] = {}
+        missing = []
+        for counter in self.task.scorer.counters:
+            with_files = counter.reads_files
+            if with_files not in keys:
+                keys[with_files] = pair_key(job.records, stage, with_files=with_files)
+            if (counter.id, keys[with_files]) not in job.known_counts:
+                missing.append((counter, keys[with_files]))
+        return missing
 
-        measured: dict[bytes, Measurement] = {}
+    def _measure(self, job: CaseJob, layers: dict[str, Layer]) -> None:
         for stage in scorable_stages(job.records, self.stages):
-            if stage in job.measurements:
+            missing = self.missing_counts(job, stage)
+            if not missing:
                 continue
-            key = self.score_key(job.records, stage)
-            if key not in measured:
-                try:
-                    measured[key] = measure(stage)
-                except InputError as error:
-                    job.records[stage] = LayerRecord(error=(error.cause, error.remedy))
-                    continue
-                if self.caches:
-                    job.new_records[key] = encode(measured[key])
-            job.measurements[stage] = measured[key]
+            inputs = self._case_layers(job, stage, layers)
+            try:
+                found = self.task.scorer.count(inputs, [counter for counter, _ in missing])
+            except InputError as error:
+                job.records[stage] = LayerRecord(error=(error.cause, error.remedy))
+                continue
+            for counter, key in missing:
+                job.known_counts.add((counter.id, key))
+                job.new_counts.append(Counted(counter.id, key, stage, found[counter.id]))
+
+    def _case_layers(self, job: CaseJob, stage: str, layers: dict[str, Layer]) -> CaseLayers:
+        """`layers` are those that were just read. The others are unpacked and added to them."""
+        for name in (stage, REFERENCE, TRIMAPS):
+            if name in job.records and name not in layers:
+                pixels = self.readers[name].kind.unpack(job.blobs[name])
+                layers[name] = Layer(job.records[name], pixels)
+        return CaseLayers(
+            prediction=layers[stage].pixels,
+            reference=layers[REFERENCE].pixels,
+            band=layers[TRIMAPS].pixels if TRIMAPS in layers else None,
+            prediction_bits=layers[stage].bits,
+            reference_bits=layers[REFERENCE].bits,
+            files=self._files(job, stage),
+        )
 
     def _files(self, job: CaseJob, stage: str) -> Callable[[], tuple[Stored, Stored]] | None:
         if stage not in job.case.locators or self.readers[stage].is_stored:

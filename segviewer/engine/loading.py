@@ -3,9 +3,10 @@
 from collections.abc import Collection
 
 from segviewer.cache.store import Cache
-from segviewer.engine.case_work import CaseWorker, decode_record, pixels_key, reference_size
+from segviewer.engine.case_work import CaseWorker
 from segviewer.engine.fitting import fit_case
-from segviewer.engine.reading import Layer, LayerReader, Size
+from segviewer.engine.readers import layer_readers
+from segviewer.engine.reading import Layer, pixels_key, reference_size
 from segviewer.model.case import Case, CasePixels, LayerRecord, Locator
 from segviewer.model.config import PHOTOS, RESERVED_NAMES
 from segviewer.model.files import fetch
@@ -24,7 +25,7 @@ class CaseLoader:
     def __init__(self, corpus: Corpus, cache: Cache | None) -> None:
         self._corpus = corpus
         self._cache = cache
-        self._worker = CaseWorker.for_corpus(corpus)
+        self._worker = CaseWorker(corpus.task, layer_readers(corpus))
 
     def load(
         self, case_id: str, stages: Collection[str], results: Results | None, *, photo: bool = True
@@ -66,20 +67,18 @@ class CaseLoader:
     def _layer(
         self, case: Case, name: str, records: dict[str, LayerRecord], results: Results | None
     ) -> Layer | None:
-        # Reading a large cache's records takes a while, and the first photo must not wait.
-        cache = self._cache if self._cache and self._cache.is_loaded else None
+        """The one look-up of a layer: the scored pixels from the cache, or else from the file."""
+        cache, kind = self._cache, self._worker.readers[name].kind
         scored = _scored_record(results, case.id, name) if results else None
-        if scored and cache and (blob := cache.blob(pixels_key(scored))):
-            return Layer(scored, self._worker.readers[name].kind.unpack(blob))
-        reader, size = self._worker.readers[name], reference_size(records)
-        if locator := case.locators.get(name):
-            layer = _cached_or_read(reader, locator, size, cache)
-        elif size and self._worker.stands_in_empty(name, size):
-            layer = reader.empty(size)
-        else:
-            return None
-        if scored and not layer.record.error and layer.record.pixels_sha256 != scored.pixels_sha256:
+        if scored and cache and (blob := cache.pixels.get(pixels_key(scored))):
+            return Layer(scored, kind.unpack(blob))
+        layer = self._worker.read_layer(case, name, reference_size(records))
+        if layer is None or layer.record.error or scored is None:
+            return layer
+        if layer.record.pixels_sha256 != scored.pixels_sha256:
             return Layer(LayerRecord(error=_CHANGED))
+        if cache:
+            cache.pixels.put(pixels_key(scored), kind.pack(layer.pixels, layer.bits))
         return layer
 
 
@@ -90,19 +89,6 @@ def _scored_record(results: Results, case_id: str, name: str) -> LayerRecord | N
     width, height = results.sizes[index].tolist()
     dtype, _ = column.kinds[column.kind[index]]
     return LayerRecord(width, height, dtype, column.pixels_sha256[index].tobytes())
-
-
-def _cached_or_read(
-    reader: LayerReader, locator: Locator, size: Size | None, cache: Cache | None
-) -> Layer:
-    if cache and (key := reader.current_key(locator, size)) and (stored := cache.record(key)):
-        record = decode_record(stored)
-        if not record.error and (blob := cache.blob(pixels_key(record))):
-            return Layer(record, reader.kind.unpack(blob))
-    layer = reader.read(locator, size)
-    if cache and layer.pixels is not None:
-        cache.put_blob(pixels_key(layer.record), reader.kind.pack(layer.pixels, layer.bits))
-    return layer
 
 
 def _read_photo(locator: Locator) -> tuple[bytes, LayerRecord]:

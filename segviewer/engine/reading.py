@@ -1,14 +1,16 @@
 """Turns one locator into a record and pixels, by its source's options and the task's rules."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from segviewer.cache.keys import cache_key
-from segviewer.engine.stamps import Stamp, fetch_stamped, stamp_of
+from segviewer.cache.keys import KEY_BYTES, cache_key
+from segviewer.engine.stamps import STAMP_FIELDS, fetch_stamped, stamp_of
 from segviewer.model.case import LayerRecord, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
 from segviewer.model.files import UnreadableFile, fetch
@@ -17,45 +19,62 @@ from segviewer.pixels.bits import Bits
 from segviewer.pixels.decode import Raster, decode_raster, read_photo_header
 from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError
-from segviewer.support.version import __version__
 from segviewer.tasks.kind import LayerKind
 from segviewer.tasks.scorer import Stored
 
 Size = tuple[int, int]
 
+FILE_KEY = np.dtype(
+    [("locator", np.uint8, (KEY_BYTES,)), *((name, "<u8") for name in STAMP_FIELDS)]
+)
+"""What identifies one version of one file: a digest of its locator, and then its stamp."""
 MISSING_AS_EMPTY = "missing, scored as empty"
 
 
 @dataclass(frozen=True)
 class Layer:
+    """What one source holds for one case."""
+
     record: LayerRecord
     pixels: Array | None = None
     key: bytes | None = None
-    """Where the record may be cached; None if it must not be."""
+    """The `FILE_KEY` under which the record may be cached, or None if it must not be."""
     bits: Bits | None = None
-    """Of freshly read pixels that are all 0 or 1."""
+    """The pixels as packed bits, if they were just read and are all 0 or 1."""
 
 
 Seen = dict[bytes, Layer]
+"""The layers of one case by content, so that a stage that copies another is decoded once."""
 
 
 @dataclass(frozen=True)
 class LayerReader:
-    """Reads one source. It is sent to workers."""
+    """Reads the layers of one source. It is sent to workers."""
 
     name: str
     spec: SourceSpec
     kind: LayerKind[Any]
     is_stored: bool = False
     """Whether its layers were read once already, as in a bundle."""
+    format: tuple[str, int] | None = None
+    """The name and revision of its format."""
+
+    @cached_property
+    def options(self) -> dict[str, object]:
+        """All that a layer depends on apart from its locator and its file, as plain values."""
+        if self.name == PHOTOS:
+            return {"role": PHOTOS, "format": self.format}
+        return {
+            "format": self.format,
+            "role": self.name if self.name in (REFERENCE, TRIMAPS) else "stage",
+            "kind": self.kind.reading_key,
+            "options": self.spec.reading_options(),
+            "is_stored": self.is_stored,
+        }
 
     @cached_property
     def _options_key(self) -> bytes:
-        if self.name == PHOTOS:
-            return cache_key(__version__, PHOTOS)
-        role = self.name if self.name in (REFERENCE, TRIMAPS) else "stage"
-        options = self.spec.reading_options()
-        return cache_key(__version__, role, options, self.kind.reading_key, self.is_stored)
+        return cache_key(self.options)
 
     def current_key(self, locator: Locator, reference_size: Size | None) -> bytes | None:
         """The key that `read` would give now, found without decoding."""
@@ -64,30 +83,24 @@ class LayerReader:
         except InputError:
             return None
 
-    def _key(self, locator: Locator, stamp: Stamp, reference_size: Size | None) -> bytes:
+    def _key(self, locator: Locator, stamp: bytes, reference_size: Size | None) -> bytes:
         decoder = locator.decode and f"{locator.decode.__module__}.{locator.decode.__name__}"
         size = reference_size if self.spec.resize else None
-        return cache_key(self._options_key, locator.label, locator.detail, decoder, stamp, size)
+        return cache_key(locator.label, locator.detail, decoder, size) + stamp
 
     def read(
         self, locator: Locator, reference_size: Size | None = None, seen: Seen | None = None
     ) -> Layer:
-        """`seen` is shared by a case's layers, so that a stage that copies another is free."""
+        """Never raises InputError: a failure becomes the layer's record."""
         key = None
         try:
             data, stamp = fetch_stamped(locator)
             key = self._key(locator, stamp, reference_size)
             source_sha256 = hashlib.sha256(data).digest()
             if self.name == PHOTOS:
-                header = read_photo_header(data)
-                record = LayerRecord(
-                    header.width,
-                    header.height,
-                    source_sha256=source_sha256,
-                    orientation=header.orientation,
-                )
-                return Layer(record, key=key)
-            content_key = self._key(_unlabelled(locator), source_sha256, reference_size)
+                return Layer(_photo_record(data, source_sha256), key=key)
+            content = self._key(_unlabelled(locator), source_sha256, reference_size)
+            content_key = self._options_key + content
             if seen and content_key in seen:
                 return replace(seen[content_key], key=key)
             reading = self._interpret(data, locator, reference_size)
@@ -115,6 +128,7 @@ class LayerReader:
         return _decode(fetch(locator), locator), self.spec
 
     def empty(self, size: Size) -> Layer:
+        """The layer that stands in for a missing prediction."""
         return layer_of(self.kind, Reading(self.kind.empty(*size), MISSING_AS_EMPTY))
 
     def empty_record(self, size: Size) -> LayerRecord:
@@ -125,6 +139,23 @@ class LayerReader:
     @cached_property
     def _empty_records(self) -> dict[Size, LayerRecord]:
         return {}
+
+
+def pixels_key(record: LayerRecord) -> bytes:
+    """Identifies a layer's pixels, whichever file they came from."""
+    return cache_key(record.pixels_sha256, record.width, record.height, record.dtype)
+
+
+def reference_size(records: Mapping[str, LayerRecord]) -> Size | None:
+    reference = records.get(REFERENCE)
+    return reference.size if reference and not reference.error else None
+
+
+def _photo_record(data: bytes, source_sha256: bytes) -> LayerRecord:
+    header = read_photo_header(data)
+    return LayerRecord(
+        header.width, header.height, source_sha256=source_sha256, orientation=header.orientation
+    )
 
 
 def _unlabelled(locator: Locator) -> Locator:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import struct
 import time
 
 from segviewer.model.case import Locator
@@ -9,41 +10,52 @@ from segviewer.model.files import UnreadableFile, fetch, unreadable
 
 # Only POSIX has a change time that programs cannot set back; elsewhere the bytes are hashed.
 TIMES_ARE_TRUSTED = os.name == "posix"
+STAMP_FIELDS = ("changed_ns", "modified_ns", "size", "inode")
+"""The four 64-bit words of a stamp. Where the bytes are hashed, their SHA-256 fills them."""
+
+_STAMP = struct.Struct("<4Q")
+_WORD = 2**64 - 1
 _CLOCK_TICK_S = 0.02
 _COARSE_CLOCK_TICK_S = 2.0
 _ATTEMPTS = 3
 
-Stamp = tuple[int, ...] | bytes
 
-
-def stamp_of(locator: Locator) -> Stamp:
-    """Differs whenever the bytes do, even after a rewrite of the same size and date."""
+def stamp_of(locator: Locator) -> bytes:
+    """A stamp differs whenever the bytes do, even after a rewrite of the same size and date."""
     if not (locator.path and TIMES_ARE_TRUSTED):
         return hashlib.sha256(fetch(locator)).digest()
     try:
-        status = os.stat(locator.path)
+        # NFS may answer `stat` from a cache that is a minute old, but asks the server on `open`.
+        descriptor = os.open(locator.path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            status = os.fstat(descriptor)
+        finally:
+            os.close(descriptor)
     except OSError as error:
         raise unreadable(error) from error
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino
+    return _STAMP.pack(
+        status.st_ctime_ns & _WORD, status.st_mtime_ns & _WORD, status.st_size, status.st_ino
+    )
 
 
-def fetch_stamped(locator: Locator) -> tuple[bytes, Stamp]:
+def fetch_stamped(locator: Locator) -> tuple[bytes, bytes]:
     """The bytes, with a stamp that no other version of the file can have."""
     if not (locator.path and TIMES_ARE_TRUSTED):
         data = fetch(locator)
         return data, hashlib.sha256(data).digest()
     for _ in range(_ATTEMPTS):
         stamp = stamp_of(locator)
-        _outwait_clock_tick(stamp[0])
+        _wait_for_clock_tick(changed_ns=_STAMP.unpack(stamp)[0])
         data = fetch(locator)
         if stamp_of(locator) == stamp:
             return data, stamp
     raise UnreadableFile("It keeps changing while it is read.", "Wait until it is written.")
 
 
-def _outwait_clock_tick(changed_ns: int) -> None:
+def _wait_for_clock_tick(changed_ns: int) -> None:
     """A second write within one tick of the file system's clock would keep the same stamp."""
-    tick = _CLOCK_TICK_S if changed_ns % 10**9 else _COARSE_CLOCK_TICK_S
+    has_fractions = changed_ns % 10**9 != 0
+    tick = _CLOCK_TICK_S if has_fractions else _COARSE_CLOCK_TICK_S
     age = (time.time_ns() - changed_ns) / 1e9
     if -tick < age < tick:
         time.sleep(tick - age)

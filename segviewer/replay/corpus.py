@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from segviewer.cache.findings import Findings
 from segviewer.model.config import Config
 from segviewer.replay.discovery import find_replays, replay_folders
 from segviewer.replay.stages import with_replays, with_replays_listed
@@ -13,7 +14,11 @@ from segviewer.sources.named import NamedSources
 
 
 def open_corpus(
-    path: Path, config: Config | None = None, named: NamedSources | None = None
+    path: Path,
+    config: Config | None = None,
+    named: NamedSources | None = None,
+    *,
+    findings: Findings | None = None,
 ) -> Corpus:
     """`config` stands in for the file's, and `named` overrides either."""
     path = Path(os.path.abspath(path))
@@ -24,8 +29,9 @@ def open_corpus(
         config = named.applied_to(config, config_path.parent)
     folders = replay_folders(config_path.parent)
     if not folders:
-        return discovery.open_corpus(path, config)
+        return discovery.open_corpus(path, config, findings=findings)
     replays = find_replays(folders, config)
     if named and named.stages is not None:
         replays = replays.descended_from(named.stages)
-    return with_replays(discovery.open_corpus(path, with_replays_listed(config, replays)), replays)
+    corpus = discovery.open_corpus(path, with_replays_listed(config, replays), findings=findings)
+    return with_replays(corpus, replays)

@@ -9,6 +9,7 @@ import msgspec
 
 from segviewer.cache.keys import cache_key
 from segviewer.cache.location import cache_directory
+from segviewer.cache.revisions import reading_versions
 from segviewer.engine.reading import LayerReader
 from segviewer.engine.stamps import stamp_of
 from segviewer.model.case import Locator
@@ -47,6 +48,7 @@ def measure_drift(corpus: Corpus, stage: str, folder: Path, record: Record) -> D
 
 def _stamps(corpus: Corpus, sources: list[Source], folder: Path) -> str:
     digest = hashlib.sha256((folder / RECORD_NAME).read_bytes())
+    digest.update(cache_key(reading_versions()))
     for source in sources:
         digest.update(cache_key(source.spec.reading_options(), corpus.task.kind.reading_key))
         for case_id in corpus.case_ids:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from segviewer.cache.findings import Findings
 from segviewer.model.config import CONFIG_NAME, PHOTOS, TRIMAPS, Config
 from segviewer.model.problem import Problem
 from segviewer.model.text import natural_key
@@ -20,6 +21,7 @@ from segviewer.sources.detection.layout import Layout
 from segviewer.sources.detection.names import stage_order
 from segviewer.sources.folder import printable
 from segviewer.sources.formats.base import CaseTags
+from segviewer.sources.formats.registry import FORMATS
 from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task
@@ -27,7 +29,9 @@ from segviewer.tasks import make_task
 __all__ = ["complete_config", "detect_config", "open_corpus", "source_specs", "stage_order"]
 
 
-def open_corpus(path: Path, config: Config | None = None) -> Corpus:
+def open_corpus(
+    path: Path, config: Config | None = None, *, findings: Findings | None = None
+) -> Corpus:
     """Lists files and reads tables; decodes only samples. `config` stands in for the file's."""
     path = Path(os.path.abspath(path))
     if not path.exists():
@@ -39,7 +43,9 @@ def open_corpus(path: Path, config: Config | None = None) -> Corpus:
     if config is None:
         config = read_config(config_path) if config_path.exists() else Config()
     check_sources(config)
-    draft = Draft(Disk(root), config)
+    if findings:
+        findings = findings.within({format.name: format.revision for format in FORMATS})
+    draft = Draft(Disk(root, findings), config)
     _complete(draft)
     config = draft.config
     task = make_task(config.task or "mask", config.protocol)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from segviewer.cache.findings import Findings
 from segviewer.model.config import SourceSpec
 from segviewer.model.problem import Problem, Severity
 from segviewer.sources.folder import is_litter, printable, system_name, utf8_name, walk
@@ -19,8 +20,9 @@ _BUNDLE_MARK = "/checksums.json"
 class Disk:
     """Detection and opening ask about the same files; each is listed or parsed once."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, findings: Findings | None = None) -> None:
         self.root = root
+        self.findings = findings or Findings()
         self._known: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, make: Callable[[], Value]) -> Value:

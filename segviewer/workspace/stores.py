@@ -20,7 +20,6 @@ from segviewer.bundle.per_case import review_of
 from segviewer.bundle.schema import Specification
 from segviewer.bundle.stored import StoredBundle
 from segviewer.bundle.verification import Verification, verify_bundle
-from segviewer.cache.location import cache_directory
 from segviewer.cache.pack_file import is_pack_file
 from segviewer.cache.store import Cache
 from segviewer.engine.runner import Runner
@@ -38,7 +37,6 @@ from segviewer.review.registrations import (
 )
 from segviewer.sources.base import Corpus
 from segviewer.sources.named import NamedSources
-from segviewer.sources.remembered import remembering
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.checking import refuse_named_sources, rescorer
@@ -120,14 +118,10 @@ class FolderStore(Store):
     def __init__(self, path: Path, named: NamedSources | None = None) -> None:
         self.path = path
         self._named = named
-        # Apart from the records, which at 100,000 cases take too long for the first photo to wait.
-        findings = Cache(cache_directory(path if path.is_dir() else path.parent), "findings")
-        with remembering(findings):
-            self.corpus = open_corpus(path, named=named)
+        self.cache = Cache(path if path.is_dir() else path.parent)
+        self.corpus = open_corpus(path, named=named, findings=self.cache.findings)
+        self.cache.flush()
         root = self.corpus.root
-        findings.corpus = root
-        findings.flush()
-        self.cache = Cache(cache_directory(root))
         self.journal = Journal(root / JOURNAL_NAME, corpus_home(root) / JOURNAL_NAME)
 
     def reopened(self, runner: Runner, progress: Progress) -> Store:

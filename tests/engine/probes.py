@@ -70,7 +70,7 @@ def uncached_export(cli, monkeypatch, corpus, folder, *options):
 
 def watch_work(monkeypatch):
     """From now on, lists the files that are `read` and the masks `measured` in this process."""
-    work = SimpleNamespace(read=[], measured=[])
+    work = SimpleNamespace(read=[], measured=[], counters=set())
     read, count = LayerReader.read, Scorer.count
 
     def watched_read(reader, locator, *arguments):
@@ -79,6 +79,7 @@ def watch_work(monkeypatch):
 
     def watched_count(scorer, layers, counters):
         work.measured.append(layers.prediction)
+        work.counters.update(counter.id for counter in counters)
         return count(scorer, layers, counters)
 
     monkeypatch.setattr(LayerReader, "read", watched_read)

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
+from segviewer.cache.folder import SegmentFolder
 from segviewer.engine import stamps
 from tests.corpora import CASES, REFERENCE, rectangle, save
 from tests.engine.probes import everything, iou, opened, scored, uncached, watch_work
@@ -115,9 +116,9 @@ def test_viewing_a_scored_case_decodes_no_mask(corpus, work):
     assert np.array_equal(pixels.layers["test"] * 255, rectangle(*CASES["worse"]["test"]))
 
 
-def test_first_photo_does_not_wait_for_the_cache(corpus, work):
+def test_first_photo_does_not_wait_for_the_cache(corpus, work, monkeypatch):
     evaluation = opened(corpus)
+    monkeypatch.delattr(SegmentFolder, "segments")
     pixels = evaluation.load("worse", ["test"], None)
 
     assert pixels.photo is not None and set(pixels.layers) == {"reference", "test"}
-    assert not evaluation.measurer.cache.is_loaded

@@ -10,7 +10,8 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QLabel, QPushButton
 
-from segviewer.cache.store import Cache
+from segviewer.cache.blobs import BlobStore
+from segviewer.cache.folder import SegmentFolder
 from segviewer.engine import stamps
 from segviewer.engine.case_work import CaseWorker
 from segviewer.gui.actions.table import COMMANDS
@@ -200,7 +201,7 @@ def test_the_gui_thread_reads_no_source_and_no_cache(launch, corpus, monkeypatch
             owner, name, lambda *given: threads.add(threading.current_thread()) or original(*given)
         )
 
-    for owner, name in ((stamps, "fetch"), (Cache, "blob"), (Cache, "record")):
+    for owner, name in ((stamps, "fetch"), (BlobStore, "get"), (SegmentFolder, "segments")):
         watch(owner, name)
     launch(corpus).press("Down", "D", "G", "M", "F5")
     assert threads and threading.main_thread() not in threads

@@ -5,6 +5,7 @@ from enum import Enum
 
 import numpy as np
 
+from segviewer.cache.findings import Findings
 from segviewer.model.case import Locator
 from segviewer.model.config import SourceSpec
 from segviewer.model.files import fetch
@@ -19,7 +20,6 @@ from segviewer.pixels.channels import (
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.pixels.hashes import sha256
 from segviewer.sources.catalog import Catalog
-from segviewer.sources.remembered import remembered
 from segviewer.support.errors import InputError
 
 _PIXELS_READ = 20_000_000
@@ -59,7 +59,7 @@ def samples(catalog: Catalog, name: str, count: int) -> list[Sample]:
             break
         if (at := source.locate(key)) is not None:
             memo = "sample", at.path, spec.channel, spec.key
-            sample = disk.once(memo, lambda at=at: _read(at, spec))  # type: ignore[misc]
+            sample = disk.once(memo, lambda at=at: _read(at, spec, disk.findings))  # type: ignore[misc]
             found += [sample] if sample else []
     return found
 
@@ -68,7 +68,7 @@ def sample_kinds(catalog: Catalog, name: str, count: int) -> set[Kind]:
     return {each.kind for each in samples(catalog, name, count)}
 
 
-def _read(locator: Locator, spec: SourceSpec) -> Sample | None:
+def _read(locator: Locator, spec: SourceSpec, findings: Findings) -> Sample | None:
     try:
         data = fetch(locator)
     except InputError:
@@ -84,7 +84,7 @@ def _read(locator: Locator, spec: SourceSpec) -> Sample | None:
             return None
 
     options = locator.label, locator.detail, spec.channel, spec.class_axis
-    return remembered(lambda: ("sample", sha256(data), options), Sample | None, decoded)
+    return findings.remember(lambda: ("sample", sha256(data), options), Sample | None, decoded)
 
 
 def _describe(raster: Raster, spec: SourceSpec) -> Sample:

@@ -54,7 +54,7 @@ class CocoObjects:
         self._cases: dict[str, tuple[str, Annotation]] = {}
         self._groups: dict[tuple[str, str], list[str]] = {}
         self._crowds: dict[tuple[str, str], list[Annotation]] = {}
-        self._overlaps = Overlaps(coco)
+        self._overlaps = Overlaps(coco, place.disk.findings)
         self.pictures: dict[str, str] = {}
         """The photo of each case, and of each unmatched result."""
         self.predicted: set[str] = set()

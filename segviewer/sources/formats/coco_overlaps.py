@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from segviewer.cache.findings import Findings
 from segviewer.cache.keys import cache_key
 from segviewer.model.case import Locator
 from segviewer.model.files import fetch
@@ -14,7 +15,6 @@ from segviewer.sources.formats.coco import id_number, segment_ids
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
 from segviewer.sources.formats.coco_rle import Rle, encoded, mask_tools, to_patch, to_rle, whole
 from segviewer.sources.json_files import parse_json
-from segviewer.sources.remembered import remembered
 from segviewer.support.errors import InputError
 
 _Measured = tuple[dict[int, str], list[list[float]]]
@@ -35,7 +35,8 @@ class Group(NamedTuple):
 class Overlaps:
     """Draws each annotation of the reference once, for any number of stages."""
 
-    def __init__(self, reference: CocoFile) -> None:
+    def __init__(self, reference: CocoFile, findings: Findings) -> None:
+        self._findings = findings
         self._reference = reference
         self._rles: dict[int, Rle] = {}
         self._segment_ids = lru_cache(2)(lambda path: segment_ids(fetch(Locator("", path))))
@@ -56,7 +57,7 @@ class Overlaps:
         # A panoptic file's shapes are in other files, which could change unseen.
         if stage.pngs or self._reference.pngs:
             return [*map(measure, groups)]
-        return remembered(inputs, list[_Measured], lambda: [*map(measure, groups)])
+        return self._findings.remember(inputs, list[_Measured], lambda: [*map(measure, groups)])
 
     def picture_size(self, image_id: str, annotation: Annotation) -> Size:
         """As the reference states it, or else as `annotation` is drawn."""

@@ -92,8 +92,8 @@ def test_parity_never_mixes_two_versions_of_a_file(corpus, monkeypatch, change):
 
 TOGETHER = """
     import segviewer.cli.bundles
-    from segviewer.cache import store
-    store.SEGMENT_BYTES = 2000
+    from segviewer.engine import collecting
+    collecting.SAVE_EVERY_CASES = 4
     print("ready", flush=True)
     sys.stdin.readline()
 """

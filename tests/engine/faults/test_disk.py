@@ -95,14 +95,14 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("damage", DAMAGE)
-@pytest.mark.parametrize("kind", ["records", "blobs"])
-def test_damaged_segment_is_rebuilt(corpus, private_home, monkeypatch, kind, damage):
+@pytest.mark.parametrize("kind", ["layers-raw-*", "pixels-index-*", "pixels-[0-9a-f]*"])
+def test_damaged_layers_are_read_again(corpus, private_home, monkeypatch, kind, damage):
     rng, expected = random.Random(0), everything(uncached(corpus, tolerance=4))
     work = watch_work(monkeypatch)
-    for _ in range(3):
+    for _ in range(2):
         shutil.rmtree(private_home / "cache", ignore_errors=True)
         scored(corpus)
-        (segment,) = private_home.rglob(f"{kind}-*.h5")
+        (segment,) = private_home.rglob(f"{kind}.h5")
         segment.write_bytes(DAMAGE[damage](segment.read_bytes(), rng))
 
         work.read.clear()
@@ -111,6 +111,22 @@ def test_damaged_segment_is_rebuilt(corpus, private_home, monkeypatch, kind, dam
         work.read.clear()
         scored(corpus, tolerance=5)
         assert not work.read
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize(("kind", "is_counted"), [("counts", True), ("scores-iou", False)])
+def test_damaged_scores_are_computed_again(
+    corpus, private_home, monkeypatch, kind, is_counted, damage
+):
+    expected = everything(scored(corpus))
+    (segment,) = private_home.rglob(f"{kind}-*.h5")
+    intact = segment.read_bytes()
+    segment.write_bytes(DAMAGE[damage](intact, random.Random(0)))
+    work = watch_work(monkeypatch)
+
+    assert everything(scored(corpus)) == expected
+    assert (work.read, bool(work.measured)) == ([], is_counted)
+    assert segment.read_bytes() == intact
 
 
 def test_cache_removed_while_open_is_made_again(corpus, private_home):

@@ -24,8 +24,8 @@ from tests.engine.probes import everything, files_in, scored, uncached, watch_wo
 CASES = 60
 PAUSE_AT_A_SEGMENT = """
     import itertools
-    from segviewer.cache import store
-    store.SEGMENT_BYTES, count = 6000, itertools.count(1)
+    from segviewer.engine import collecting
+    collecting.SAVE_EVERY_CASES, count = 8, itertools.count(1)
     before(os, "replace", pause, lambda _, path: "{kind}" in path.name and next(count) == 3)
 """
 
@@ -35,7 +35,7 @@ def many(tmp_path):
     return write_scaled_corpus(tmp_path / "many", CASES)
 
 
-@pytest.mark.parametrize(("kind", "jobs"), [("blobs", 1), ("records", 2)])
+@pytest.mark.parametrize(("kind", "jobs"), [("pixels", 1), ("counts", 2)])
 def test_killed_import_resumes_and_leaves_no_worker(many, monkeypatch, kind, jobs):
     with command(PAUSE_AT_A_SEGMENT.format(kind=kind), "score", many, "--jobs", jobs) as process:
         wait_for_line(process)
@@ -54,7 +54,7 @@ def test_killed_import_resumes_and_leaves_no_worker(many, monkeypatch, kind, job
 @pytest.mark.parametrize(
     "preparation",
     [
-        PAUSE_AT_A_SEGMENT.format(kind="records"),
+        PAUSE_AT_A_SEGMENT.format(kind="counts"),
         "from segviewer.engine import runner; before(runner, '_outcome', pause)",
     ],
     ids=["at work", "while workers start"],
