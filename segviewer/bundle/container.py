@@ -1,6 +1,7 @@
 """A bundle's files, in a folder, a zip or a pack. No name can reach outside it."""
 
 import hashlib
+import io
 import lzma
 import os
 import stat
@@ -11,11 +12,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, Self, TypeVar
+from typing import IO, Self, TypeVar, cast
 
 import msgspec
 
-from segviewer.bundle.address import Address, Version, read_at, version_of
+from segviewer.bundle.members import (
+    FolderMember,
+    Member,
+    PackMember,
+    ReopenedFile,
+    Rewritten,
+    Version,
+    ZipMember,
+    version_of,
+)
 from segviewer.bundle.schema import CHECKSUMS, SPECIFICATION, Checksums, Mismatch, to_json
 from segviewer.cache.pack_file import PackFile, PackFileWriter, is_pack_file
 from segviewer.support.drafts import is_draft_name
@@ -66,14 +76,14 @@ class Reader(ABC):
         self._version = version_of(path.stat())
 
     @abstractmethod
-    def address(self, name: str) -> Address:
-        """Of one of `names`, for `read_file`. It can be asked for after closing."""
+    def member(self, name: str) -> Member:
+        """One of `names`, for `read_member`. It can be asked for after closing."""
 
     @abstractmethod
     def _open(self, name: str) -> IO[bytes]: ...
 
     def close(self) -> None:
-        """Folders hold nothing open."""
+        """Only a pack's reader holds anything open."""
         return
 
     def __enter__(self) -> Self:
@@ -94,11 +104,8 @@ class Reader(ABC):
             return file.read()
 
     def sha256(self, name: str) -> str:
-        digest = hashlib.sha256()
         with self.open(name) as file:
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
-        return digest.hexdigest()
+            return hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
 
     def document(self, name: str, schema: type[Document]) -> Document:
         try:
@@ -126,8 +133,8 @@ class _FolderReader(Reader):
                     else:
                         self.unsafe.append(prefix + entry.name)
 
-    def address(self, name: str) -> Address:
-        return Address(name, "folder")
+    def member(self, name: str) -> Member:
+        return FolderMember(name, str(self.path))
 
     def _open(self, name: str) -> IO[bytes]:
         return open(os.path.join(self.path, name), "rb")
@@ -136,7 +143,7 @@ class _FolderReader(Reader):
 class _ZipReader(Reader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._zip = zipfile.ZipFile(path)
+        self._zip = zipfile.ZipFile(ReopenedFile(str(path), self._version))
         # Zipping a folder puts its name in front, and macOS adds a shadow tree beside it.
         marks = [
             n for n in self._zip.namelist() if n.rpartition("/")[2] in (CHECKSUMS, SPECIFICATION)
@@ -157,18 +164,16 @@ class _ZipReader(Reader):
                 self.names.add(name)
 
     def _entry(self, name: str) -> zipfile.ZipInfo:
-        return self._zip.NameToInfo.get(self._prefix + name) or self._zip.getinfo(name)
+        try:
+            return self._zip.getinfo(self._prefix + name)
+        except KeyError:
+            return self._zip.getinfo(name)
 
-    def address(self, name: str) -> Address:
-        entry = self._entry(name)
-        storage = entry.compress_size, entry.compress_type, entry.CRC
-        return Address(name, "zip", self._version, entry.header_offset, entry.file_size, *storage)
+    def member(self, name: str) -> Member:
+        return ZipMember(name, self._zip, self._entry(name))
 
     def _open(self, name: str) -> IO[bytes]:
-        return self._zip.open(self._entry(name).filename)
-
-    def close(self) -> None:
-        self._zip.close()
+        return self._zip.open(self._entry(name))
 
 
 class _PackReader(Reader):
@@ -183,9 +188,9 @@ class _PackReader(Reader):
                 self._places[name] = start, end
         self.names.update(self._places)
 
-    def address(self, name: str) -> Address:
+    def member(self, name: str) -> Member:
         start, end = self._places[name]
-        return Address(name, "pack", self._version, start, end - start)
+        return PackMember(name, str(self.path), self._version, start, end - start)
 
     def _open(self, name: str) -> IO[bytes]:
         return self._pack.open(*self._places[name])
@@ -215,15 +220,16 @@ def open_reader(path: Path) -> Reader:
     return reader
 
 
-def read_file(bundle: str, address: Address) -> bytes:
-    """It keeps nothing open, since Windows cannot rename or replace an open file."""
-    with _reading(address.name):
-        while (content := read_at(bundle, address)) is None:
+def read_member(bundle: str, member: Member) -> bytes:
+    """The content of a file, from the bundle as it is now if that has been replaced."""
+    with _reading(member.name):
+        try:
+            return member.read()
+        except Rewritten:
             reader = _listed_again(bundle, version_of(os.stat(bundle)))
-            if address.name not in reader.names:
-                raise Mismatch(address.name, "it is missing")
-            address = reader.address(address.name)
-        return content
+        if member.name not in reader.names:
+            raise Mismatch(member.name, "it is missing")
+        return reader.member(member.name).read()
 
 
 @lru_cache(1)

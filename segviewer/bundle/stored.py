@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from segviewer.bundle import assets
-from segviewer.bundle.address import Address
-from segviewer.bundle.container import Reader, is_safe_name, read_file
+from segviewer.bundle.container import Reader, is_safe_name, read_member
 from segviewer.bundle.formats import FORMATS
+from segviewer.bundle.members import Member
 from segviewer.bundle.schema import (
     BUNDLE_KIND,
     JOURNAL,
@@ -88,7 +88,7 @@ def photo_name(results: Results, index: int) -> str:
 class StoredBundle:
     path: Path
     names: set[str]
-    address: Callable[[str], Address]
+    member: Callable[[str], Member]
     spec: Specification
     results: Results
     reviews: list[ReviewEntry]
@@ -148,10 +148,11 @@ class StoredBundle:
             if not files:
                 return None
             column = results.layers[name]
-            addresses, dtype = [*map(self.address, files)], column.kinds[column.kind[index]][0]
-            detail = addresses, dtype, *results.sizes[index].tolist()
+            dtype, _ = column.kinds[column.kind[index]]
+            fetch = partial(_fetch, [self.member(file) for file in files])
+            detail = files, dtype, *results.sizes[index].tolist()
             decode = None if name == PHOTOS else _LayerDecoder(kind, role).decode
-            return Locator(files[0], str(self.path), detail=detail, fetch=_fetch, decode=decode)
+            return Locator(files[0], str(self.path), detail=detail, fetch=fetch, decode=decode)
 
         orientation = record.options.get("orientation") if name == PHOTOS else None
         spec = SourceSpec(record.path, record.about, orientation=orientation)
@@ -210,9 +211,9 @@ def read_records(reader: Reader) -> list[Record]:
     return records
 
 
-def _fetch(locator: Locator) -> bytes:
+def _fetch(members: list[Member], locator: Locator) -> bytes:
     try:
-        contents = [read_file(locator.path, address) for address in locator.detail[0]]
+        contents = [read_member(locator.path, member) for member in members]
     except Mismatch as error:
         raise InputError(f"{error}.", _DAMAGED) from error
     # Only SVGs come in twos, and they hold no NUL.
@@ -232,8 +233,8 @@ class _LayerDecoder:
     """Set for the files of an illustrated case."""
 
     def decode(self, data: bytes, locator: Locator) -> Raster:
-        addresses, dtype, width, height = locator.detail
-        names = [address.name.rpartition("/")[2] for address in addresses]
+        paths, dtype, width, height = locator.detail
+        names = [path.rpartition("/")[2] for path in paths]
         check_size(width, height)
         try:
             if self.role is None:

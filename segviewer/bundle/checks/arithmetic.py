@@ -61,7 +61,7 @@ class ArithmeticCheck:
         self.bundle = bundle = StoredBundle(
             path=reader.path,
             names=reader.names,
-            address=reader.address,
+            member=reader.member,
             spec=spec,
             results=results,
             reviews=reviews,

@@ -1,11 +1,13 @@
-"""Files of a bundle are read by position, with no list of the others."""
+"""Files of a bundle are read one by one, also by workers, with no new listing."""
 
+import pickle
 import zipfile
 
+import psutil
 import pytest
 
 from segviewer.bundle import container
-from segviewer.bundle.container import FolderWriter, PackWriter, ZipWriter, open_reader, read_file
+from segviewer.bundle.container import FolderWriter, PackWriter, ZipWriter, open_reader, read_member
 from segviewer.bundle.schema import Mismatch
 
 FILES = {"masks/ä.png": b"first" * 50, "table.csv": b"second" * 50, "empty": b""}
@@ -21,42 +23,42 @@ def written(path, files):
     return path
 
 
-def addresses_in(path):
+def members_in(path):
     with open_reader(path) as reader:
         pass
-    return {name: reader.address(name) for name in FILES}
+    return {name: reader.member(name) for name in FILES}
 
 
-def read_back(path, addresses):
-    return {name: read_file(str(path), address) for name, address in addresses.items()}
+def read_back(path, members):
+    return {name: read_member(str(path), member) for name, member in members.items()}
 
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_reading_lists_nothing(tmp_path, monkeypatch, name):
     path = written(tmp_path / name, FILES)
-    addresses = addresses_in(path)
+    members = members_in(path)
     monkeypatch.delattr(container, "open_reader")
-    assert read_back(path, addresses) == FILES
+    assert read_back(path, members) == FILES
 
 
 @pytest.mark.parametrize("name", WRITERS)
 def test_files_are_found_again_in_a_bundle_that_was_replaced(tmp_path, name):
     path = written(tmp_path / name, FILES)
-    addresses = addresses_in(path)
+    members = members_in(path)
     written(path, {"before the others": b"x" * 9000} | FILES)
-    assert read_back(path, addresses) == FILES
+    assert read_back(path, members) == FILES
 
 
 @pytest.mark.parametrize("name", ["bundle.zip", "bundle.h5"])
 def test_a_replaced_bundle_is_listed_once_and_may_have_lost_a_file(tmp_path, monkeypatch, name):
     path = written(tmp_path / name, FILES)
-    addresses, listings = addresses_in(path), []
+    members, listings = members_in(path), []
     written(path, {"before the others": b"x" * 9000} | FILES)
     monkeypatch.setattr(container, "open_reader", lambda at: listings.append(at) or open_reader(at))
-    assert read_back(path, addresses) == FILES and listings == [path]
+    assert read_back(path, members) == FILES and listings == [path]
     written(path, {})
     with pytest.raises(Mismatch, match=r"table\.csv.*missing"):
-        read_file(str(path), addresses["table.csv"])
+        read_member(str(path), members["table.csv"])
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
@@ -67,15 +69,24 @@ def test_a_zip_from_another_program(tmp_path, method):
             # Zip64 puts an extra field in the entry's own header that the directory lacks.
             with archive.open(f"folder/{name}", "w", force_zip64=True) as file:
                 file.write(content)
-    assert read_back(path, addresses_in(path)) == FILES
+    assert read_back(path, members_in(path)) == FILES
 
 
 def test_a_damaged_or_removed_zip_names_the_file(tmp_path):
     path = written(tmp_path / "bundle.zip", FILES)
     path.write_bytes(path.read_bytes().replace(b"first", b"First", 1))
-    address = addresses_in(path)["masks/ä.png"]
+    member = members_in(path)["masks/ä.png"]
     with pytest.raises(Mismatch, match=r"masks/ä\.png.*CRC"):
-        read_file(str(path), address)
+        read_member(str(path), member)
     path.unlink()
     with pytest.raises(Mismatch, match=r"masks/ä\.png.*cannot be read"):
-        read_file(str(path), address)
+        read_member(str(path), member)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_worker_reads_without_a_listing_and_nothing_stays_open(tmp_path, monkeypatch, name):
+    path = written(tmp_path / name, FILES)
+    members = members_in(path)
+    monkeypatch.delattr(zipfile, "ZipFile")
+    assert read_back(path, pickle.loads(pickle.dumps(members))) == FILES
+    assert str(path) not in [file.path for file in psutil.Process().open_files()]
