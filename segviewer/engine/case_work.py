@@ -134,7 +134,9 @@ class CaseWorker:
         for counter in self.task.scorer.counters:
             with_files = counter.reads_files
             if with_files not in keys:
-                keys[with_files] = pair_key(job.records, stage, with_files=with_files)
+                keys[with_files] = pair_key(
+                    job.records, stage, readers=self.readers, with_files=with_files
+                )
             if (counter.id, keys[with_files]) not in job.known_counts:
                 missing.append((counter, keys[with_files]))
         return missing

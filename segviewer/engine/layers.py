@@ -48,7 +48,7 @@ class SourceLayers:
         """Width and height. They are zero where no layer could be read."""
         self.pixels_keys = np.zeros((cases, KEY_BYTES), np.uint8)
         self.column = empty_layer_column(cases)
-        self._reader = reader
+        self.reader = reader
         self._case_ids = case_ids
         self._table = table
         self._remarkable: dict[int, LayerRecord] = {}
@@ -74,7 +74,7 @@ class SourceLayers:
         self, source: Source, reference: "SourceLayers | None", heartbeat: Callable[[], None]
     ) -> Array:
         keys = bytearray()
-        locate, current_key = source.locate, self._reader.current_key
+        locate, current_key = source.locate, self.reader.current_key
         for index, case_id in enumerate(self._case_ids):
             if index % _CASES_PER_HEARTBEAT == 0:
                 heartbeat()

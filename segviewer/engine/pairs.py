@@ -11,7 +11,7 @@ from segviewer.cache.columns import Rows, digest_column, text_column
 from segviewer.cache.index import KeyIndex
 from segviewer.cache.keys import KEY_BYTES, digest
 from segviewer.engine.layers import SourceLayers, State
-from segviewer.engine.reading import pixels_key
+from segviewer.engine.reading import LayerReader, pixels_key
 from segviewer.model.case import LayerRecord
 from segviewer.model.config import REFERENCE, TRIMAPS
 from segviewer.model.counter import Counter
@@ -25,12 +25,23 @@ def reads_files(counters: Iterable[Counter]) -> bool:
     return any(counter.reads_files for counter in counters)
 
 
-def pair_key(records: Mapping[str, LayerRecord], stage: str, *, with_files: bool) -> bytes:
-    """The key of one pair. `Pairs` gives the same keys for whole columns."""
-    used = [records[name] for name in (stage, REFERENCE, TRIMAPS) if name in records]
-    parts = [pixels_key(record) for record in used]
+def pair_key(
+    records: Mapping[str, LayerRecord],
+    stage: str,
+    *,
+    readers: Mapping[str, LayerReader],
+    with_files: bool,
+) -> bytes:
+    """The key of one pair. `Pairs` gives the same keys for whole columns.
+
+    `with_files` is for counters that read the files again, and so depend on their bytes and on
+    their sources' options.
+    """
+    used = [name for name in (stage, REFERENCE, TRIMAPS) if name in records]
+    parts = [pixels_key(records[name]) for name in used]
     if with_files:
-        parts += [record.source_sha256 or bytes(_SHA256_BYTES) for record in used]
+        parts += [records[name].source_sha256 or bytes(_SHA256_BYTES) for name in used]
+        parts += [readers[name].options_key for name in used]
     return digest(b"".join(parts))
 
 
@@ -106,6 +117,9 @@ def _digests(used: list[SourceLayers], cases: Array, with_files: bool) -> Array:
     parts = [layers.pixels_keys[cases] for layers in used]
     if with_files:
         parts += [layers.column.source_sha256[cases] for layers in used]
+        parts += [
+            digest_column([layers.reader.options_key] * len(cases), KEY_BYTES) for layers in used
+        ]
     joined = np.hstack(parts)
     contents = joined.view(f"V{joined.shape[1]}").ravel().tolist()
     return digest_column(map(digest, contents), KEY_BYTES)

@@ -73,7 +73,7 @@ class LayerReader:
         }
 
     @cached_property
-    def _options_key(self) -> bytes:
+    def options_key(self) -> bytes:
         return cache_key(self.options)
 
     def current_key(self, locator: Locator, reference_size: Size | None) -> bytes | None:
@@ -100,7 +100,7 @@ class LayerReader:
             if self.name == PHOTOS:
                 return Layer(_photo_record(data, source_sha256), key=key)
             content = self._key(_unlabelled(locator), source_sha256, reference_size)
-            content_key = self._options_key + content
+            content_key = self.options_key + content
             if seen and content_key in seen:
                 return replace(seen[content_key], key=key)
             reading = self._interpret(data, locator, reference_size)
