@@ -30,9 +30,13 @@ def take(rows: Rows, chosen: Array) -> Rows:
 
 
 def _nested_indices(lengths: Array, chosen: Array) -> Array:
-    old_ends = np.cumsum(lengths)[chosen]
-    new_ends = np.cumsum(lengths[chosen])
-    shifts = np.repeat(old_ends - new_ends, lengths[chosen])
+    starts = np.cumsum(lengths) - lengths
+    return ranges(starts[chosen], lengths[chosen])
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The indices of several ranges, one after another."""
+    shifts = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
     return shifts + np.arange(len(shifts))
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from segviewer.cache.columns import ranges
 from segviewer.pixels import Array
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -12,9 +13,8 @@ class KeyIndex:
 
     def __init__(self, keys: Array) -> None:
         self._words = _words(keys)
-        hashes = _hashes(self._words)
-        self._order = np.argsort(hashes)
-        self._hashes = hashes[self._order]
+        self._order, self._hashes, self._starts = _sorted_hashes(self._words)
+        self._counts = np.diff(self._starts, append=len(self._order))
 
     def __len__(self) -> int:
         return len(self._order)
@@ -24,16 +24,32 @@ class KeyIndex:
 
         Returns the positions in the index, and for each of them the row of `keys`.
         """
+        if not len(self):
+            return self._order, self._order
         words = _words(keys)
-        hashes, rows = np.unique(_hashes(words), return_index=True)
-        starts = np.searchsorted(self._hashes, hashes, side="left")
-        counts = np.searchsorted(self._hashes, hashes, side="right") - starts
-        steps = np.repeat(starts + counts - np.cumsum(counts), counts)
-        positions = self._order[steps + np.arange(len(steps))]
-        rows = np.repeat(rows, counts)
+        order, hashes, starts = _sorted_hashes(words)
+        slots = np.searchsorted(self._hashes, hashes).clip(max=len(self._hashes) - 1)
+        is_hit = self._hashes[slots] == hashes
+        slots = slots[is_hit]
+        counts = self._counts[slots]
+        positions = self._order[ranges(self._starts[slots], counts)]
+        rows = order[starts[is_hit]].repeat(counts)
         # The hashes only propose pairs. The keys themselves decide.
-        is_equal = (self._words[positions] == words[rows]).all(axis=1)
+        differences = self._words.take(positions, axis=0) != words.take(rows, axis=0)
+        if not differences.any():
+            return positions, rows
+        is_equal = ~differences.any(axis=1)
         return positions[is_equal], rows[is_equal]
+
+
+def _sorted_hashes(words: Array) -> tuple[Array, Array, Array]:
+    """The order that sorts rows by hash, the distinct hashes, and where each starts in it."""
+    hashes = _hashes(words)
+    order = np.argsort(hashes)
+    hashes = hashes[order]
+    is_first = np.ones(len(hashes), np.bool_)
+    is_first[1:] = hashes[1:] != hashes[:-1]
+    return order, hashes[is_first], np.flatnonzero(is_first)
 
 
 def _words(keys: Array) -> Array:
