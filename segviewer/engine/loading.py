@@ -14,7 +14,7 @@ from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.pixels import Array
 from segviewer.pixels.codec import read_only
-from segviewer.pixels.decode import decode_photo, read_photo_header
+from segviewer.pixels.photos import decode_photo, read_photo_header
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 
@@ -22,6 +22,8 @@ _CHANGED = ("It changed after it was scored.", "Reload the corpus.")
 
 
 class CaseLoader:
+    """Loads single cases of a corpus from any store. Any thread may use it."""
+
     def __init__(self, corpus: Corpus, cache: Cache | None) -> None:
         self._corpus = corpus
         self._cache = cache
@@ -30,22 +32,20 @@ class CaseLoader:
     def load(
         self, case_id: str, stages: Collection[str], results: Results | None, *, photo: bool = True
     ) -> CasePixels:
-        """Given `results`, a layer that no longer matches its score is withheld, as a problem."""
+        """Loads the named stages, the reference and the trimap; and the photo, unless told not to.
+
+        Given `results`, a layer that no longer matches its score is withheld, as a problem.
+        """
         case = self._corpus.case(case_id)
-        wanted = [n for n in self._worker.readers if n in stages or n in RESERVED_NAMES]
-        records: dict[str, LayerRecord] = {}
-        arrays: dict[str, Array] = {}
-        for name in wanted:
-            layer = None if name == PHOTOS else self._layer(case, name, records, results)
-            if layer:
-                records[name] = layer.record
-                if layer.pixels is not None:
-                    arrays[name] = layer.pixels
+        sources = [name for name in self._worker.readers if name in (*stages, *RESERVED_NAMES)]
+        records, layers = self._layers(case, sources, results)
         photo_bytes = b""
         if photo and PHOTOS in case.locators:
             photo_bytes, records[PHOTOS] = _read_photo(case.locators[PHOTOS])
+
         fit = fit_case(self._corpus, case, records)
-        problems = [problem for problem in fit.problems if problem.source in wanted]
+        owners = {*sources, self._corpus.reference_stage}
+        problems = [problem for problem in fit.problems if problem.source in owners]
         rgb = None
         if PHOTOS in fit.usable:
             try:
@@ -53,16 +53,32 @@ class CaseLoader:
             except InputError as error:
                 label = case.locators[PHOTOS].label
                 problems.append(Problem(case_id, PHOTOS, label, error.cause, error.remedy))
-        usable = [name for name in fit.usable if name in arrays]
+
+        usable = [name for name in fit.usable if name in layers]
+        width, height = fit.size
         return CasePixels(
-            case_id,
-            *fit.size,
-            rgb,
-            {name: arrays[name] for name in usable},
-            {name: records[name].pixels_sha256.hex() for name in usable},
-            tuple(problems),
-            fit.orientation,
+            case_id=case_id,
+            width=width,
+            height=height,
+            photo=rgb,
+            layers={name: layers[name] for name in usable},
+            hashes={name: records[name].pixels_sha256.hex() for name in usable},
+            problems=tuple(problems),
+            orientation=fit.orientation,
         )
+
+    def _layers(
+        self, case: Case, sources: list[str], results: Results | None
+    ) -> tuple[dict[str, LayerRecord], dict[str, Array]]:
+        """The record of every layer that the case has, and the pixels of those that were read."""
+        records: dict[str, LayerRecord] = {}
+        pixels: dict[str, Array] = {}
+        for name in sources:
+            if name != PHOTOS and (layer := self._layer(case, name, records, results)):
+                records[name] = layer.record
+                if layer.pixels is not None:
+                    pixels[name] = layer.pixels
+        return records, pixels
 
     def _layer(
         self, case: Case, name: str, records: dict[str, LayerRecord], results: Results | None
@@ -75,7 +91,7 @@ class CaseLoader:
         layer = self._worker.read_layer(case, name, reference_size(records))
         if layer is None or layer.record.error or scored is None:
             return layer
-        if layer.record.pixels_sha256 != scored.pixels_sha256:
+        if (layer.record.pixels_sha256, layer.record.size) != (scored.pixels_sha256, scored.size):
             return Layer(LayerRecord(error=_CHANGED))
         if cache:
             cache.pixels.put(pixels_key(scored), kind.pack(layer.pixels, layer.bits))
