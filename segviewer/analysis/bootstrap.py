@@ -1,10 +1,16 @@
-"""Seeded 95% intervals of mean changes, resampling photos rather than cases."""
+"""Seeded 95% intervals, which resample groups of cases: photos, sequences or patients.
+
+A resample is a weight for each group: how often it was drawn. Every figure sees the same weights,
+so the resampled values of two stages are paired.
+"""
 
 import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from segviewer.metrics.rounding import nine_digits
+from segviewer.model.aggregate import Resampler, Sums, Term, Weighted
 from segviewer.pixels import Array
 
 RESAMPLES = 2000
@@ -12,41 +18,98 @@ SEED = 0
 _DRAWS_AT_ONCE = 1 << 20
 
 Interval = tuple[float, float] | tuple[None, None]
+NO_INTERVAL: Interval = (None, None)
 
 
-def intervals(deltas: Array, groups: Array) -> list[Interval]:
-    """One interval for each column of `deltas`, which is NaN where a case has no change."""
-    _, group_of = np.unique(groups, return_inverse=True)
-    photos, columns = int(group_of.max(initial=-1)) + 1, deltas.shape[1]
-    if photos < 2:
-        return [(None, None)] * columns
-    sums = np.column_stack([np.bincount(group_of, each) for each in np.nan_to_num(deltas).T])
-    cases = np.column_stack([np.bincount(group_of, each) for each in ~np.isnan(deltas).T])
-    # Whole numbers below 2**53 add exactly in any order, so every BLAS gives the same bits.
-    scale = np.array([2.0 ** (52 - math.frexp(top * photos)[1]) for top in abs(sums).max(axis=0)])
-    totals = _resampled_totals(np.hstack([np.rint(sums * scale), cases]))
-    found: list[Interval] = []
-    for column in range(columns):
-        drawn = totals[totals[:, columns + column] > 0]
-        means = np.sort(drawn[:, column] / scale[column] / drawn[:, columns + column])
-        if np.count_nonzero(cases[:, column]) < 2:
-            found.append((None, None))
-        else:
-            tail = len(means) // 40
-            found.append((nine_digits(means[tail]) + 0.0, nine_digits(means[-1 - tail]) + 0.0))
-    return found
+def interval(resampled: Array) -> Interval:
+    """The middle 95% of the resampled values that are not NaN."""
+    values = np.sort(resampled[~np.isnan(resampled)])
+    if not len(values):
+        return NO_INTERVAL
+    tail = len(values) // 40
+    return nine_digits(values[tail]) + 0.0, nine_digits(values[-1 - tail]) + 0.0
 
 
-def _resampled_totals(per_photo: Array) -> Array:
-    photos = len(per_photo)
+def resample(resamplers: Sequence[Resampler], groups: Array, drawn: Array) -> list[Array]:
+    """Each figure's value in every resample; all NaN for one that rests on a single group.
+
+    `groups` numbers the group of every case, and `drawn` marks the cases that take part.
+    """
+    values = [np.full(RESAMPLES, np.nan) for _ in resamplers]
+    group_of = np.zeros(len(groups), np.int64)
+    group_of[drawn] = np.unique(groups[drawn], return_inverse=True)[1]
+    usable = {at: each for at, each in enumerate(resamplers) if _spans_groups(each, group_of)}
+    if not usable:
+        return values
+    sums = {at: each for at, each in usable.items() if isinstance(each, Sums)}
+    weighted = {at: each for at, each in usable.items() if isinstance(each, Weighted)}
+    table = _GroupSums([term for each in sums.values() for term in each.terms], group_of)
+    totals = np.empty((RESAMPLES, table.width))
+    widest = max([table.groups, *(len(each.cases) for each in weighted.values())])
+    for rows, weights in _weights(table.groups, rows_at_once=max(1, _DRAWS_AT_ONCE // widest)):
+        totals[rows] = table.totals(weights)
+        for at, figure in weighted.items():
+            values[at][rows] = figure.formula(weights[:, group_of[figure.cases]])
+    for at, summed in sums.items():
+        values[at] = summed.formula(totals[:, table.columns(summed.terms)])
+    return values
+
+
+def _spans_groups(resampler: Resampler, group_of: Array) -> bool:
+    if isinstance(resampler, Weighted):
+        parts = [resampler.cases]
+    else:
+        parts = [term.cases for term in resampler.terms]
+    seen: set[int] = set()
+    for cases in parts:
+        if len(cases):
+            seen.update((int(group_of[cases].min()), int(group_of[cases].max())))
+        if len(seen) > 1:
+            return True
+    return False
+
+
+class _GroupSums:
+    """Each term summed within each group. Equal terms, such as numbers of cases, share a column."""
+
+    def __init__(self, terms: Sequence[Term], group_of: Array) -> None:
+        self.groups = int(group_of.max()) + 1
+        distinct: dict[bytes, int] = {}
+        self._column_of: dict[int, int] = {}
+        for term in terms:
+            if id(term) not in self._column_of:
+                sums = np.bincount(group_of[term.cases], term.values, minlength=self.groups)
+                content = sums.astype(np.float64).tobytes()
+                self._column_of[id(term)] = distinct.setdefault(content, len(distinct))
+        self.width = len(distinct)
+        self._scale = np.empty(self.width)
+        self._scaled = np.empty((self.width, self.groups))
+        while distinct:
+            content, column = distinct.popitem()
+            floats = np.frombuffer(content)
+            # Whole numbers below 2**53 add exactly in any order, so every BLAS gives the same bits.
+            self._scale[column] = 2.0 ** (52 - math.frexp(abs(floats).max() * self.groups)[1])
+            self._scaled[column] = np.rint(floats * self._scale[column])
+
+    def columns(self, terms: Sequence[Term]) -> list[int]:
+        return [self._column_of[id(term)] for term in terms]
+
+    def totals(self, weights: Array) -> Array:
+        totals: Array = weights @ self._scaled.T / self._scale
+        return totals
+
+
+def _weights(groups: int, *, rows_at_once: int) -> Iterator[tuple[slice, Array]]:
+    """Blocks of resamples, with a row for each that says how often every group was drawn."""
     # Only the raw stream is promised to stay the same across NumPy versions.
     generator = np.random.PCG64(SEED)
-    step = max(1, _DRAWS_AT_ONCE // photos)
-    totals = []
-    for start in range(0, RESAMPLES, step):
-        rows = min(step, RESAMPLES - start)
-        raw: Array = generator.random_raw((rows, photos))
-        picks = ((raw >> 32) * photos >> 32).view(np.int64) + np.arange(rows)[:, None] * photos
-        times_drawn = np.bincount(picks.ravel(), minlength=rows * photos).reshape(rows, photos)
-        totals.append(times_drawn.astype(np.float64) @ per_photo)
-    return np.vstack(totals)
+    for start in range(0, RESAMPLES, rows_at_once):
+        rows = min(rows_at_once, RESAMPLES - start)
+        weights = np.empty((rows, groups))
+        for row in weights:
+            raw: Array = generator.random_raw(groups)
+            raw >>= 32
+            raw *= groups
+            raw >>= 32
+            row[:] = np.bincount(raw.view(np.int64), minlength=groups)
+        yield slice(start, start + rows), weights

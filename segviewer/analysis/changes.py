@@ -1,10 +1,16 @@
 """Paired changes between two stages."""
 
-import numpy as np
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from segviewer.analysis.bootstrap import Interval, intervals
+import numpy as np
+from msgspec.structs import replace
+
+from segviewer.analysis.bootstrap import interval, resample
+from segviewer.analysis.estimates import difference, estimates, scored_in_all
 from segviewer.analysis.means import mean
-from segviewer.model.comparison import Change, Comparison
+from segviewer.model.aggregate import Aggregate, Estimate, Resampler, Sums, mean_terms, ratio
+from segviewer.model.comparison import Change, Comparison, Interventions
 from segviewer.model.metric import TIE, Metric
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
@@ -22,43 +28,123 @@ def gains(results: Results, pair: Pair, metric_id: str) -> Array:
 
 
 def compare(
-    results: Results, pair: Pair, chosen: Array | None = None, *, with_intervals: bool = True
+    results: Results,
+    pair: Pair,
+    chosen: Array | None = None,
+    *,
+    with_intervals: bool = True,
+    with_aggregates: bool = True,
 ) -> Comparison:
+    """Compares the chosen cases that both stages have scored; by default, all but the held out."""
     chosen = results.headline if chosen is None else chosen
-    paired = chosen & results.stage(pair[0]).scored & results.stage(pair[1]).scored
-    before, after = (
-        np.column_stack([results.column(stage, metric.id)[paired] for metric in results.metrics])
-        for stage in pair
-    )
-    bounds: list[Interval] = [(None, None)] * len(results.metrics)
+    paired = chosen & scored_in_all(results, pair)
+    aggregates = results.aggregates if with_aggregates else ()
+    estimated = estimates(results, aggregates, pair, chosen)
+    changes = [_mean_change(results, pair, metric, paired) for metric in results.metrics]
+    for aggregate, (before, after) in zip(aggregates, estimated, strict=True):
+        changes.append(_aggregate_change(results, pair, aggregate, paired, before, after))
     if with_intervals:
-        bounds = intervals(after - before, results.photo_groups[paired])
+        resampled = _resampled_changes(results, pair, paired, estimated)
+        for at, (low, high) in enumerate(map(interval, resampled)):
+            changes[at] = replace(changes[at], ci_low=low, ci_high=high)
     return Comparison(
-        *pair,
-        cases=len(before),
-        cases_total=int(np.count_nonzero(chosen)),
-        changed=int(np.count_nonzero(results.changed(*pair) & paired)),
-        changes=tuple(
-            _change(metric, before[:, at], after[:, at], bounds[at])
-            for at, metric in enumerate(results.metrics)
-        ),
+        from_stage=pair[0],
+        to_stage=pair[1],
+        cases=_count(paired),
+        cases_total=_count(chosen),
+        changed=_count(results.changed(*pair) & paired),
+        changes=tuple(changes[: len(results.metrics)]),
+        aggregates=tuple(changes[len(results.metrics) :]),
     )
 
 
-def _change(metric: Metric, before: Array, after: Array, interval: Interval) -> Change:
-    defined = ~np.isnan(after - before)
-    before, after = before[defined], after[defined]
-    gain, delta = (after - before) * metric.sign, mean(after - before)
-    improved, declined = int(np.count_nonzero(gain > TIE)), int(np.count_nonzero(gain < -TIE))
+def _count(marked: Array) -> int:
+    return int(np.count_nonzero(marked))
+
+
+class _Outcomes(NamedTuple):
+    improved: int
+    declined: int
+    tied: int
+
+
+def _outcomes(case_gains: Array) -> _Outcomes:
+    return _Outcomes(
+        improved=_count(case_gains > TIE),
+        declined=_count(case_gains < -TIE),
+        tied=_count(abs(case_gains) <= TIE),
+    )
+
+
+def _mean_change(results: Results, pair: Pair, metric: Metric, paired: Array) -> Change:
+    case_deltas = deltas(results, pair, metric.id)
+    defined = paired & ~np.isnan(case_deltas)
+    delta = mean(case_deltas[defined])
     return Change(
-        metric.id,
-        len(gain),
-        mean(before),
-        mean(after),
-        delta,
-        improved,
-        declined,
-        len(gain) - improved - declined,
-        delta is not None and delta * metric.sign < -TIE,
-        *interval,
+        metric=metric.id,
+        cases=_count(defined),
+        before=mean(results.column(pair[0], metric.id)[defined]),
+        after=mean(results.column(pair[1], metric.id)[defined]),
+        delta=delta,
+        worse=delta is not None and delta * metric.sign < -TIE,
+        **_outcomes(case_deltas[defined] * metric.sign)._asdict(),
+    )
+
+
+def _aggregate_change(
+    results: Results,
+    pair: Pair,
+    aggregate: Aggregate,
+    paired: Array,
+    before: Estimate,
+    after: Estimate,
+) -> Change:
+    case_gains = np.zeros(0)
+    if before.outcomes is not None and after.outcomes is not None:
+        case_gains = (after.outcomes - before.outcomes) * aggregate.sign
+    elif aggregate.case_metric:
+        case_gains = gains(results, pair, aggregate.case_metric)[paired]
+    delta = difference(before.value, after.value)
+    return Change(
+        metric=aggregate.id,
+        cases=_count(paired) if after.covered is None else after.covered,
+        before=before.value,
+        after=after.value,
+        delta=delta,
+        worse=delta is not None and delta * aggregate.sign < -TIE,
+        **_outcomes(case_gains)._asdict(),
+    )
+
+
+def _resampled_changes(
+    results: Results, pair: Pair, paired: Array, estimated: Sequence[Sequence[Estimate]]
+) -> list[Array]:
+    """The change of every metric's mean, then of every aggregate, in each resample."""
+    resamplers: list[Resampler] = []
+    for metric in results.metrics:
+        case_deltas = deltas(results, pair, metric.id)
+        cases = np.flatnonzero(paired & ~np.isnan(case_deltas))
+        resamplers.append(Sums(mean_terms(cases, case_deltas[cases]), ratio))
+    for sides in estimated:
+        # A sum of no terms rests on no group, so it gets no interval.
+        resamplers += [side.resampler() if side.resampler else Sums([], ratio) for side in sides]
+    values = resample(resamplers, results.groups, paired)
+    means, rest = values[: len(results.metrics)], values[len(results.metrics) :]
+    return means + [after - before for before, after in zip(rest[::2], rest[1::2], strict=True)]
+
+
+def interventions(results: Results, pair: Pair, metric_id: str, chosen: Array) -> Interventions:
+    """Counts the cases whose pixels the later stage changed, and whether that helped."""
+    paired = chosen & scored_in_all(results, pair)
+    touched = paired & results.changed(*pair)
+    outcomes = _outcomes(gains(results, pair, metric_id)[touched])
+    return Interventions(
+        from_stage=pair[0],
+        to_stage=pair[1],
+        cases=_count(paired),
+        touched=_count(touched),
+        touched_share=_count(touched) / _count(paired) if paired.any() else None,
+        helpful=outcomes.improved,
+        harmful=outcomes.declined,
+        harmful_share=outcomes.declined / _count(touched) if touched.any() else None,
     )

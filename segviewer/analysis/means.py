@@ -1,12 +1,12 @@
-"""Means and pooled figures of one stage, for the whole picture and by class."""
+"""Means and aggregates of one stage, for the whole picture and by class."""
 
 import math
 
 import numpy as np
 
-from segviewer.analysis.command_figures import command_figures
+from segviewer.analysis.estimates import estimates
 from segviewer.model.comparison import ClassFigures, StageMeans
-from segviewer.model.metric import POOLED, Measurement
+from segviewer.model.metric import Measurement
 from segviewer.model.results import Results
 from segviewer.pixels import Array
 
@@ -24,13 +24,12 @@ def stage_means(results: Results, stage: str, chosen: Array | None = None) -> St
     cases = int(np.count_nonzero(chosen & scores.scored))
     columns = {metric.id: scores.whole.scores[metric.id][chosen] for metric in results.metrics}
     values = {metric_id: mean(column) for metric_id, column in columns.items()}
-    pooled = scores.pooled(chosen)
-    for metric in results.metrics:
-        if metric.pools:
-            values[POOLED + metric.id] = metric.formula(pooled) if cases else None
     coverage = {name: int(np.count_nonzero(~np.isnan(column))) for name, column in columns.items()}
-    for name, figure in command_figures(results, stage, chosen).items():
-        values[name], coverage[name] = figure.value, figure.covered
+    found = estimates(results, results.aggregates, [stage], chosen)
+    for aggregate, (estimate,) in zip(results.aggregates, found, strict=True):
+        values[aggregate.id] = estimate.value
+        if estimate.covered is not None:
+            coverage[aggregate.id] = estimate.covered
     return StageMeans(stage, cases, int(np.count_nonzero(chosen)), values, coverage)
 
 
@@ -40,12 +39,12 @@ def class_figures(results: Results, stage: str, chosen: Array | None = None) -> 
     figures = []
     for class_id, rows in scores.class_rows(results.headline if chosen is None else chosen).items():
         pooled = Measurement(scores.per_class.total(rows))
-        values = {
-            metric.id: metric.formula(pooled)
-            if metric.pools
-            else mean(scores.per_class.scores[metric.id][rows])
-            for metric in results.class_metrics
-        }
+        values = {}
+        for metric in results.class_metrics:
+            if metric.pools:
+                values[metric.id] = metric.formula(pooled)
+            else:
+                values[metric.id] = mean(scores.per_class.scores[metric.id][rows])
         name = results.class_name(class_id)
         figures.append(ClassFigures(stage, class_id, name, len(rows), values))
     return figures

@@ -1,11 +1,12 @@
 """Filters and orders cases, fast enough to do on every key press."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Literal
 
 import msgspec
 import numpy as np
 
+from segviewer.model.case_table import CaseTable
 from segviewer.model.metric import TIE
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
@@ -15,17 +16,26 @@ from segviewer.pixels import Array
 Column = Literal["raw", "test", "change"]
 Outcome = Literal["improved", "declined", "tied", "changed", "unchanged", "unscored"]
 SortKey = Literal["case", "raw", "test", "change", "verdict"]
+_Condition = tuple[str, dict[str, object]]
+"""A condition in words, and the fields of a query that would remove it."""
 
 
 class Range(msgspec.Struct, frozen=True):
+    """Limits on a metric's score in one stage, or on its change."""
+
     metric: str
     column: Column
     low: float | None = None
     high: float | None = None
 
+    def describe(self) -> str:
+        low = "" if self.low is None else f"{self.low:.4g} ≤ "
+        high = "" if self.high is None else f" ≤ {self.high:.4g}"
+        return f"{low}{self.metric} {self.column}{high}"
+
 
 class Query(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Every part must hold."""
+    """A filter on cases. A case must meet every condition that is set."""
 
     search: str = ""
     tags: dict[str, tuple[str, ...]] = {}
@@ -45,39 +55,45 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
         self, class_name: Callable[[int], str] = "class {}".format
     ) -> list[tuple[str, "Query"]]:
         """Each condition in words, with the query that is left without it."""
+        found = [
+            *self._tag_conditions(),
+            *self._score_conditions(),
+            *self._other_conditions(class_name),
+        ]
+        return [(words, msgspec.structs.replace(self, **cleared)) for words, cleared in found]
 
-        def without(**cleared: object) -> "Query":
-            return msgspec.structs.replace(self, **cleared)
-
-        found = [(f"search “{self.search}”", without(search=""))] if self.search else []
+    def _tag_conditions(self) -> Iterator[_Condition]:
+        if self.search:
+            yield f"search “{self.search}”", {"search": ""}
         for tag, values in self.tags.items():
             others = {name: kept for name, kept in self.tags.items() if name != tag}
             shown = " or ".join(value or NO_TAG for value in values)
-            found.append((f"{tag} = {shown}", without(tags=others)))
+            yield f"{tag} = {shown}", {"tags": others}
+
+    def _score_conditions(self) -> Iterator[_Condition]:
         if self.outcome:
             metric, outcome = self.outcome
             by_metric = outcome in ("improved", "declined", "tied")
-            found.append((f"{metric} {outcome}" if by_metric else outcome, without(outcome=None)))
-        for each in self.ranges:
-            low = "" if each.low is None else f"{each.low:.4g} ≤ "
-            high = "" if each.high is None else f" ≤ {each.high:.4g}"
-            rest = tuple(other for other in self.ranges if other != each)
-            found.append((f"{low}{each.metric} {each.column}{high}", without(ranges=rest)))
+            yield f"{metric} {outcome}" if by_metric else outcome, {"outcome": None}
+        for limits in self.ranges:
+            others = tuple(other for other in self.ranges if other != limits)
+            yield limits.describe(), {"ranges": others}
+
+    def _other_conditions(self, class_name: Callable[[int], str]) -> Iterator[_Condition]:
         if self.review:
-            found.append((f"review: {self.review.replace('_', ' ')}", without(review=None)))
+            yield f"review: {self.review.replace('_', ' ')}", {"review": None}
         if self.problems:
-            found.append(("has problems", without(problems=False)))
+            yield "has problems", {"problems": False}
         if self.headline_only:
-            found.append(("not held out", without(headline_only=False)))
+            yield "not held out", {"headline_only": False}
         if self.class_id is not None:
-            found.append((f"holds {class_name(self.class_id)}", without(class_id=None)))
+            yield f"holds {class_name(self.class_id)}", {"class_id": None}
         if self.confusion:
             stage, expected, predicted = self.confusion
             words = f"{class_name(expected)} read as {class_name(predicted)} by {stage}"
-            found.append((words, without(confusion=None)))
+            yield words, {"confusion": None}
         if self.case_ids is not None:
-            found.append((f"{len(self.case_ids)} chosen", without(case_ids=None)))
-        return found
+            yield f"{len(self.case_ids)} chosen", {"case_ids": None}
 
     def describe(self) -> str:
         return "; ".join(words for words, _ in self.conditions())
@@ -86,9 +102,7 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
 class CaseIndex:
     """What filtering needs, prepared once for a corpus. It works before scores arrive."""
 
-    def __init__(
-        self, case_ids: Sequence[str], tags: Mapping[str, Sequence[str]], results: Results | None
-    ) -> None:
+    def __init__(self, case_ids: Sequence[str], tags: CaseTable, results: Results | None) -> None:
         self.case_ids = case_ids
         self.results = results
         self.index_of = {case_id: index for index, case_id in enumerate(case_ids)}
@@ -108,13 +122,13 @@ class CaseIndex:
         if results is None or not all(stage in results.stages for stage in pair):
             return np.full(len(self.case_ids), np.nan)
         of_class = results.class_metric(metric_id) if class_id is not None else None
-        before, after = (
-            results.class_column(stage, of_class.id, class_id)
-            if of_class and class_id is not None
-            else results.column(stage, metric_id)
-            for stage in pair
-        )
-        return before if column == "raw" else after if column == "test" else after - before
+        if of_class and class_id is not None:
+            before, after = (results.class_column(stage, of_class.id, class_id) for stage in pair)
+        else:
+            before, after = (results.column(stage, metric_id) for stage in pair)
+        if column == "change":
+            return after - before
+        return before if column == "raw" else after
 
     def matching(
         self,
@@ -131,18 +145,16 @@ class CaseIndex:
         for word in query.search.casefold().split():
             chosen &= np.array([word in text for text in self.prepare_search()], np.bool_)
         for tag, wanted in query.tags.items():
-            chosen &= np.array([v in wanted for v in self._tags.get(tag, self.case_ids)], np.bool_)
+            chosen &= tag in self._tags and self._tags[tag].matching(wanted)
         if query.review == "unreviewed":
             chosen &= ~self.marked(review_states.get("reviewed", ()))
         elif query.review:
             chosen &= self.marked(review_states.get(query.review, ()))
         if query.case_ids is not None:
             chosen &= self.marked(query.case_ids)
-        return (
-            chosen & self._by_scores(query, pair, self.results, class_id)
-            if self.results
-            else chosen
-        )
+        if self.results:
+            chosen &= self._by_scores(query, pair, self.results, class_id)
+        return chosen
 
     def _by_scores(self, query: Query, pair: Pair, results: Results, class_id: int | None) -> Array:
         chosen = self._with_problems.copy() if query.problems else np.ones(len(results), np.bool_)

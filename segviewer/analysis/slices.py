@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from segviewer.analysis.changes import compare
 from segviewer.analysis.means import stage_means
-from segviewer.model.case import MOST_TAG_VALUES, PHOTO_TAGS
-from segviewer.model.commands import COMMAND_TAG, COMMANDS_TASK, PAIR_TAG
+from segviewer.model.case import MOST_TAG_VALUES
+from segviewer.model.case_table import MOST_LONE_VALUES
 from segviewer.model.comparison import Slice
 from segviewer.model.results import SPLIT_TAG, Results, unknown_name
 from segviewer.model.review import Pair
-from segviewer.model.text import natural_key
 from segviewer.pixels import Array
-
-_MOST_LONE_VALUES = 12
 
 
 def resolve_tag(tag: str, known: Sequence[str]) -> str:
@@ -26,31 +21,28 @@ def resolve_tag(tag: str, known: Sequence[str]) -> str:
 
 
 def groups(results: Results, tag: str, within: Array) -> Iterator[tuple[str, Array]]:
-    """Each value of a tag, with the cases among `within` that have it."""
-    values = results.tags[resolve_tag(tag, list(results.tags))]
-    numbers: dict[str, int] = {}
-    codes = np.array([numbers.setdefault(value, len(numbers)) for value in values], np.int64)
-    for value in sorted(numbers, key=natural_key):
-        chosen = (codes == numbers[value]) & within
-        if chosen.any():
-            yield value, chosen
+    """Each value of a tag, or each third of a quantity, with its cases among `within`."""
+    tag = resolve_tag(tag, list(results.tags))
+    if tag in results.held_out:
+        # Values are held out by name, so they must stay apart even if they are numbers.
+        return results.tags[tag].categories.groups(within)
+    return results.tags.slices(tag).groups(within)
 
 
 def grouping_tags(results: Results) -> list[str]:
     """The tags that sort cases into groups, as credits and one-per-case ids do not."""
-    free_text = (COMMAND_TAG, PAIR_TAG) if results.task.startswith(COMMANDS_TASK) else ()
-    return [
-        tag
-        for tag, values in sorted(results.tags.items())
-        if tag not in (*PHOTO_TAGS, *free_text)
-        and any(values)
-        and (tag == SPLIT_TAG or tag in results.held_out or _forms_groups(values))
-    ]
+    return [tag for tag in sorted(results.tags) if _forms_groups(results, tag)]
 
 
-def _forms_groups(values: Sequence[str]) -> bool:
-    distinct = len(set(values))
-    return distinct <= (MOST_TAG_VALUES if distinct < len(values) else _MOST_LONE_VALUES)
+def _forms_groups(results: Results, tag: str) -> bool:
+    if tag in results.tags.identifiers:
+        return False
+    names = results.tags.slices(tag).names
+    if not any(names):
+        return False
+    if tag == SPLIT_TAG or tag in results.held_out:
+        return True
+    return len(names) <= (MOST_TAG_VALUES if len(names) < len(results) else MOST_LONE_VALUES)
 
 
 def slices(
@@ -61,14 +53,16 @@ def slices(
     reasons = results.held_out.get(tag, {})
     within = results.headline
     if reasons:
-        within = within | np.array([value in reasons for value in results.tags[tag]], np.bool_)
+        within = within | results.tags[tag].categories.among(reasons)
     return [
         Slice(
-            tag,
-            value,
-            reasons.get(value),
-            tuple(stage_means(results, stage, chosen) for stage in results.stages),
-            tuple(compare(results, pair, chosen, with_intervals=with_intervals) for pair in pairs),
+            tag=tag,
+            value=value,
+            held_out=reasons.get(value),
+            stages=tuple(stage_means(results, stage, chosen) for stage in results.stages),
+            comparisons=tuple(
+                compare(results, pair, chosen, with_intervals=with_intervals) for pair in pairs
+            ),
         )
         for value, chosen in groups(results, tag, within)
     ]

@@ -8,22 +8,28 @@ from msgspec.structs import replace
 
 from segviewer.analysis import wording
 from segviewer.analysis.agreement import Agreement
+from segviewer.analysis.estimates import difference
 from segviewer.analysis.means import paired_class_figures
 from segviewer.analysis.query import Outcome, Query
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.comparison import Change, ClassFigures, Comparison, Slice, StageMeans
 from segviewer.model.gate import BY_CLASS, GateCheck, GateResult
 from segviewer.model.metric import POOLED, SHARE, TIE, Metric
+from segviewer.model.pooling import POOLED_FAMILY
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.model.text import NO_TAG, NO_VALUE, change_text, score_text
 
 Tone = Literal["", "good", "bad", "unsure"]
 VERDICT_TONES: dict[str, Tone] = {"PASS": "good", "FAIL": "bad", "INCOMPLETE": "unsure"}
+HELD_OUT_NOTE = " Held-out cases are not included."
 _MOST_CHECKS = 6
 
 
 @dataclass(frozen=True)
 class Cell:
+    """One cell of a table. In the window, a cell with a query is a link."""
+
     text: str
     tone: Tone = ""
     query: Query | None = None
@@ -33,6 +39,8 @@ class Cell:
 
 @dataclass(frozen=True)
 class Table:
+    """A table of text, with a sentence above it (`lead`) and one below it (`note`)."""
+
     title: str
     header: list[str]
     rows: list[list[Cell]]
@@ -42,20 +50,33 @@ class Table:
     """How many columns, from the left, hold words rather than numbers."""
 
 
-def metric_heading(metric: Metric) -> str:
+def metric_heading(metric: Metric | Aggregate) -> str:
     unit = "" if metric.unit == SHARE else f" ({metric.unit})"
     return f"{metric.label}{unit} {'↑' if metric.higher_is_better else '↓'}"
 
 
-def _headline(results: Results) -> Query:
+def headline_query(results: Results) -> Query:
+    """Finds the cases that are not held out."""
     return Query(headline_only=not results.headline.all())
 
 
-def _coverage(means: StageMeans, scope: Query) -> Cell:
-    text = f"{means.cases:,} of {means.cases_total:,}"
-    if means.cases == means.cases_total:
+def coverage_cell(stage: str, *, cases: int, total: int, scope: Query) -> Cell:
+    """Says how many cases a stage has scored, and leads to the others."""
+    text = f"{cases:,} of {total:,}"
+    if cases == total:
         return Cell(text)
-    return Cell(text, "unsure", replace(scope, outcome=("", "unscored")), (means.stage,) * 2)
+    return Cell(text, "unsure", replace(scope, outcome=("", "unscored")), (stage, stage))
+
+
+def _coverage(means: StageMeans, scope: Query) -> Cell:
+    return coverage_cell(means.stage, cases=means.cases, total=means.cases_total, scope=scope)
+
+
+def gain_cell(text: str, *, gain: float) -> Cell:
+    """A loss is marked in words too, since colour alone does not reach every reader."""
+    if abs(gain) <= TIE:
+        return Cell(text)
+    return Cell(text, "good") if gain > 0 else Cell(f"{text} (worse)", "bad")
 
 
 def _mean_cell(means: StageMeans, metric: Metric) -> Cell:
@@ -64,36 +85,37 @@ def _mean_cell(means: StageMeans, metric: Metric) -> Cell:
 
 
 def means_tables(results: Results, stages: Sequence[StageMeans]) -> list[Table]:
-    scope, pooled = _headline(results), [metric for metric in results.metrics if metric.pools]
-    held_out = " Held-out cases are not included." if scope.headline_only else ""
-    means = Table(
-        "Means over cases",
-        ["Stage", "Cases", *map(metric_heading, results.metrics)],
-        [
-            [
-                Cell(each.stage),
-                _coverage(each, scope),
-                *(_mean_cell(each, m) for m in results.metrics),
-            ]
-            for each in stages
-        ],
+    """The mean of each metric; then, if any metric pools, the pooled figures."""
+    scope = headline_query(results)
+    held_out = HELD_OUT_NOTE if scope.headline_only else ""
+    pooled = [metric for metric in results.metrics if metric.pools]
+    mean_rows, pooled_rows = [], []
+    for means in stages:
+        start = [Cell(means.stage), _coverage(means, scope)]
+        mean_rows.append(start + [_mean_cell(means, metric) for metric in results.metrics])
+        totals = [Cell(score_text(means[POOLED + metric.id], metric.unit)) for metric in pooled]
+        pooled_rows.append(start + totals)
+    means_table = Table(
+        title="Means over cases",
+        header=["Stage", "Cases", *map(metric_heading, results.metrics)],
+        rows=mean_rows,
         note=f"Every case weighs the same. ↑ higher is better, ↓ lower is better.{held_out}",
     )
-    totals = Table(
-        "Pooled over pixels",
-        ["Stage", "Cases", *map(metric_heading, pooled)],
-        [
-            [Cell(each.stage), _coverage(each, scope)]
-            + [Cell(score_text(each[POOLED + metric.id], metric.unit)) for metric in pooled]
-            for each in stages
-        ],
+    if not pooled:
+        return [means_table]
+    pooled_table = Table(
+        title=POOLED_FAMILY.title,
+        header=["Stage", "Cases", *map(metric_heading, pooled)],
+        rows=pooled_rows,
         note=f"From counts summed over the cases, so large cases weigh more.{held_out}",
     )
-    return [means, totals] if pooled else [means]
+    return [means_table, pooled_table]
 
 
 def change_tone(change: Change) -> Tone:
-    return "bad" if change.worse else "good" if abs(change.delta or 0) > TIE else ""
+    if change.worse:
+        return "bad"
+    return "good" if abs(change.delta or 0) > TIE else ""
 
 
 def _outcome_cells(change: Change, scope: Query, pair: Pair) -> list[Cell]:
@@ -113,23 +135,35 @@ def comparison_table(results: Results, comparison: Comparison) -> Table:
     metrics = {metric.id: metric for metric in results.metrics}
     rows = []
     for change in comparison.changes:
-        metric = metrics[change.metric]
-        rows.append(
-            [
-                Cell(metric_heading(metric)),
-                Cell(score_text(change.before, metric.unit)),
-                Cell(score_text(change.after, metric.unit)),
-                Cell(wording.change_words(change, metric.unit), change_tone(change)),
-                Cell(wording.interval_words(change, metric.unit)),
-                *_outcome_cells(change, _headline(results), pair),
-            ]
-        )
+        cells = _change_cells(metrics[change.metric], change)
+        rows.append(cells + _outcome_cells(change, headline_query(results), pair))
     return Table(
         " → ".join(pair),
         ["Mean", *pair, "Change", "95% interval", "Improved", "Declined", "Tied"],
         rows,
         lead=wording.comparison_words(results, comparison),
     )
+
+
+def aggregate_change_tables(results: Results, comparison: Comparison) -> list[Table]:
+    """The paired changes of the figures that are not means: one table, or none."""
+    if not comparison.aggregates:
+        return []
+    pair = comparison.from_stage, comparison.to_stage
+    aggregates = {aggregate.id: aggregate for aggregate in results.aggregates}
+    rows = [_change_cells(aggregates[change.metric], change) for change in comparison.aggregates]
+    title = f"{' → '.join(pair)}: figures of the whole corpus"
+    return [Table(title, ["Figure", *pair, "Change", "95% interval"], rows)]
+
+
+def _change_cells(figure: Metric | Aggregate, change: Change) -> list[Cell]:
+    return [
+        Cell(metric_heading(figure)),
+        Cell(score_text(change.before, figure.unit)),
+        Cell(score_text(change.after, figure.unit)),
+        Cell(wording.change_words(change, figure.unit), change_tone(change)),
+        Cell(wording.interval_words(change, figure.unit)),
+    ]
 
 
 def slice_tables(results: Results, slices: Sequence[Slice]) -> list[Table]:
@@ -151,7 +185,7 @@ def _tags_of(slices: Sequence[Slice]) -> str:
 
 
 def _slice_scope(results: Results, each: Slice) -> Query:
-    scope = _headline(results) if each.held_out is None else Query()
+    scope = headline_query(results) if each.held_out is None else Query()
     return replace(scope, tags={each.tag: (each.value,)})
 
 
@@ -191,7 +225,7 @@ def _slice_changes(results: Results, slices: list[Slice], at: int, title: str) -
 def class_table(results: Results, figures: Sequence[ClassFigures]) -> Table:
     rows = [
         [
-            Cell(each.name, query=replace(_headline(results), class_id=each.class_id)),
+            Cell(each.name, query=replace(headline_query(results), class_id=each.class_id)),
             Cell(each.stage),
             Cell(f"{each.cases:,}"),
             *(Cell(score_text(each.values[metric.id])) for metric in results.class_metrics),
@@ -207,15 +241,14 @@ def class_change_table(results: Results, pair: Pair) -> Table:
     """Worst first, so that a collapsed class cannot hide."""
     rows = []
     for class_id, *sides in paired_class_figures(results, *pair):
-        scope = replace(_headline(results), class_id=class_id)
+        scope = replace(headline_query(results), class_id=class_id)
         row, gains = [Cell(results.class_name(class_id), "", scope, pair)], []
         for metric in results.class_metrics:
             before, after = (each.values[metric.id] if each else None for each in sides)
-            gain = None if before is None or after is None else after - before
-            tone: Tone = "" if abs(gain or 0) <= TIE else "good" if (gain or 0) > 0 else "bad"
-            words = change_text(gain) + (" (worse)" if tone == "bad" else "")
-            row += [Cell(score_text(before)), Cell(score_text(after)), Cell(words, tone)]
-            gains.append(gain or 0)
+            delta = difference(before, after)
+            gains.append((delta or 0) * metric.sign)
+            row += [Cell(score_text(before, metric.unit)), Cell(score_text(after, metric.unit))]
+            row.append(gain_cell(change_text(delta, metric.unit), gain=gains[-1]))
         rows.append((gains[0], class_id, row))
     header = ["Class"]
     for metric in results.class_metrics:
@@ -240,7 +273,7 @@ def gate_table(results: Results, outcomes: Sequence[GateResult], note: str = "")
 
 
 def _check_cell(results: Results, outcome: GateResult, check: GateCheck) -> Cell:
-    gate, scope = outcome.gate, _headline(results)
+    gate, scope = outcome.gate, headline_query(results)
     missing = [stage for stage in gate.stages if stage not in results.stages]
     if missing and gate.parity not in results.parities:
         return Cell(f"there is no stage {missing[0]} yet")
@@ -251,7 +284,8 @@ def _check_cell(results: Results, outcome: GateResult, check: GateCheck) -> Cell
     elif gate.by and check.slice is not None:
         scope = replace(scope, tags={gate.by.lower(): (check.slice,)})
     closest = "closest to the limit is " if gate.by and outcome.verdict == "PASS" else ""
-    return Cell(closest + wording.check_words(check), "", scope, gate.compare or gate.parity)
+    text = closest + wording.check_words(check) + wording.incomplete_words(results, gate, check)
+    return Cell(text, query=scope, pair=gate.compare or gate.parity)
 
 
 def agreement_table(overlaps: Sequence[Agreement]) -> Table:

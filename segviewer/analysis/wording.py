@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
-from segviewer.analysis.gates import overall
+from segviewer.analysis.doubts import Doubt, cases_with_errors, doubts
+from segviewer.analysis.estimates import difference, scored_in_all
+from segviewer.analysis.gates import gate_doubts, gate_sources, overall
 from segviewer.analysis.means import paired_class_figures
 from segviewer.analysis.registration import RegistrationStatus
 from segviewer.model.comparison import Change, Comparison, StageMeans
-from segviewer.model.gate import GateCheck, GateResult
+from segviewer.model.config import CASE_TABLE, REFERENCE, TRIMAPS
+from segviewer.model.gate import Gate, GateCheck, GateResult
 from segviewer.model.metric import TIE
 from segviewer.model.results import Results
 from segviewer.model.text import NO_TAG, NO_VALUE, change_text, counted
@@ -18,6 +21,7 @@ INTERVAL_NOTE = (
     "Intervals are seeded 95% bootstraps over photos. They describe this corpus and are no test."
 )
 _MOST_CLASSES = 5
+_SOURCE_NAMES = {REFERENCE: "the reference", TRIMAPS: "the trimaps", CASE_TABLE: "the case table"}
 _PRECEDENCE = {
     "preceded": "were registered before stage {} existed",
     "existed": "were registered after stage {} existed",
@@ -27,6 +31,8 @@ _PRECEDENCE = {
 
 
 class Described(Protocol):
+    """A metric, or a bundle's record of one."""
+
     @property
     def label(self) -> str: ...
     @property
@@ -78,22 +84,28 @@ def comparison_words(results: Results, comparison: Comparison) -> str:
     """With the classes that got worse, which a better mean can hide."""
     metrics = {metric.id: metric for metric in results.metrics}
     text = f"{changed_words(comparison)}. {worse_words(comparison, metrics)}"
-    if not results.class_metrics:
+    drops = _class_drops(results, comparison) if results.class_metrics else []
+    if not drops:
         return text
-    drops = sorted(
-        (new - old, f"{after.name} ({metric.label} {change_text(new - old)})")
-        for _, before, after in paired_class_figures(
-            results, comparison.from_stage, comparison.to_stage
-        )
-        if before and after
-        for metric in results.class_metrics
-        if (old := before.values[metric.id]) is not None
-        and (new := after.values[metric.id]) is not None
-        and new - old < -TIE
-    )
-    listed = ", ".join(words for _, words in drops[:_MOST_CLASSES])
-    more = f", and {len(drops) - _MOST_CLASSES} more" if len(drops) > _MOST_CLASSES else ""
-    return f"{text} Worse by class: {listed}{more}." if drops else text
+    text += f" Worse by class: {', '.join(drops[:_MOST_CLASSES])}"
+    if len(drops) > _MOST_CLASSES:
+        text += f", and {len(drops) - _MOST_CLASSES} more"
+    return f"{text}."
+
+
+def _class_drops(results: Results, comparison: Comparison) -> list[str]:
+    """Each class figure that got worse, in words, with the largest loss first."""
+    drops = []
+    paired = paired_class_figures(results, comparison.from_stage, comparison.to_stage)
+    for _, before, after in paired:
+        if before is None or after is None:
+            continue
+        for metric in results.class_metrics:
+            delta = difference(before.values[metric.id], after.values[metric.id])
+            if delta is not None and delta * metric.sign < -TIE:
+                words = f"{after.name} ({metric.label} {change_text(delta, metric.unit)})"
+                drops.append((delta * metric.sign, words))
+    return [words for _, words in sorted(drops)]
 
 
 def gates_words(outcomes: Sequence[GateResult]) -> str:
@@ -108,6 +120,47 @@ def check_words(check: GateCheck) -> str:
     value = "no value" if check.value is None else f"{check.value:.6g}"
     where = "" if check.slice is None else f"{check.slice or NO_TAG}: "
     return f"{where}{value} over {check.cases} of {check.cases_total} cases"
+
+
+def incomplete_words(results: Results, gate: Gate, check: GateCheck) -> str:
+    """Why a check with a value is INCOMPLETE, where its number of cases does not show it."""
+    if check.verdict != "INCOMPLETE" or check.value is None or results.subset:
+        return ""
+    if check.cases < check.cases_total:
+        subject = results.parities[gate.parity] if gate.parity else results
+        stages = gate.stages[-1:] if gate.parity else gate.stages
+        broken = cases_with_errors(results, gate_sources(results, gate))
+        if (broken | ~scored_in_all(subject, stages))[results.headline].any():
+            return ""
+        if not gate.skip_undefined:
+            return "; the others have no value for it (`skip_undefined = true` accepts that)"
+    if gate.compares_with_itself:
+        return "; it compares a stage with itself"
+    return "".join(f"; {_doubt_clause(doubt)}" for doubt in gate_doubts(results, gate))
+
+
+def _doubt_clause(doubt: Doubt) -> str:
+    source = f"stage {doubt.source}"
+    if doubt.source in _SOURCE_NAMES:
+        source = _SOURCE_NAMES[doubt.source]
+    if doubt.kind == "suspect":
+        return f"{source} may be misread"
+    return f"errors in {source} may have removed cases"
+
+
+def doubt_lines(results: Results) -> list[str]:
+    """A line for each source that is suspect or may have lost cases. They lead every summary."""
+    lines = []
+    for doubt in doubts(results):
+        heading = "SUSPECT" if doubt.kind == "suspect" else "UNREAD RECORDS"
+        line = f"{heading}: {_doubt_clause(doubt)}, so gates that rest on it cannot pass."
+        line += f" {doubt.example.describe()}"
+        if doubt.problems > 1:
+            line += f" It is the first of {doubt.problems:,} such problems."
+        if doubt.kind == "suspect" and doubt.source != CASE_TABLE:
+            line += " If it is read rightly, set `confirmed = true` on its source."
+        lines.append(line)
+    return lines
 
 
 def deciding_checks(outcome: GateResult) -> list[GateCheck]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from segviewer.analysis import tables, wording
-from segviewer.analysis.aggregate import aggregate
+from segviewer.analysis.corpus_figures import corpus_figures
 from segviewer.analysis.tables import Table
 from segviewer.model.results import Results
 from segviewer.model.text import counted
@@ -28,7 +28,8 @@ def scores_text(results: Results, corpus: Corpus, notes: Sequence[str]) -> str:
 
 
 def _heading(results: Results, corpus: Corpus, notes: Sequence[str]) -> list[str]:
-    lines = [f"{corpus.name}: {wording.corpus_words(results, corpus.task)}", *notes]
+    facts = f"{corpus.name}: {wording.corpus_words(results, corpus.task)}"
+    lines = [*wording.doubt_lines(results), facts, *notes]
     if subset := results.subset:
         lines.append(wording.subset_words(subset.filter, len(results), subset.corpus_cases))
     if results.problems:
@@ -39,8 +40,11 @@ def _heading(results: Results, corpus: Corpus, notes: Sequence[str]) -> list[str
 
 
 def _tables(results: Results, corpus: Corpus) -> list[Table]:
-    figures = aggregate(results, corpus.comparisons, (), ())
-    changes = [tables.comparison_table(results, change) for change in figures.comparisons]
+    figures = corpus_figures(results, corpus.comparisons, (), ())
+    changes = []
+    for comparison in figures.comparisons:
+        changes.append(tables.comparison_table(results, comparison))
+        changes += tables.aggregate_change_tables(results, comparison)
     return [*tables.means_tables(results, figures.stages), *changes]
 
 

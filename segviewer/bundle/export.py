@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from segviewer.analysis.aggregate import aggregate, as_json_values
+from segviewer.analysis.corpus_figures import as_json_values, corpus_figures
 from segviewer.analysis.registration import Registered
 from segviewer.bundle.container import FolderWriter, Writer, ZipWriter, open_reader
 from segviewer.bundle.documents import Documents, Json, as_json, encode
@@ -133,6 +133,9 @@ def _write(material: Material, writer: Writer, progress: Progress) -> None:
         material.results,
         metrics=defined_metrics(material.results.metrics, spec.metrics),
         class_metrics=defined_metrics(material.results.class_metrics, spec.class_metrics),
+        declared_aggregates=tuple(
+            each for each in material.results.declared_aggregates if each.id in spec.figures
+        ),
     )
     manifest = None
     if material.selection:
@@ -162,7 +165,7 @@ def _write_tables(
         whole_identities=material.identities,
         origin=material.origin,
     )
-    figures = aggregate(results, spec.comparisons, spec.gates, spec.slice_tags)
+    figures = corpus_figures(results, spec.comparisons, spec.gates, spec.slice_tags)
     reviews = review_entries(material.reviews, results, material.contents.public)
     progress("Writing tables", 1, 3)
     documents = Documents(

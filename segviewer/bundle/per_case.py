@@ -11,6 +11,7 @@ from segviewer.bundle.documents import encode
 from segviewer.bundle.entries import CaseEntry, ClassEntry, LayerEntry, ParityEntry, StageEntry
 from segviewer.bundle.schema import MetricDefinition, ReviewEntry, Specification
 from segviewer.model.case import LayerRecord
+from segviewer.model.case_table import CaseTable
 from segviewer.model.columns import StageCollector, empty_layer_column
 from segviewer.model.counter import CONFUSION
 from segviewer.model.metric import Measurement, Metric
@@ -166,12 +167,15 @@ class ResultsReader:
             self._class_metrics,
             spec.classes_by_id,
             self._ids,
-            dict(self._tags),
+            CaseTable.of(self._tags, free_text=task.type.free_text_tags),
             self._sizes,
             self._layers,
             {stage: collector.finish(self._cases) for stage, collector in self._stages.items()},
             tuple(problems),
             Subset(spec.subset.filter, spec.subset.corpus_cases) if spec.subset else None,
+            declared_aggregates=tuple(
+                each for each in task.scorer.aggregates if each.id in spec.figures
+            ),
         )
         parity = parity_task(task)
         parities = {
@@ -180,6 +184,7 @@ class ResultsReader:
                 task=parity.name,
                 metrics=parity.metrics,
                 class_metrics=parity.class_metrics,
+                declared_aggregates=(),
                 stages={pair[1]: collector.finish(self._cases)},
             )
             for pair, collector in self._parities.items()

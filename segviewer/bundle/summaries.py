@@ -9,9 +9,10 @@ from itertools import groupby
 import jinja2
 import msgspec
 
-from segviewer.analysis import commands, tables, wording
-from segviewer.analysis.aggregate import Aggregate
+from segviewer.analysis import tables, wording
+from segviewer.analysis.aggregate_tables import aggregate_tables
 from segviewer.analysis.agreement import agreements
+from segviewer.analysis.corpus_figures import CorpusFigures
 from segviewer.analysis.tables import Cell, Table
 from segviewer.bundle import charts
 from segviewer.bundle.documents import Json
@@ -19,6 +20,7 @@ from segviewer.bundle.per_case import review_of
 from segviewer.bundle.schema import README, REPORT, Manifest, ReviewEntry, Specification
 from segviewer.model import text
 from segviewer.model.comparison import ClassFigures, StageMeans
+from segviewer.model.referring import COMMAND_TAG
 from segviewer.model.results import Results
 from segviewer.model.review import VERDICTS
 from segviewer.render.colors import class_color
@@ -86,10 +88,16 @@ def summaries(
             figures.gates,
             wording.registration_words(spec.registration) if spec.gates else "",
         ),
-        "commands": commands.command_tables(results, spec.comparisons),
-        "command_of": dict(
-            zip(results.case_ids, results.tags.get(commands.COMMAND_TAG, ()), strict=False)
-        ),
+        # Format 1 decides its gates without them, so they would contradict its verdicts.
+        "doubts": wording.doubt_lines(results) if spec.format_version > 1 else [],
+        "aggregates": aggregate_tables(results, spec.comparisons),
+        "aggregates_heading": " and ".join(dict.fromkeys(f.subject for f in results.families)),
+        "aggregate_changes": [
+            table
+            for comparison in figures.comparisons
+            for table in tables.aggregate_change_tables(results, comparison)
+        ],
+        "command_of": dict(zip(results.case_ids, results.tags.get(COMMAND_TAG, ()), strict=False)),
         "comparisons": comparisons,
         "interval_note": wording.INTERVAL_NOTE,
         "means": tables.means_tables(results, figures.stages),
@@ -113,7 +121,7 @@ def summaries(
     }
 
 
-def _parsed_aggregate(stated: Json) -> Aggregate:
+def _parsed_aggregate(stated: Json) -> CorpusFigures:
     """The inverse of `as_json_values`."""
 
     def nested(row: Json, schema: type[msgspec.Struct]) -> Json:
@@ -125,7 +133,9 @@ def _parsed_aggregate(stated: Json) -> Aggregate:
 
     classes = [nested(row, ClassFigures) for row in stated["classes"]]
     slices = [with_stages(each) for each in stated["slices"]]
-    return msgspec.convert(with_stages(stated) | {"classes": classes, "slices": slices}, Aggregate)
+    return msgspec.convert(
+        with_stages(stated) | {"classes": classes, "slices": slices}, CorpusFigures
+    )
 
 
 def _legends(results: Results, manifest: Manifest) -> list[list[tuple[str, str]]]:

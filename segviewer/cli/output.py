@@ -33,8 +33,13 @@ def say(text: str = "", *, err: bool = False) -> None:
     click.echo(plain(text), err=err)
 
 
-def print_json(value: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value, order="sorted"), indent=1))
+def print_json(value: object, *, first: str | None = None) -> None:
+    """Keys are sorted, except that `first` leads the top level."""
+    encoded = msgspec.json.encode(value, order="sorted")
+    if first:
+        members = msgspec.json.decode(encoded, type=dict[str, msgspec.Raw])
+        encoded = msgspec.json.encode({first: members[first]} | members)
+    click.echo(msgspec.json.format(encoded, indent=1))
 
 
 def print_table(table: Table) -> None:

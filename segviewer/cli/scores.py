@@ -8,8 +8,9 @@ import click
 import numpy as np
 
 from segviewer.analysis import tables, wording
-from segviewer.analysis.aggregate import aggregate, as_json_values
-from segviewer.analysis.commands import breakdown_tags, command_tables
+from segviewer.analysis.aggregate_tables import aggregate_tables, breakdown_tags
+from segviewer.analysis.corpus_figures import as_json_values, corpus_figures
+from segviewer.analysis.doubts import doubts
 from segviewer.analysis.gates import decide, overall
 from segviewer.analysis.means import stage_means
 from segviewer.analysis.slices import held_out_slices, resolve_tag
@@ -19,6 +20,7 @@ from segviewer.cli.output import print_json, print_table, say
 from segviewer.model.results import Results
 from segviewer.model.text import counted, score_text
 from segviewer.workspace.evaluation import Evaluation, require_reference
+from segviewer.workspace.outcome import require_scores
 
 _MOST_FLIPPED_CASES = 10
 
@@ -33,21 +35,36 @@ def score_command(corpus: Path, as_json: bool, by: Sequence[str], run: Run) -> N
     evaluation = require_reference(run.open(corpus))
     tags = [resolve_tag(tag, list(evaluation.corpus.tags)) for tag in by]
     results = run.score(evaluation)
+    if as_json:
+        _print_scores_json(evaluation, results, tags)
+    # A script still gets the problems as JSON, but empty tables would only hide the cause.
+    require_scores(evaluation, results)
     if not as_json:
         print_scores(evaluation, results, tags)
-        return
+
+
+def _print_json(results: Results, document: dict[str, object]) -> None:
+    """The doubts come first, since they qualify every figure."""
+    print_json(document | {"doubts": doubts(results)}, first="doubts")
+
+
+def _print_scores_json(evaluation: Evaluation, results: Results, tags: Sequence[str]) -> None:
     tags = [*dict.fromkeys([*tags, *breakdown_tags(results), *results.held_out])]
-    figures = aggregate(results, evaluation.corpus.comparisons, evaluation.corpus.config.gate, tags)
+    figures = corpus_figures(
+        results, evaluation.corpus.comparisons, evaluation.corpus.config.gate, tags
+    )
     about = {"task": results.task, "protocol": results.protocol.spelled_out()}
-    print_json(about | as_json_values(figures) | {"problems": results.problems})
+    _print_json(results, about | as_json_values(figures) | {"problems": results.problems})
 
 
 def print_scores(evaluation: Evaluation, results: Results, tags: Sequence[str] = ()) -> None:
     corpus, pairs = evaluation.corpus, evaluation.corpus.comparisons
-    figures = aggregate(results, pairs, (), tags)
+    figures = corpus_figures(results, pairs, (), tags)
     _print_heading(evaluation, results)
-    shown = command_tables(results, pairs, tags) + tables.means_tables(results, figures.stages)
-    shown += [tables.comparison_table(results, each) for each in figures.comparisons]
+    shown = aggregate_tables(results, pairs, tags) + tables.means_tables(results, figures.stages)
+    for comparison in figures.comparisons:
+        shown.append(tables.comparison_table(results, comparison))
+        shown += tables.aggregate_change_tables(results, comparison)
     if figures.classes:
         changes = [tables.class_change_table(results, pair) for pair in pairs]
         shown += changes or [tables.class_table(results, figures.classes)]
@@ -63,7 +80,13 @@ def print_scores(evaluation: Evaluation, results: Results, tags: Sequence[str] =
         say(f"Scope: {corpus.config.scope}")
 
 
+def _print_doubts(results: Results) -> None:
+    for line in wording.doubt_lines(results):
+        say(line)
+
+
 def _print_heading(evaluation: Evaluation, results: Results) -> None:
+    _print_doubts(results)
     say(f"{evaluation.corpus.name}: {wording.corpus_words(results, evaluation.corpus.task)}")
     if results.subset:
         say(wording.subset_words(results.subset.filter, len(results), results.subset.corpus_cases))
@@ -87,7 +110,9 @@ def gate_command(corpus: Path, register: bool, as_json: bool, run: Run) -> int:
     outcomes = [decide(results, gate) for gate in evaluation.corpus.config.gate]
     verdict, status = overall(each.verdict for each in outcomes), evaluation.registration(results)
     if as_json:
-        print_json({"verdict": verdict, "gates": as_json_values(outcomes), "registration": status})
+        _print_json(
+            results, {"verdict": verdict, "gates": as_json_values(outcomes), "registration": status}
+        )
     else:
         _print_heading(evaluation, results)
         note = (
@@ -97,8 +122,11 @@ def gate_command(corpus: Path, register: bool, as_json: bool, run: Run) -> int:
         for reasons in results.held_out.values():
             for name, reason in reasons.items():
                 say(f"Held out of every gate: {name} ({reason})")
-    # Gates are registered before the tested stage exists, when they cannot pass yet.
-    return 0 if verdict == "PASS" or register else CHECK_FAILED
+    if register:
+        # Gates are registered before the tested stage exists, when they cannot pass yet.
+        return 0
+    require_scores(evaluation, results)
+    return 0 if verdict == "PASS" else CHECK_FAILED
 
 
 @click.command("parity")
@@ -123,20 +151,23 @@ def parity_command(corpus: Path, first: str, second: str, as_json: bool, run: Ru
         decide(holder, gate) for gate in evaluation.corpus.config.gate if gate.parity == pair
     ]
     if as_json:
+        metric_ids = [metric.id for metric in results.metrics]
         cases = [
             {"case_id": results.case_ids[at]}
             | {m.id: results.score(at, second, m.id) for m in results.metrics}
             for at in worst
         ]
-        print_json(
+        _print_json(
+            results,
             {"stages": pair, "same_decisions": identical, "cases_with_flips": cases}
-            | {name: figures[f"pooled_{name}"] for name in figures.coverage}
+            | {name: figures[f"pooled_{name}"] for name in metric_ids}
             | {"cases": figures.cases, "cases_total": figures.cases_total}
-            | {"means": {name: figures[name] for name in figures.coverage}}
+            | {"means": {name: figures[name] for name in metric_ids}}
             | {"gates": as_json_values(outcomes), "problems": results.problems}
-            | {"held_out": as_json_values(held_out)}
+            | {"held_out": as_json_values(held_out)},
         )
     else:
+        _print_doubts(results)
         say(wording.parity_words(pair, figures, len(worst)))
         say()
         shown = tables.means_tables(results, [figures]) + tables.slice_tables(results, held_out)
@@ -147,4 +178,5 @@ def parity_command(corpus: Path, first: str, second: str, as_json: bool, run: Ru
             say(f"{results.case_ids[at]}: {flipped[at]:,.0f} pixels flipped, agreement {share}")
         if outcomes:
             print_table(tables.gate_table(holder, outcomes))
+    require_scores(evaluation, results)
     return CHECK_FAILED if any(each.verdict != "PASS" for each in outcomes) else 0

@@ -176,6 +176,7 @@ class Collector:
             layers={name: self._layers[name].finish(unusable[name]) for name in corpus.sources},
             stages=stages,
             problems=(),
+            declared_aggregates=task.scorer.aggregates,
         )
         specs = {name: source.spec for name, source in corpus.sources.items()}
         problems = [*corpus.problems, *problems, *task.scorer.corpus_warnings(results, specs)]

@@ -5,6 +5,8 @@ from dataclasses import replace
 from msgspec.structs import replace as changed
 
 from segviewer.cache.store import Cache
+from segviewer.engine.emptied import check_emptied
+from segviewer.engine.loading import CaseLoader
 from segviewer.engine.runner import Runner
 from segviewer.engine.scoring import score_corpus
 from segviewer.model.config import PHOTOS, REFERENCE, VERBATIM
@@ -20,6 +22,7 @@ def score_with_parities(
 ) -> Results:
     """Scores the corpus, and the parity of each pair of its stages that a gate names."""
     results = score_corpus(corpus, cache, runner, progress)
+    results = check_emptied(results, corpus, CaseLoader(corpus, cache))
     pairs = {gate.parity for gate in corpus.config.gate if gate.parity}
     parities = {
         pair: score_corpus(parity_corpus(corpus, pair), cache, runner, progress, "Parity")

@@ -4,7 +4,7 @@ import msgspec
 
 
 class StageMeans(msgspec.Struct, frozen=True):
-    """`values` has the mean under each metric id, and the pooled figure under `pooled_` + id."""
+    """One stage's figures. `values` has each metric's mean and each aggregate, by id."""
 
     stage: str
     cases: int
@@ -18,7 +18,10 @@ class StageMeans(msgspec.Struct, frozen=True):
 
 
 class Change(msgspec.Struct, frozen=True):
-    """One metric over the cases scored in both stages. `delta` is later minus earlier."""
+    """A mean or an aggregate over the cases scored in both stages. `delta` is later minus earlier.
+
+    `improved`, `declined` and `tied` are all 0 for an aggregate that says nothing of single cases.
+    """
 
     metric: str
     cases: int
@@ -34,6 +37,8 @@ class Change(msgspec.Struct, frozen=True):
 
 
 class Comparison(msgspec.Struct, frozen=True):
+    """The paired changes from one stage to another. Index it by a metric's or aggregate's id."""
+
     from_stage: str
     to_stage: str
     cases: int
@@ -41,9 +46,12 @@ class Comparison(msgspec.Struct, frozen=True):
     changed: int
     """The cases whose pixels differ between the two stages."""
     changes: tuple[Change, ...]
+    """The change of each metric's mean."""
+    aggregates: tuple[Change, ...] = ()
+    """The change of each figure that is not a mean, such as `pooled_iou`."""
 
     def __getitem__(self, metric: str) -> Change:
-        return {change.metric: change for change in self.changes}[metric]
+        return {change.metric: change for change in self.changes + self.aggregates}[metric]
 
 
 class Slice(msgspec.Struct, frozen=True):
@@ -56,7 +64,23 @@ class Slice(msgspec.Struct, frozen=True):
     comparisons: tuple[Comparison, ...]
 
 
+class Interventions(msgspec.Struct, frozen=True):
+    """How many of the cases scored in both stages the later one changed, helped and harmed."""
+
+    from_stage: str
+    to_stage: str
+    cases: int
+    touched: int
+    touched_share: float | None
+    helpful: int
+    harmful: int
+    harmful_share: float | None
+    """Of the touched cases."""
+
+
 class ClassFigures(msgspec.Struct, frozen=True):
+    """One stage's class metrics for one class, over the cases that hold it."""
+
     stage: str
     class_id: int
     name: str

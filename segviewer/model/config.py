@@ -14,6 +14,8 @@ PHOTOS = "images"
 REFERENCE = "reference"
 TRIMAPS = "trimaps"
 RESERVED_NAMES = (PHOTOS, REFERENCE, TRIMAPS)
+CASE_TABLE = "cases"
+"""The source of the problems with `cases.csv`."""
 
 VERBATIM = "verbatim"
 """The format of a source whose layers were read once already, as in a bundle or a pack."""

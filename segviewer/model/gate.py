@@ -19,6 +19,8 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
     max: float | None = None
     min_gain: float | None = None
     by: str | None = None
+    skip_undefined: bool = False
+    """Lets it pass although some scored cases have no value for its metric."""
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -28,6 +30,10 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
     def tested_stage(self) -> str:
         return self.stages[-1]
 
+    @property
+    def compares_with_itself(self) -> bool:
+        return len(self.stages) == 2 and self.stages[0] == self.stages[1]
+
     def describe(self) -> str:
         if self.compare:
             text = f"{self.metric} gain from {' to '.join(self.compare)} ≥ {self.min_gain:g}"
@@ -35,11 +41,18 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
             limits = [("≥", self.min), ("≤", self.max)]
             bounds = " and ".join(f"{sign} {at:g}" for sign, at in limits if at is not None)
             text = f"{self.metric} of {' against '.join(reversed(self.stages))} {bounds}"
-        return f"{text}, for every {self.by}" if self.by else text
+        if self.by:
+            text += f", for every {self.by}"
+        if self.skip_undefined:
+            text += ", where defined"
+        return text
 
 
 class GateCheck(msgspec.Struct, frozen=True):
-    """A gate on one slice; `slice` is None for the whole corpus."""
+    """A gate on one slice; `slice` is None for the whole corpus.
+
+    `cases` counts those that have a value for the metric, out of the slice's `cases_total`.
+    """
 
     slice: str | None
     value: float | None
@@ -49,6 +62,8 @@ class GateCheck(msgspec.Struct, frozen=True):
 
 
 class GateResult(msgspec.Struct, frozen=True):
+    """A gate's verdict, and the checks that it follows from."""
+
     gate: Gate
     verdict: Verdict
     checks: tuple[GateCheck, ...]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
 from segviewer.model.counter import Counter
 from segviewer.model.counter import Counts as Counts
@@ -41,8 +42,13 @@ class Metric:
         return 1 if self.higher_is_better else -1
 
 
-def counters_of(metrics: Iterable[Metric]) -> tuple[Counter, ...]:
-    """The counters that the metrics need, each once, in order of first use."""
+class _NeedsCounters(Protocol):
+    @property
+    def counters(self) -> tuple[Counter, ...]: ...
+
+
+def counters_of(metrics: Iterable[_NeedsCounters]) -> tuple[Counter, ...]:
+    """The counters that metrics or aggregates need, each once, in order of first use."""
     by_id = {counter.id: counter for metric in metrics for counter in metric.counters}
     return tuple(by_id.values())
 

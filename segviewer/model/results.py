@@ -5,17 +5,19 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from segviewer.model.aggregate import Aggregate, Family
 from segviewer.model.case import LayerRecord
-from segviewer.model.commands import FAMILY_TAG, PAIR_TAG
+from segviewer.model.case_table import CaseTable
 from segviewer.model.config import PHOTOS, REFERENCE, ClassSpec
 from segviewer.model.counter import CONFUSION, Counts, Measurement, Number, Pooling, Rows
 from segviewer.model.metric import Metric
+from segviewer.model.pooling import with_pooled
 from segviewer.model.problem import Problem
 from segviewer.model.protocol import ScoringProtocol
+from segviewer.model.referring import FAMILY_TAG
 from segviewer.pixels import Array
 from segviewer.support.errors import InputError
 
@@ -180,13 +182,19 @@ class Subset:
 
 @dataclass(frozen=True, eq=False)
 class Results:
+    """Every count and score of a corpus, with one row per case in the order of `case_ids`.
+
+    It holds no pixels and never changes. The engine makes it from a corpus, and a bundle can make
+    it again from its records. All means, changes, slices and verdicts are derived from it.
+    """
+
     task: str
     protocol: ScoringProtocol
     metrics: tuple[Metric, ...]
     class_metrics: tuple[Metric, ...]
     classes: dict[int, ClassSpec]
     case_ids: Sequence[str]
-    tags: dict[str, Sequence[str]]
+    tags: CaseTable
     sizes: Array
     """Width and height of each case; zeros where nothing could be read."""
     layers: dict[str, LayerColumn]
@@ -195,6 +203,8 @@ class Results:
     subset: Subset | None = None
     parities: dict[tuple[str, str], "Results"] = field(default_factory=dict)
     """For the pairs that gates name: the second stage scored against the first."""
+    declared_aggregates: tuple[Aggregate, ...] = ()
+    """The scorer's own aggregates. `aggregates` adds the pooled ones."""
 
     def __len__(self) -> int:
         return len(self.case_ids)
@@ -214,27 +224,31 @@ class Results:
         """The cases that headline figures cover: all but the held-out splits and families."""
         kept = np.ones(len(self), np.bool_)
         for tag, reasons in self.held_out.items():
-            kept &= np.array([value not in reasons for value in self.tags[tag]], np.bool_)
+            kept &= ~self.tags[tag].categories.among(reasons)
         return kept
 
     @cached_property
-    def pair_groups(self) -> Array:
-        """One number per pair of commands, from 1; 0 where a case is in none."""
-        numbers = {"": 0}
-        pairs = self.tags.get(PAIR_TAG) or [""] * len(self)
-        return np.array([numbers.setdefault(pair, len(numbers)) for pair in pairs], np.int64)
+    def groups(self) -> Array:
+        """A number for each case, shared by the cases of one photo or group.
+
+        Such cases are not independent, so intervals resample them together.
+        """
+        photos = self.layers.get(PHOTOS)
+        hashes = photos.source_sha256 if photos else np.zeros((len(self), 32), np.uint8)
+        return self.tags.group_numbers(hashes)
 
     @cached_property
-    def photo_groups(self) -> Array:
-        """One number per photo, in order of first use: cases on a photo are not independent."""
-        image_ids = self.tags.get("image_id") or [""] * len(self)
-        photos = self.layers.get(PHOTOS)
-        numbers: dict[Any, int] = {}
-        keys = (
-            ("id", image_id) if image_id else (photos and photos.source_hash(index)) or index
-            for index, image_id in enumerate(image_ids)
-        )
-        return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.int64)
+    def aggregates(self) -> tuple[Aggregate, ...]:
+        """Every figure that is not a mean: the pooled ones, then the scorer's own."""
+        return with_pooled(self.metrics, self.declared_aggregates)
+
+    @cached_property
+    def families(self) -> dict[Family, list[Aggregate]]:
+        """The scorer's own aggregates, grouped as they are shown."""
+        families: dict[Family, list[Aggregate]] = {}
+        for aggregate in self.declared_aggregates:
+            families.setdefault(aggregate.family, []).append(aggregate)
+        return families
 
     def metric(self, metric_id: str) -> Metric:
         for metric in self.metrics:
@@ -268,7 +282,7 @@ class Results:
         return None if math.isnan(value) else value
 
     def tags_of(self, index: int) -> dict[str, str]:
-        return {tag: values[index] for tag, values in self.tags.items()}
+        return self.tags.row(index)
 
     def class_name(self, class_id: int) -> str:
         return self.classes[class_id].name if class_id in self.classes else f"class {class_id}"
@@ -296,7 +310,7 @@ class Results:
         return replace(
             self,
             case_ids=[self.case_ids[index] for index in kept],
-            tags={tag: [values[index] for index in kept] for tag, values in self.tags.items()},
+            tags=self.tags.take(chosen),
             sizes=self.sizes[chosen],
             layers={
                 name: LayerColumn(

@@ -138,7 +138,7 @@ def _without_cases_only_in(corpus: Corpus, added: list[ReplayedStage]) -> Corpus
     return replace(
         corpus,
         case_ids=[corpus.case_ids[index] for index in kept],
-        tags={tag: [values[index] for index in kept] for tag, values in corpus.tags.items()},
+        tags=corpus.tags.take(kept),
         problems=tuple(p for p in corpus.problems if not p.case_id or p.case_id in held),
     )
 

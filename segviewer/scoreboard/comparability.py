@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from segviewer.analysis.slices import groups
-from segviewer.model.commands import FAMILY_TAG
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS
+from segviewer.model.referring import FAMILY_TAG
 from segviewer.model.results import SPLIT_TAG, Results
 from segviewer.model.text import NO_TAG, natural_key
 from segviewer.pixels import Array

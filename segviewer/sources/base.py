@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from segviewer.model.case import Case, Locator
+from segviewer.model.case_table import CaseTable
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, ClassSpec, Config, SourceSpec
 from segviewer.model.problem import Problem
 from segviewer.model.results import unknown_name
@@ -40,7 +41,7 @@ class Corpus:
     task: Task
     case_ids: Sequence[str]
     sources: dict[str, Source]
-    tags: dict[str, Sequence[str]] = field(default_factory=dict)
+    tags: CaseTable = field(default_factory=CaseTable)
     classes: dict[int, ClassSpec] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
     notes: tuple[str, ...] = ()

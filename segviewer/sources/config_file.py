@@ -139,6 +139,11 @@ def check_gate_shape(gate: Gate, name: str) -> None:
     bounded = gate.min is not None or gate.max is not None
     if sum(subject is not None for subject in subjects) != 1:
         raise InputError(f"{name} must have one subject.", "Give `stage`, `compare` or `parity`.")
+    if gate.compares_with_itself:
+        raise InputError(
+            f"{name} compares the stage {gate.tested_stage!r} with itself, so it checks nothing.",
+            "Name two different stages.",
+        )
     if gate.compare and (gate.min_gain is None or bounded):
         raise InputError(f"{name} compares two stages.", "Give it `min_gain`, not `min` or `max`.")
     if not gate.compare and (not bounded or gate.min_gain is not None):

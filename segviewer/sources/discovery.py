@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from segviewer.cache.findings import Findings
+from segviewer.model.case_table import CaseTable
 from segviewer.model.config import CONFIG_NAME, PHOTOS, TRIMAPS, Config
 from segviewer.model.problem import Problem
 from segviewer.model.text import natural_key
@@ -66,7 +67,7 @@ def open_corpus(
         task,
         case_ids,
         sources,
-        tags,
+        CaseTable.of(tags, free_text=task.type.free_text_tags),
         dict(sorted(assembly.classes.table.items())),
         tuple(problems),
         tuple(dict.fromkeys(draft.notes + assembly.notes)),

@@ -1,7 +1,7 @@
 """The tasks. No code outside this package and detection tests which task it is working on."""
 
-from segviewer.model.commands import COMMAND_TAG, COMMANDS_TASK, PAIR_TAG
 from segviewer.model.protocol import ScoringProtocol
+from segviewer.model.referring import COMMAND_TAG, COMMANDS_TASK, PAIR_TAG
 from segviewer.tasks.base import Task, TaskType
 from segviewer.tasks.labels import LabelsKind
 from segviewer.tasks.labels_scorer import LabelsScorer

@@ -2,11 +2,13 @@
 
 from collections import Counter
 
-from segviewer.model.commands import PAIR_TAG
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.config import REFERENCE
 from segviewer.model.problem import Problem
+from segviewer.model.referring import PAIR_TAG
 from segviewer.model.results import Results
 from segviewer.tasks.mask_scorer import MaskScorer
+from segviewer.tasks.referring_aggregates import REFERRING_AGGREGATES
 from segviewer.tasks.sense.findings import Specs
 
 
@@ -15,6 +17,10 @@ class ReferringScorer(MaskScorer):
 
     lead_metric = "iou"
     judges_whole_objects = True
+
+    @property
+    def aggregates(self) -> tuple[Aggregate, ...]:
+        return REFERRING_AGGREGATES
 
     def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
         pairs = results.tags.get(PAIR_TAG, ())

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 import msgspec
 
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.config import SourceSpec
 from segviewer.model.counter import Counter, Measurement
 from segviewer.model.metric import Metric, counters_of
@@ -73,6 +74,11 @@ class Scorer(ABC):
         """The metrics of one class alone."""
         return ()
 
+    @property
+    def aggregates(self) -> tuple[Aggregate, ...]:
+        """The figures of many cases, besides the pooled ones that follow from the metrics."""
+        return ()
+
     @cached_property
     def metrics(self) -> tuple[Metric, ...]:
         """The metrics that are computed under this protocol."""
@@ -81,8 +87,8 @@ class Scorer(ABC):
 
     @cached_property
     def counters(self) -> tuple[Counter, ...]:
-        """The counters that `metrics` and `class_metrics` need, and no others."""
-        return counters_of(self.metrics + self.class_metrics)
+        """The counters that its metrics and aggregates need, and no others."""
+        return counters_of([*self.metrics, *self.class_metrics, *self.aggregates])
 
     def inputs(self, layers: CaseLayers) -> object:
         """What this scorer's counters are given. Work that they share belongs here."""

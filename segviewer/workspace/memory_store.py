@@ -10,6 +10,7 @@ import msgspec
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.runner import Runner
 from segviewer.model.case import Locator
+from segviewer.model.case_table import CaseTable
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, ClassSpec, Config, SourceSpec
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.text import natural_key
@@ -87,7 +88,9 @@ def array_corpus(
         task=make_task(detected.task, protocol),
         case_ids=case_ids,
         sources={name: _source(name, locators) for name, locators in cases.locators.items()},
-        tags=_tag_columns(tags or {}, given_order=list(cases.sizes), case_ids=case_ids),
+        tags=CaseTable.of(
+            _tag_columns(tags or {}, given_order=list(cases.sizes), case_ids=case_ids)
+        ),
         classes=class_table,
         notes=detected.notes,
     )

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from msgspec.structs import replace as changed
 
 from segviewer.analysis.gates import check_gate
-from segviewer.model.commands import FAMILY_TAG
 from segviewer.model.config import CONFIG_NAME
+from segviewer.model.gate import Gate
 from segviewer.model.protocol import ScoringProtocol
+from segviewer.model.referring import FAMILY_TAG
 from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.model.review import Pair
 from segviewer.model.tolerance import Tolerance
@@ -65,11 +66,25 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
         _check_held_out(corpus)
         for gate in config.gate:
             check_gate(gate, corpus.task, list(corpus.tags))
+            _check_distinct_stages(corpus, gate)
     except InputError as error:
         raise InputError(
             f"{corpus.config_path or CONFIG_NAME}: {error.cause}", error.remedy
         ) from error
     return corpus
+
+
+def _check_distinct_stages(corpus: Corpus, gate: Gate) -> None:
+    """Two names for the same files, read in the same way, are one stage."""
+    specs = [changed(corpus.sources[n].spec, about="") for n in gate.stages if n in corpus.stages]
+    if len(specs) < 2 or not corpus.config_path:
+        return
+    paths = [(corpus.root / spec.path).resolve() for spec in specs]
+    if paths[0] == paths[1] and specs[0] == changed(specs[1], path=specs[0].path):
+        raise InputError(
+            f"A gate compares {' with '.join(gate.stages)}, but both are {specs[0].path}.",
+            "Correct the path of one of them.",
+        )
 
 
 def _check_held_out(corpus: Corpus) -> None:

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from segviewer.model.commands import COMMAND_TAG
 from segviewer.model.config import TRIMAPS
+from segviewer.model.referring import COMMAND_TAG
 from segviewer.model.results import unknown_name
 from segviewer.model.review import Pair
 from segviewer.model.text import score_text

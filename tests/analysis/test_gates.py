@@ -58,7 +58,7 @@ POOLED_IOU = (644 + 352 + 4 * 672) / (672 + 1104 + 672 + 756 + 784 + 840)
         (gate("leakage", 'compare = ["test", "raw"]', "min_gain = 0.01"), "PASS"),
         (gate("pooled_leakage", 'compare = ["test", "raw"]', "min_gain = 0.01"), "PASS"),
         (gate("agreement", PARITY, "min = 0.99"), "FAIL"),
-        (gate("flipped_pixels", 'parity = ["raw", "raw"]', "max = 0"), "PASS"),
+        (gate("flipped_pixels", PARITY, "max = 1000"), "PASS"),
         (gate("max_abs", PARITY, "max = 1"), "INCOMPLETE"),
         (gate("iou", 'stage = "later"', "min = 0"), "INCOMPLETE"),
         (gate("agreement", 'parity = ["raw", "later"]', "min = 0"), "INCOMPLETE"),
@@ -151,10 +151,16 @@ def test_holding_out_everything_passes_nothing(decided, tmp_path):
         (gate("hd95", STAGE, "max = 9"), "only on request"),
         (gate("iou", STAGE, "min = 0", 'by = "trak"'), "no tag named 'trak'"),
         (gate("iou", PARITY, "min = 0"), "Use one of: agreement"),
+        (gate("iou", 'compare = ["raw", "raw"]', "min_gain = 0"), "with itself"),
+        (gate("flipped_pixels", 'parity = ["raw", "raw"]', "max = 0"), "with itself"),
+        (
+            '[stages]\nraw = "raw"\ntest = "./raw/"\n' + gate("iou", COMPARE, "min_gain = 0"),
+            "both are raw",
+        ),
         ('held_out = { nihgt = "Other rules" }', "no split named 'nihgt'"),
     ],
 )
-def test_a_misspelt_name_is_refused(cli, tmp_path, text, words):
+def test_a_gate_that_cannot_be_meant_is_refused(cli, tmp_path, text, words):
     run = cli("gate", write_task_corpus(tmp_path / "c", "mask", text))
     assert run.code == 2 and words in run.err
 

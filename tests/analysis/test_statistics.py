@@ -3,15 +3,22 @@ import pytest
 from scipy import stats
 
 from segviewer.analysis.agreement import agreements
-from segviewer.analysis.bootstrap import intervals
+from segviewer.analysis.bootstrap import interval, resample
 from segviewer.analysis.changes import compare
 from segviewer.analysis.examples import candidates
 from segviewer.analysis.histogram import bars
 from segviewer.analysis.slices import grouping_tags
+from segviewer.model.aggregate import Sums, mean_terms, ratio
 from segviewer.model.review import Review, Reviewer
 from segviewer.workspace.evaluation import open_evaluation
 from tests.bundle.handling import PAIR
 from tests.corpora import CASES, rectangle, save
+
+
+def intervals(deltas, groups):
+    defined = [np.flatnonzero(~np.isnan(column)) for column in deltas.T]
+    means = [Sums(mean_terms(at, deltas[at, n]), ratio) for n, at in enumerate(defined)]
+    return [interval(each) for each in resample(means, groups, np.ones(len(groups), bool))]
 
 
 def test_intervals_agree_with_scipys_bootstrap_over_photos():
@@ -39,16 +46,16 @@ def test_an_interval_needs_two_photos_with_a_change():
 
 
 def test_cases_on_one_photo_are_resampled_together(corpus):
-    def interval():
+    def lower_end():
         return compare(open_evaluation(corpus).score(), PAIR)["iou"].ci_low
 
-    assert interval() is not None
+    assert lower_end() is not None
     for case_id in CASES:
         save(corpus / f"images/{case_id}.png", np.zeros((48, 64, 3), np.uint8))
-    assert interval() is None
+    assert lower_end() is None
     lines = [f"{case_id},{number % 3}" for number, case_id in enumerate(CASES)]
     (corpus / "cases.csv").write_text("\n".join(["case_id,image_id", *lines]))
-    assert interval() is not None
+    assert lower_end() is not None
 
 
 def test_a_paired_change_uses_only_the_cases_in_both_stages(corpus):

@@ -9,22 +9,21 @@ Its JSON documents have whatever the engine's types have. Each addition needs it
 - a column or a CSV file: an entry in `_CSV_FILES`, which both writes and checks it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import msgspec
 
 from segviewer.analysis import bootstrap
-from segviewer.analysis.command_figures import figure_ids
 from segviewer.bundle.csv_files import Column, defused
-from segviewer.bundle.documents import Json, as_json
+from segviewer.bundle.documents import Documents, Json, as_json
 from segviewer.bundle.formats.base import BundleFormat, Definitions
 from segviewer.bundle.formats.v1 import FORMAT_1
 from segviewer.bundle.layout import LAYOUT
+from segviewer.bundle.recount import coverage, gates, means, paired, referring, thirds
 from segviewer.bundle.recount.aggregates import AGGREGATES
 from segviewer.bundle.recount.formulas import FORMULAS
 from segviewer.bundle.schema import MetricDefinition
-from segviewer.model.commands import COMMAND_FIGURES
 from segviewer.model.gate import Gate
 from segviewer.model.metric import Metric
 from segviewer.model.results import Results
@@ -36,7 +35,7 @@ def _definitions(results: Results) -> Definitions:
     return Definitions(
         metrics=_metric_definitions(task.metrics),
         class_metrics=_metric_definitions(task.class_metrics),
-        figures={f.id: f.definition for f in COMMAND_FIGURES if f.id in figure_ids(results)},
+        figures={aggregate.id: aggregate.definition for aggregate in task.scorer.aggregates},
     )
 
 
@@ -58,17 +57,44 @@ def _gate_rule(row: Json) -> str:
     return msgspec.convert(row["gate"], Gate).describe()
 
 
+def _change_rows(comparisons: Iterable[Json]) -> Iterator[Json]:
+    """The changes of the means, then those of the aggregates."""
+    for comparison in comparisons:
+        for change in comparison["changes"] + comparison["aggregates"]:
+            yield comparison | change
+
+
+def _slice_change_rows(documents: Documents) -> Iterator[Json]:
+    for group in documents.aggregate["slices"]:
+        for row in _change_rows(group["comparisons"]):
+            yield group | row
+
+
 _RULES = replace(
     FORMAT_1.rules,
     formulas=FORMULAS,
     aggregates=AGGREGATES,
     gate_defaults=as_json(msgspec.structs.asdict(Gate(metric=""))),
-    gate_rules=(),
-    sections=FORMAT_1.rules.sections,
+    gate_rules=(coverage.require_full_coverage,),
+    slice_tags=thirds.slice_tags,
+    sections=(
+        means.stages_section,
+        paired.comparisons_section,
+        paired.slices_section,
+        means.classes_section,
+        gates.gates_section,
+        means.subset_section,
+        referring.interventions_section,
+    ),
 )
 
 _CSV_FILES = {
     **FORMAT_1.csv_files,
+    "paired-changes.csv": replace(
+        FORMAT_1.csv_files["paired-changes.csv"],
+        rows=lambda documents: _change_rows(documents.aggregate["comparisons"]),
+    ),
+    "slice-changes.csv": replace(FORMAT_1.csv_files["slice-changes.csv"], rows=_slice_change_rows),
     "gates.csv": FORMAT_1.csv_files["gates.csv"].replacing(Column("rule", _gate_rule)),
     "problems.csv": FORMAT_1.csv_files["problems.csv"].adding("suspect"),
 }

@@ -30,6 +30,7 @@ class CaseChecker:
     def add(self, case: CaseEntry) -> list[str]:
         """Returns what is wrong with the case."""
         records, number = self.records, len(self.records.photos)
+        records.case_ids.append(case.case_id)
         records.photos.append(_photo_key(case, number))
         for tag, values in records.tags.items():
             values.append(sys.intern(case.tags[tag]))

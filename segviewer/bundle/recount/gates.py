@@ -58,7 +58,7 @@ def _checks(records: Records, gate: Json) -> Iterator[Json]:
         if value is None or len(covered) < len(cases) or records.spec["subset"]:
             verdict = "INCOMPLETE"
         else:
-            verdict = "PASS" if _meets_limits(gate, value) else "FAIL"
+            verdict = "PASS" if meets_limits(gate, value) else "FAIL"
         coverage = {"cases": len(covered), "cases_total": len(cases)}
         return {"slice": name, "value": value, **coverage, "verdict": verdict}
 
@@ -78,7 +78,7 @@ def _checks(records: Records, gate: Json) -> Iterator[Json]:
             yield check(slice_name, _value(records, gate, tallies, covered), covered, cases)
 
 
-def _meets_limits(gate: Json, value: float) -> bool:
+def meets_limits(gate: Json, value: float) -> bool:
     lowest = gate["min_gain"] if gate["compare"] else gate["min"]
     high_enough = lowest is None or value >= lowest - TIE
     low_enough = gate["max"] is None or value <= gate["max"] + TIE

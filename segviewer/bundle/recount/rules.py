@@ -62,6 +62,7 @@ class Records:
     tags: dict[str, list[str]]
     photos: list[object] = field(default_factory=list)
     """For each case, a key that the cases of one photo share."""
+    case_ids: list[str] = field(default_factory=list)
 
     @cached_property
     def held_out(self) -> dict[str, dict[str, str]]:
@@ -110,6 +111,21 @@ class Formula:
 
 
 @dataclass(frozen=True)
+class Parts:
+    """What an aggregate is made of, so that it can be worked out on resampled photos."""
+
+    columns: Sequence[Mapping[int, float]]
+    """Quantities by case, each of which is summed over the drawn cases."""
+    finish: Callable[[Sequence[float]], float | None]
+    """The figure from those sums."""
+    by_weights: bool = False
+    """For a figure that no sums give. `finish` then gets, instead, how often each case of the
+    first column was drawn."""
+    outcomes: Sequence[float] | None = None
+    """For a share of successes, 1 or 0 for each item."""
+
+
+@dataclass(frozen=True)
 class AggregateFormula:
     """A figure over many cases, which has no value for a single one."""
 
@@ -117,6 +133,10 @@ class AggregateFormula:
     """Given the chosen cases, and all the cases that may count: those scored in the stage, or in
     both stages of a comparison. It returns the value and the number of items behind it."""
     higher_is_better: bool
+    parts: Callable[[Records, Tally, Cases, Container[int]], Parts] | None = None
+    """It takes the same arguments. Without it, a change has no interval."""
+    case_metric: str | None = None
+    """The metric by which single cases improve or decline, and can lack a value."""
 
 
 GateRule = Callable[[Records, Json], None]

@@ -7,7 +7,7 @@ from segviewer.bundle.recount.changes import comparison
 from segviewer.bundle.recount.means import stage_means
 from segviewer.bundle.recount.rules import Cases, Records
 
-_PHOTO_TAGS = (
+PHOTO_TAGS = (
     "image_id",
     "photo_author",
     "photo_title",
@@ -16,13 +16,13 @@ _PHOTO_TAGS = (
     "photo_license_url",
     "reference_attribution",
 )
-_MOST_VALUES = 200
-_MOST_UNREPEATED_VALUES = 12
+MOST_VALUES = 200
+MOST_UNREPEATED_VALUES = 12
 
 
 def slice_tags(records: Records) -> list[str]:
     """The tags that sort cases into groups, as credits, free text and ids do not."""
-    passed_over = set(_PHOTO_TAGS)
+    passed_over = set(PHOTO_TAGS)
     if "paired_correct" in records.aggregates:
         passed_over |= {"command", "pair"}
     found = []
@@ -30,7 +30,7 @@ def slice_tags(records: Records) -> list[str]:
         if tag in passed_over or not any(values):
             continue
         distinct = len(set(values))
-        most = _MOST_VALUES if distinct < len(values) else _MOST_UNREPEATED_VALUES
+        most = MOST_VALUES if distinct < len(values) else MOST_UNREPEATED_VALUES
         if tag == "split" or records.held_out.get(tag) or distinct <= most:
             found.append(tag)
     return found

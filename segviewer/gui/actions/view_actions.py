@@ -1,7 +1,8 @@
 """What the looking keys do."""
 
-from segviewer.analysis.commands import COMMAND_TAG, partners
+from segviewer.analysis.referring import partners
 from segviewer.gui.state.session import Session
+from segviewer.model.referring import COMMAND_TAG
 from segviewer.render.look import Layout, views_of
 from segviewer.render.regions import with_context
 

@@ -45,6 +45,7 @@ class GateRow(QWidget):
     ) -> None:
         super().__init__()
         self._session, self._edited = session, edited
+        self._original = gate
         corpus = session.corpus
         self.kind = Choice(self._on_edit).offer(
             _KINDS, next(kind for kind in _KINDS if getattr(gate, kind))
@@ -128,6 +129,7 @@ class GateRow(QWidget):
         limits = {"min_gain": low} if kind == "compare" else {"min": low, "max": high}
         gate = replace(
             Gate(self.metric_choice.value, by=self.by.value),
+            skip_undefined=self._original.skip_undefined,
             **{kind: pair[1] if kind == "stage" else pair},
             **limits,
         )
@@ -136,7 +138,10 @@ class GateRow(QWidget):
         return gate
 
     def show_outcome(self, outcome: GateResult) -> None:
-        evidence = "; ".join(map(wording.check_words, wording.deciding_checks(outcome)[:2]))
+        checks = wording.deciding_checks(outcome)[:2]
+        evidence = "; ".join(map(wording.check_words, checks))
+        if checks and (results := self._session.results):
+            evidence += wording.incomplete_words(results, outcome.gate, checks[0])
         verdict = colored(outcome.verdict, theme().tone(VERDICT_TONES[outcome.verdict]), True)
         self.outcome.setText(f"{verdict} &nbsp;{colored(evidence, theme().soft)}")
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QWidget
 
-from segviewer.analysis.wording import subset_words
+from segviewer.analysis.wording import doubt_lines, subset_words
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import clear, column, framed, label, push_button, row, shrinkable
@@ -32,6 +32,8 @@ def _notices(session: Session) -> list[Notice]:
                     "",
                 )
             )
+    if results:
+        found += [(line, "unsure", "problems") for line in doubt_lines(results)]
     if results and results.subset:
         found.append(
             (

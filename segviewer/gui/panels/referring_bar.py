@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QFrame
 
-from segviewer.analysis.commands import COMMAND_TAG, FAMILY_TAG, RENDER_STYLE_TAG
 from segviewer.gui.actions.view_actions import has_commands
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import ElidedLabel, label, row, tip, tool_button
+from segviewer.model.referring import COMMAND_TAG, FAMILY_TAG, RENDER_STYLE_TAG
 
 
 class ReferringBar(QFrame):

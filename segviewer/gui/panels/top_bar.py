@@ -44,7 +44,7 @@ def _headline_figures(
 ) -> tuple[Comparison | StageMeans, str]:
     if pair[0] == pair[1]:
         return stage_means(results, pair[0]), ""
-    comparison = compare(results, pair, with_intervals=False)
+    comparison = compare(results, pair, with_intervals=False, with_aggregates=False)
     return comparison, f"{wording.comparison_words(results, comparison)}\n{_HINT}"
 
 

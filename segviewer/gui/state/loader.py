@@ -21,7 +21,6 @@ from segviewer.gui.state.persistence import (
 from segviewer.model.gate import GateResult
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
-from segviewer.model.text import natural_key
 from segviewer.review.ledger import Ledger
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
@@ -56,9 +55,7 @@ def _scored(evaluation: Evaluation, progress: Progress) -> LoadedCorpus:
     # Both are cached on first use, which must not happen on the GUI thread.
     _ = results.index_of, results.headline
     gates = tuple(decide(results, gate) for gate in evaluation.corpus.config.gate)
-    values = {
-        tag: sorted(set(results.tags[tag]), key=natural_key) for tag in grouping_tags(results)
-    }
+    values = {tag: results.tags.slices(tag).ordered_names for tag in grouping_tags(results)}
     return LoadedCorpus(evaluation, index, results, gates, values)
 
 

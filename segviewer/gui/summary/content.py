@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from segviewer.analysis import tables, wording
+from segviewer.analysis.aggregate_tables import aggregate_tables
 from segviewer.analysis.agreement import agreements
 from segviewer.analysis.changes import compare
-from segviewer.analysis.commands import command_tables
 from segviewer.analysis.means import class_figures, confusion_matrix, stage_means
 from segviewer.analysis.query import Query
 from segviewer.analysis.slices import held_out_slices, slices
@@ -38,17 +38,20 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Cont
     assert results is not None
     paired = pair[0] != pair[1]
     pairs = [*dict.fromkeys([pair] * paired + [*evaluation.corpus.comparisons])]
-    comparisons = []
+    comparisons, whole_corpus = [], []
     for done, each in enumerate(pairs):
         progress("Summing up", done, len(pairs))
-        table = tables.comparison_table(results, compare(results, each))
+        comparison = compare(results, each, with_aggregates=not done)
+        table = tables.comparison_table(results, comparison)
+        whole_corpus += tables.aggregate_change_tables(results, comparison)
         comparisons.append(replace(table, note=wording.INTERVAL_NOTE) if not done else table)
     means = tables.means_tables(results, [stage_means(results, stage) for stage in results.stages])
     leading, rest = (comparisons[:1], comparisons[1:] + means) if paired else (means, comparisons)
     if not evaluation.parity_of:
         note = wording.registration_words(evaluation.registration(results)) if loaded.gates else ""
         leading.insert(0, tables.gate_table(results, loaded.gates, note))
-    leading += command_tables(results, pairs[:1])
+    leading += aggregate_tables(results, pairs[:1])
+    rest = whole_corpus + rest
     confusion = None
     if results.class_metrics and pair[1]:
         confusion = confusion_matrix(results, pair[1], results.headline)
@@ -65,7 +68,7 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Cont
 
 
 def breakdown(results: Results, pair: Pair, tag: str) -> list[Table]:
-    values = len(set(results.tags[tag]))
+    values = len(results.tags.slices(tag).names)
     if values > MOST_SLICES:
         lead = f"It has {values:,} values, too many to show. Use `segviewer score --by`."
         return [Table(f"By {tag}", [], [], lead)]
@@ -85,7 +88,9 @@ def filtered_content(results: Results, pair: Pair, order: Array, words: str) -> 
     if pair[0] == pair[1]:
         table = tables.means_tables(results, [stage_means(results, pair[0], chosen)])[0]
     else:
-        table = tables.comparison_table(results, compare(results, pair, chosen))
+        table = tables.comparison_table(
+            results, compare(results, pair, chosen, with_aggregates=False)
+        )
     rows = [[Cell(cell.text, cell.tone) for cell in row] for row in table.rows]
     return [replace(table, title=f"Only the filtered cases: {words}", rows=rows, note="")]
 

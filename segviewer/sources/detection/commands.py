@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from segviewer.model.commands import COMMANDS_TASK
 from segviewer.model.config import REFERENCE, Config
+from segviewer.model.referring import COMMANDS_TASK
 from segviewer.model.results import SPLIT_TAG
 from segviewer.sources.catalog import Catalog, format_at
 from segviewer.sources.detection import finds, names

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import replace as changed
 
-from segviewer.model.commands import COMMANDS_TASK
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, Config, SourceSpec
+from segviewer.model.referring import COMMANDS_TASK
 from segviewer.sources.catalog import format_at, source_specs
 from segviewer.sources.detection import finds, names
 from segviewer.sources.detection.commands import command_files, reference_commands

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import Raw
 
 from segviewer.model.case import Locator
-from segviewer.model.commands import COMMAND_TAG, FAMILY_TAG
 from segviewer.model.config import SourceSpec
+from segviewer.model.referring import COMMAND_TAG, FAMILY_TAG
 from segviewer.model.results import SPLIT_TAG
 from segviewer.pixels.decode import Raster, check_size
 from segviewer.sources.drawing import BadShape, Size

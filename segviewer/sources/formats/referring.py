@@ -11,8 +11,8 @@ import msgspec
 from msgspec.structs import replace as changed
 
 from segviewer.model.case import Locator
-from segviewer.model.commands import COMMANDS_TASK
 from segviewer.model.config import PHOTOS, REFERENCE, Config, SourceSpec
+from segviewer.model.referring import COMMANDS_TASK
 from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.sources.base import Source
 from segviewer.sources.formats.base import Cases, Context, Listing, shared_by_cases

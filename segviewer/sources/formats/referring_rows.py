@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from segviewer.model.case import CREDIT_TAGS, Locator
-from segviewer.model.commands import (
+from segviewer.model.referring import (
     COMMAND_TAG,
     FAMILY_TAG,
     IMAGE_TAG,

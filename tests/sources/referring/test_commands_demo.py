@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from segviewer.analysis.command_figures import interventions
+from segviewer.analysis.changes import interventions
 from segviewer.demo import TASKS, is_demo, write_demo
 from segviewer.demo.referring.following import follow_keywords, repair
 from segviewer.demo.referring.script import requests
@@ -44,7 +44,7 @@ def test_two_renders_share_one_geometry_and_twelve_commands(demo):
 
 def test_the_repair_helps_more_than_it_harms(demo):
     results = score_corpus(open_corpus(demo), None, Runner(1))
-    done = interventions(results, ("raw", "test"))
+    done = interventions(results, ("raw", "test"), "iou", results.headline)
     assert (len(results), results.problems) == (24, ())
     assert 0 < done.harmful < done.helpful < done.cases
 

@@ -8,11 +8,13 @@ import numpy as np
 import pytest
 
 import segviewer
-from segviewer.analysis.commands import command_tables, partners
+from segviewer.analysis.aggregate_tables import aggregate_tables
 from segviewer.analysis.gates import cases_missing_limit
 from segviewer.analysis.means import stage_means
 from segviewer.analysis.query import CaseIndex
+from segviewer.analysis.referring import partners
 from segviewer.analysis.slices import grouping_tags, slices
+from segviewer.model.case_table import CaseTable
 from segviewer.model.gate import Gate
 from segviewer.scoreboard.comparability import Entry
 from segviewer.scoreboard.ranking import rank_stages
@@ -36,7 +38,7 @@ def found(results, cell):
 
 
 def cell_of(results, title, row, column):
-    (table,) = (each for each in command_tables(results, [PAIR]) if each.title.startswith(title))
+    (table,) = (each for each in aggregate_tables(results, [PAIR]) if each.title.startswith(title))
     (cells,) = (cells for cells in table.rows if cells[0].text == row)
     return cells[table.header.index(column)]
 
@@ -95,7 +97,7 @@ def test_a_held_out_family_has_its_own_rows_and_no_part_in_the_rest(worked):
     assert (absence.held_out, absence.stages[0]["n_acc"]) == ("Too few.", 1 / 2)
     assert attribute.held_out is None
     assert [each.stages[0].cases for each in slices(results, "render_style", [])] == [2, 2]
-    (table,) = (each for each in command_tables(results, []) if each.title == "Held-out commands")
+    (table,) = (each for each in aggregate_tables(results, []) if each.title == "Held-out commands")
     assert table.lead == "absence: Too few."
 
 
@@ -154,14 +156,16 @@ def test_a_share_leads_to_the_commands_that_failed(worked, column, failing):
     assert found(results, cell_of(results, "Command compliance", "raw", column)) == failing
 
 
-def test_other_tasks_have_no_command_tables(worked):
-    assert command_tables(worked.score('task = "mask"\nreference = "commands.jsonl"'), [PAIR]) == []
+def test_other_tasks_have_no_aggregate_tables(worked):
+    assert (
+        aggregate_tables(worked.score('task = "mask"\nreference = "commands.jsonl"'), [PAIR]) == []
+    )
 
 
 def test_partners():
-    tags = {"pair": ["p", "", "p", "q", "", "p"]}
+    tags = CaseTable.of({"pair": ["p", "", "p", "q", "", "p"]})
     assert [partners(tags, index) for index in range(4)] == [[2, 5], [], [0, 5], []]
-    assert partners({}, 0) == []
+    assert partners(CaseTable(), 0) == []
 
 
 def test_gates_on_figures(worked, cli):

@@ -5,19 +5,19 @@ from typing import Any
 
 import msgspec
 
-from segviewer.analysis.changes import compare
-from segviewer.analysis.command_figures import figure_ids, interventions
+from segviewer.analysis.changes import compare, interventions
 from segviewer.analysis.gates import decide, overall
 from segviewer.analysis.means import class_figures, stage_means
 from segviewer.analysis.slices import slices
-from segviewer.model.commands import Interventions
-from segviewer.model.comparison import ClassFigures, Comparison, Slice, StageMeans
+from segviewer.model.comparison import ClassFigures, Comparison, Interventions, Slice, StageMeans
 from segviewer.model.gate import Gate, GateResult, Verdict
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 
 
-class Aggregate(msgspec.Struct, frozen=True):
+class CorpusFigures(msgspec.Struct, frozen=True):
+    """What `score --json` prints, and a bundle's `aggregate.json` holds."""
+
     stages: tuple[StageMeans, ...]
     comparisons: tuple[Comparison, ...]
     slices: tuple[Slice, ...]
@@ -26,22 +26,27 @@ class Aggregate(msgspec.Struct, frozen=True):
     gate_verdict: Verdict
     subset: str | None = None
     interventions: tuple[Interventions, ...] = ()
-    """Only for commands; the JSON of other tasks has no such key."""
+    """Only where a family of aggregates asks for them; otherwise the JSON has no such key."""
 
 
-def aggregate(
+def corpus_figures(
     results: Results, pairs: Sequence[Pair], gates: Sequence[Gate], tags: Sequence[str]
-) -> Aggregate:
+) -> CorpusFigures:
     outcomes = tuple(decide(results, gate) for gate in gates)
-    return Aggregate(
-        tuple(stage_means(results, stage) for stage in results.stages),
-        tuple(compare(results, pair) for pair in pairs),
-        tuple(each for tag in tags for each in slices(results, tag, pairs)),
-        tuple(each for stage in results.stages for each in class_figures(results, stage)),
-        outcomes,
-        overall(outcome.verdict for outcome in outcomes),
-        results.subset.filter if results.subset else None,
-        tuple(interventions(results, pair) for pair in pairs if figure_ids(results)),
+    return CorpusFigures(
+        stages=tuple(stage_means(results, stage) for stage in results.stages),
+        comparisons=tuple(compare(results, pair) for pair in pairs),
+        slices=tuple(each for tag in tags for each in slices(results, tag, pairs)),
+        classes=tuple(each for stage in results.stages for each in class_figures(results, stage)),
+        gates=outcomes,
+        gate_verdict=overall(outcome.verdict for outcome in outcomes),
+        subset=results.subset.filter if results.subset else None,
+        interventions=tuple(
+            interventions(results, pair, family.intervention_metric, results.headline)
+            for family in results.families
+            if family.intervention_metric
+            for pair in pairs
+        ),
     )
 
 

@@ -1,0 +1,174 @@
+"""Format 2's comparisons, which add the paired change of every figure that is not a mean."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from segviewer.bundle.documents import Json
+from segviewer.bundle.recount import changes
+from segviewer.bundle.recount.means import pooled, stage_means
+from segviewer.bundle.recount.resampling import mean_parts, middle_95, resample
+from segviewer.bundle.recount.rules import POOLED, TIE, Cases, Parts, Records, Tally
+from segviewer.bundle.recount.thirds import slice_groups
+
+_NO_PARTS = Parts([], lambda sums: None)
+
+
+def comparisons_section(records: Records) -> Json:
+    found = []
+    for pair in records.spec["comparisons"]:
+        stages = _Stages.of(records, pair, records.headline)
+        found.append(stages.comparison())
+        stages.add_intervals(found[-1])
+    return {"comparisons": found}
+
+
+def slices_section(records: Records) -> Json:
+    spec, found = records.spec, []
+    for tag in spec["slice_tags"]:
+        within = sorted({*records.headline, *records.held_out_by(tag)})
+        for value, cases in slice_groups(records, tag, within):
+            found.append(
+                {
+                    "tag": tag,
+                    "value": value,
+                    "held_out": records.held_out.get(tag, {}).get(value),
+                    "stages": [stage_means(records, stage, cases) for stage in spec["stages"]],
+                    "comparisons": [
+                        _Stages.of(records, pair, cases).comparison()
+                        for pair in spec["comparisons"]
+                    ],
+                }
+            )
+    return {"slices": found}
+
+
+@dataclass(frozen=True)
+class _Stages:
+    """Two stages on some cases. `paired` are those of `cases` that both have scored."""
+
+    records: Records
+    pair: Sequence[str]
+    tallies: list[Tally]
+    cases: Cases
+    scored: set[int]
+    paired: list[int]
+
+    @classmethod
+    def of(cls, records: Records, pair: Sequence[str], cases: Cases) -> "_Stages":
+        tallies = [records.tallies[stage] for stage in pair]
+        scored = tallies[0].counts.keys() & tallies[1].counts.keys()
+        return cls(records, pair, tallies, cases, scored, [c for c in cases if c in scored])
+
+    @property
+    def _pooling(self) -> list[str]:
+        return [metric["id"] for metric in self.records.spec["metrics"] if metric["pools"]]
+
+    @property
+    def _declared(self) -> list[str]:
+        return [name for name in self.records.rules.aggregates if name in self.records.aggregates]
+
+    def comparison(self) -> Json:
+        found = changes.comparison(self.records, self.pair, self.cases, with_intervals=False)
+        of_means = {change["metric"]: change for change in found["changes"]}
+        rows = [*self._pooled_changes(of_means), *self._declared_changes(of_means)]
+        return found | {"aggregates": rows}
+
+    def _pooled_changes(self, of_means: Mapping[str, Json]) -> Iterator[Json]:
+        sides = [pooled(self.records, tally, self._pooling, self.paired) for tally in self.tallies]
+        for metric in self._pooling:
+            name = POOLED + metric
+            change = self._change(name, sides[0][name], sides[1][name], len(self.paired))
+            yield change | _outcomes_of(of_means[metric])
+
+    def _declared_changes(self, of_means: Mapping[str, Json]) -> Iterator[Json]:
+        for name in self._declared:
+            formula = self.records.aggregates[name]
+            (before, _), (after, items) = (
+                formula.compute(self.records, tally, self.cases, self.scored)
+                for tally in self.tallies
+            )
+            change = self._change(name, before, after, items)
+            old, new = (parts.outcomes for parts in self._declared_parts(name))
+            if old is not None and new is not None:
+                sign = self.records.sign(name)
+                gains = [(second - first) * sign for first, second in zip(old, new, strict=True)]
+                change["improved"] = sum(gain > 0 for gain in gains)
+                change["declined"] = sum(gain < 0 for gain in gains)
+                change["tied"] = gains.count(0)
+            elif formula.case_metric:
+                change |= _outcomes_of(of_means[formula.case_metric])
+            yield change
+
+    def _change(self, name: str, before: float | None, after: float | None, items: int) -> Json:
+        delta = _difference(before, after)
+        return {
+            "metric": name,
+            "cases": items,
+            "before": before,
+            "after": after,
+            "delta": delta,
+            "improved": 0,
+            "declined": 0,
+            "tied": 0,
+            "worse": (delta or 0) * self.records.sign(name) < -TIE,
+            "ci_low": None,
+            "ci_high": None,
+        }
+
+    def add_intervals(self, comparison: Json) -> None:
+        figures = [self._mean_parts(change["metric"]) for change in comparison["changes"]]
+        for sides in zip(*map(self._pooled_parts, self.tallies), strict=True):
+            figures += sides
+        for name in self._declared:
+            figures += self._declared_parts(name)
+        resampled = iter(resample(self.records, self.paired, figures))
+        for change in comparison["changes"]:
+            change["ci_low"], change["ci_high"] = middle_95(next(resampled))
+        for change in comparison["aggregates"]:
+            deltas = list(map(_difference, next(resampled), next(resampled)))
+            change["ci_low"], change["ci_high"] = middle_95(deltas)
+
+    def _mean_parts(self, metric: str) -> Parts:
+        old, new = (tally.scores.get(metric, {}) for tally in self.tallies)
+        return mean_parts({c: new[c] - old[c] for c in self.paired if c in old and c in new})
+
+    def _declared_parts(self, name: str) -> list[Parts]:
+        parts = self.records.aggregates[name].parts
+        if parts is None:
+            return [_NO_PARTS, _NO_PARTS]
+        return [parts(self.records, tally, self.cases, self.scored) for tally in self.tallies]
+
+    def _pooled_parts(self, tally: Tally) -> list[Parts]:
+        """One column for each count of the whole picture, and for each count of each class."""
+        columns: dict[tuple[int | None, str], dict[int, float]] = {}
+        for at, name in enumerate(tally.count_names):
+            columns[None, name] = {case: tally.counts[case][at] for case in self.paired}
+        for case in self.paired:
+            for label, counts in tally.classes.get(case, {}).items():
+                for name, value in {**counts, "": 1}.items():
+                    columns.setdefault((label, name), {})[case] = value
+        return [
+            Parts(list(columns.values()), partial(self._pooled_score, metric, list(columns)))
+            for metric in self._pooling
+        ]
+
+    def _pooled_score(
+        self, metric: str, keys: Sequence[tuple[int | None, str]], sums: Sequence[float]
+    ) -> float | None:
+        """A maximum cannot be resampled, and a class counts only if a case with it was drawn."""
+        maxima = self.records.maxima
+        counts: dict[int | None, Json] = {}
+        for (label, name), total in zip(keys, sums, strict=True):
+            counts.setdefault(label, {})[name] = math.nan if name in maxima else total
+        classes = {label: row for label, row in counts.items() if label is not None and row[""]}
+        return self.records.score(metric, counts[None], classes)
+
+
+def _outcomes_of(change: Json) -> Json:
+    return {key: change[key] for key in ("improved", "declined", "tied")}
+
+
+def _difference(before: float | None, after: float | None) -> float | None:
+    return None if before is None or after is None else after - before
