@@ -44,8 +44,7 @@ class CaseLoader:
             photo_bytes, records[PHOTOS] = _read_photo(case.locators[PHOTOS])
 
         fit = fit_case(self._corpus, case, records)
-        owners = {*sources, self._corpus.reference_stage}
-        problems = [problem for problem in fit.problems if problem.source in owners]
+        problems = [problem for problem in fit.problems if problem.source in sources]
         rgb = None
         if PHOTOS in fit.usable:
             try:

@@ -122,13 +122,20 @@ def test_two_windows_lose_nothing_and_show_their_agreement(launch, corpus):
 
 
 def test_a_verdict_that_cannot_be_saved_says_so_and_goes_back(app, monkeypatch):
-    def full(path, lines):
+    def full(path, lines, **options):
         raise InputError("The disk is full.", "Free some space.")
 
     monkeypatch.setattr(journal, "append_lines", full)
     app.press("J")
     assert "The disk is full." in app.banners and app.window.status.saving.text() == "NOT SAVED"
     assert (marks(app), app.shown) == ("......", "much-worse")
+
+
+def test_a_verdict_on_a_corpus_that_was_renamed_is_refused(app, corpus):
+    moved = corpus.rename(corpus.with_name("moved"))
+    app.press("J")
+    assert "was moved" in app.banners and app.window.status.saving.text() == "NOT SAVED"
+    assert not corpus.exists() and not verdicts(moved)
 
 
 def test_a_case_that_is_still_loading_gets_no_verdict(app, corpus):
