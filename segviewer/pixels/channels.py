@@ -1,11 +1,10 @@
 """Finds the one plane of a raster that holds the mask, and the ids or levels in it."""
 
 import re
-from typing import Any
 
 import numpy as np
 
-from segviewer.pixels import Array, Levels, Mask
+from segviewer.pixels import Array, LabelMap, Levels, Mask
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.reading import Reading, ReadOptions
 from segviewer.support.errors import InputError, ReadWarning
@@ -16,6 +15,7 @@ _CHOSE_COLOUR = ReadWarning(
     "It is wholly transparent, so its colour was used.", _CHOOSE_CHANNEL, suspect=False
 )
 _FEW_COLOURS = 32
+_MOST_LISTED = 6
 
 
 def plane_of(raster: Raster, spec: ReadOptions, *, palette_as_color: bool = False) -> Reading:
@@ -57,8 +57,8 @@ def _alpha_holds_it(raster: Raster, spec: ReadOptions) -> bool:
 
 def _looks_binary(values: Array) -> bool:
     top = values.max()
-    lit: Any = values.any(axis=2) if values.ndim == 3 else values != 0
-    return bool(top and not lit.all() and ((values == 0) | (values == top)).all())
+    has_background = not np.all(np.atleast_3d(values).any(axis=2))
+    return bool(top and has_background and ((values == 0) | (values == top)).all())
 
 
 def _alpha_warning(raster: Raster, spec: ReadOptions) -> ReadWarning | None:
@@ -70,7 +70,9 @@ def _alpha_warning(raster: Raster, spec: ReadOptions) -> ReadWarning | None:
     shown = values[raster.alpha == raster.alpha.max()]
     shown = shown[:: len(shown) // 100_000 + 1]
     is_color = shown.ndim == 2 and shown.dtype.kind == "u"
-    if 1 < len(distinct(packed_colors(shown) if is_color else shown)) <= _FEW_COLOURS:
+    if is_color:
+        shown = packed_colors(shown)
+    if 1 < len(distinct(shown)) <= _FEW_COLOURS:
         is_hard = len(distinct(raster.alpha)) == 2
         if is_hard or _looks_binary(values):
             cause = "Both its alpha and its colour look like masks; alpha was used."
@@ -79,6 +81,7 @@ def _alpha_warning(raster: Raster, spec: ReadOptions) -> ReadWarning | None:
 
 
 def packed_colors(colors: Array) -> Array:
+    """Each RGB colour as one number, with red in its highest bits."""
     wide: Array = colors.astype(np.uint32 if colors.dtype == np.uint8 else np.uint64)
     bits = colors.dtype.itemsize * 8
     return (wide[..., 0] << 2 * bits) | (wide[..., 1] << bits) | wide[..., 2]
@@ -104,7 +107,11 @@ def distinct(values: Array) -> Array:
 
 
 def listed(values: list[str]) -> str:
-    return ", ".join(values[:6]) + (f" and {len(values) - 6} more" if len(values) > 6 else "")
+    """The first few values for a message, with the number of the rest."""
+    text = ", ".join(values[:_MOST_LISTED])
+    if len(values) > _MOST_LISTED:
+        text += f" and {len(values) - _MOST_LISTED} more"
+    return text
 
 
 def ids_of(reading: Reading, spec: ReadOptions, ignore: int | None) -> Reading:
@@ -121,7 +128,7 @@ def ids_of(reading: Reading, spec: ReadOptions, ignore: int | None) -> Reading:
         return reading
     found = distinct(values).astype(np.int64)
     shifted = found + spec.shift
-    mapped = np.array([spec.ids.get(str(each), each) for each in shifted.tolist()], np.int64)
+    mapped = np.array([spec.ids.get(str(value), value) for value in shifted.tolist()], np.int64)
     if ignore is not None:
         # The corpus's ignore value stays put, unless the source plainly uses it for a class:
         # where 0 is ignored, a stage that is one too low has its first class there.
@@ -137,7 +144,7 @@ def ids_of(reading: Reading, spec: ReadOptions, ignore: int | None) -> Reading:
     return reading.then(_looked_up(values, found, mapped), step)
 
 
-def _looked_up(values: Array, found: Array, mapped: Array) -> Array:
+def _looked_up(values: Array, found: Array, mapped: Array) -> LabelMap:
     """`values` with each of the sorted `found` replaced by its entry in `mapped`."""
     mapped = mapped.astype(np.min_scalar_type(int(mapped.max())))
     if values.dtype not in (np.uint8, np.uint16):
@@ -198,7 +205,9 @@ def at_least(levels: Levels, threshold: float) -> Mask:
         return levels >= levels.dtype.type(threshold)
     scale = scale_of(levels)
     lowest = int(threshold * scale)
-    return levels >= (lowest if lowest / scale >= threshold else lowest + 1)
+    if lowest / scale < threshold:
+        lowest += 1
+    return levels >= lowest
 
 
 def holds_class_scores(raster: Raster) -> bool:
@@ -237,6 +246,7 @@ def _share_out_pixels(scores: Array) -> bool:
 
 
 def most_likely_class(raster: Raster, spec: ReadOptions) -> Reading:
+    """The class with the highest score at each pixel."""
     scores = class_scores(raster, spec)
     if scores.dtype.kind == "f" and np.isnan(scores).any():
         raise InputError("Its scores hold NaN.", "Find out why the model produced it.")
