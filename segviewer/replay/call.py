@@ -21,13 +21,15 @@ from segviewer.refiners.naming import RefinerInfo
 from segviewer.support.errors import InputError
 from segviewer.tasks.kind import LayerKind
 
-MEND = "Mend the refiner, and replay it under a new name."
+FIX_REFINER = "Mend the refiner, and replay it under a new name."
 _FILE_MODULE = "segviewer_user_refiner"
 _LONGEST_ERROR = 400
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """A refiner, and all that a worker needs in order to call it."""
+
     refiner: RefinerInfo
     parameters: dict[str, Any]
     kind: LayerKind[Any]
@@ -46,6 +48,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Refined:
+    """One case's refined mask, or the cause and remedy of its failure."""
+
     case_id: str
     png: bytes = b""
     pixels_sha256: str = ""
@@ -55,11 +59,12 @@ class Refined:
 def load_refiner(recipe: Recipe) -> Callable[..., Any]:
     refiner = recipe.refiner
     try:
-        module = _import(refiner)
-        function: Any = reduce(getattr, refiner.function.split("."), module)
+        module: Any = _import(refiner)
+        function: Callable[..., Any] = reduce(getattr, refiner.function.split("."), module)
     except BaseException as error:
+        reason = _describe_error(error, refiner)
         raise InputError(
-            f"{refiner.name} cannot be loaded from {refiner.source_path}: {_words(error, refiner)}",
+            f"{refiner.name} cannot be loaded from {refiner.source_path}: {reason}",
             "Check that the file runs, and that it defines the function.",
         ) from None
     try:
@@ -104,8 +109,8 @@ def refine(function: Callable[..., Any], recipe: Recipe, job: Job) -> Refined:
         returned = function(photo, recipe.kind.to_refiner(job.parent), **recipe.parameters)
         values = np.asarray(returned)
     except BaseException as error:
-        cause = f"The refiner raised {_words(error, recipe.refiner)}"
-        return Refined(job.case_id, error=(cause, MEND))
+        cause = f"The refiner raised {_describe_error(error, recipe.refiner)}"
+        return Refined(job.case_id, error=(cause, FIX_REFINER))
     try:
         _check_shape(returned, values, shape)
         layer = recipe.kind.from_refiner(values)
@@ -115,7 +120,7 @@ def refine(function: Callable[..., Any], recipe: Recipe, job: Job) -> Refined:
     return Refined(job.case_id, recipe.kind.to_stage_file(layer), layer_sha256)
 
 
-def _words(error: BaseException, refiner: RefinerInfo) -> str:
+def _describe_error(error: BaseException, refiner: RefinerInfo) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     lines = [frame.lineno for frame in frames if frame.filename == str(refiner.source_path)]
     where = f" at line {lines[-1]}" if lines else ""

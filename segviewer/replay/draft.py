@@ -16,7 +16,7 @@ from segviewer.support.errors import InputError
 DRAFT_SUFFIX = ".unfinished-replay"
 _JOURNAL = ".journal.jsonl"
 _decode_entry = msgspec.json.Decoder(tuple[str, CaseRecord]).decode
-_ARGUMENT_WORDS = {
+_DIFFERENCES = {
     "parent": "another parent",
     "parent_identity": "other masks in its parent",
     "refiner": "another refiner",
@@ -27,10 +27,10 @@ _ARGUMENT_WORDS = {
 
 
 def require_same(earlier: Arguments, now: Arguments, folder: Path) -> None:
-    for key, words in _ARGUMENT_WORDS.items():
+    for key, difference in _DIFFERENCES.items():
         if getattr(earlier, key) != getattr(now, key):
             raise InputError(
-                f"{folder} holds a replay with {words} ({getattr(earlier, key)}).",
+                f"{folder} holds a replay with {difference} ({getattr(earlier, key)}).",
                 "Repeat the same arguments, choose another name, or delete that folder.",
             )
 

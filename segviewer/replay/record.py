@@ -54,6 +54,8 @@ class CaseRecord(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Record(msgspec.Struct, frozen=True):
+    """How a replayed stage was made, and the hashes of every case's input and output."""
+
     format: int
     task: str
     arguments: Arguments
@@ -119,9 +121,9 @@ def without_folders(text: str) -> str:
 
 def _without_folders_within(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_folders_within(each) for key, each in value.items()}
+        return {key: _without_folders_within(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_without_folders_within(each) for each in value]
+        return [_without_folders_within(item) for item in value]
     if isinstance(value, str):
         return without_folders(f'"{value}"')[1:-1]
     return value

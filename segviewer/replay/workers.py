@@ -18,7 +18,7 @@ from multiprocessing.connection import Connection, wait
 
 from segviewer.engine.processes import SPAWN, prepare_worker, worker_count
 from segviewer.engine.runner import Runner
-from segviewer.replay.call import MEND, Job, Recipe, Refined, load_refiner, refine
+from segviewer.replay.call import FIX_REFINER, Job, Recipe, Refined, load_refiner, refine
 from segviewer.support.errors import InputError
 
 # Importing a framework and loading its weights is not charged to the first case.
@@ -53,7 +53,7 @@ def _batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
     batch: list[Job] = []
     for job in jobs:
         batch.append(job)
-        pixels = sum(each.parent.size for each in batch)
+        pixels = sum(queued.parent.size for queued in batch)
         if len(batch) == _CLUSTER_BATCH or pixels > _CLUSTER_BATCH_PIXELS:
             yield batch
             batch = []
@@ -75,13 +75,13 @@ def _supervise(
         while waiting or any(worker.case_id is not None for worker in workers):
             for worker in workers:
                 if waiting and worker.is_idle:
-                    worker.give(waiting)
+                    worker.submit(waiting)
                     waiting = next(jobs, None)
             while waiting and len(workers) < most:
                 workers.append(_Worker(recipe))
             wait([worker.pipe for worker in workers], _HEARTBEAT_S)
             for worker in list(workers):
-                answer = worker.answer()
+                answer = worker.poll()
                 if worker.pipe.closed:
                     workers.remove(worker)
                 if answer:
@@ -116,37 +116,37 @@ class _Worker:
     def is_idle(self) -> bool:
         return self._is_loaded and self.case_id is None
 
-    def give(self, job: Job) -> None:
+    def submit(self, job: Job) -> None:
         self.case_id = job.case_id
-        # If it has just died, `answer` finds that out.
+        # If it has just died, `poll` finds that out.
         with suppress(OSError):
             self.pipe.send(job)
         self._deadline = time.monotonic() + self._recipe.timeout_s
 
-    def answer(self) -> Refined | None:
-        """Without waiting. Raises InputError if the refiner cannot even be loaded."""
+    def poll(self) -> Refined | None:
+        """The answer, if it is ready. Raises InputError if the refiner cannot be loaded."""
         is_alive, is_late = self._process.is_alive(), time.monotonic() > self._deadline
         try:
             if self.pipe.poll():
-                return self._take(self.pipe.recv())
+                return self._receive(self.pipe.recv())
         except (EOFError, OSError):
             self._process.join(_EXIT_WAIT_S)
             is_alive = False
         if not is_alive:
-            return self._lose(_ending(self._process.exitcode), MEND)
+            return self._fail(_describe_exit(self._process.exitcode), FIX_REFINER)
         if is_late and not self.is_idle:
             limit = self._recipe.timeout_s if self._is_loaded else LOADING_LIMIT_S
             remedy = "Mend the refiner or allow it more time, and replay it under a new name."
-            return self._lose(f"was stopped at the time limit of {limit:g} s", remedy)
+            return self._fail(f"was stopped at the time limit of {limit:g} s", remedy)
         return None
 
-    def _take(self, message: Refined | InputError | None) -> Refined | None:
+    def _receive(self, message: Refined | InputError | None) -> Refined | None:
         if isinstance(message, InputError):
             raise message
         self._is_loaded, self.case_id = True, None
         return message
 
-    def _lose(self, how: str, remedy: str) -> Refined | None:
+    def _fail(self, how: str, remedy: str) -> Refined | None:
         self.stop()
         if not self._is_loaded:
             refiner = self._recipe.refiner
@@ -164,12 +164,12 @@ class _Worker:
         self.pipe.close()
 
 
-def _ending(code: int | None) -> str:
+def _describe_exit(code: int | None) -> str:
     if code is None:
         return "closed its connection"
     if code >= 0:
         return f"ended its process with exit code {code}"
-    names = {each.value: each.name for each in signal.Signals}
+    names = {member.value: member.name for member in signal.Signals}
     return f"crashed ({names.get(-code, f'signal {-code}')})"
 
 

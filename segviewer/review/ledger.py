@@ -31,7 +31,7 @@ def is_stale(review: Review, results: Results) -> bool:
 
 @dataclass(frozen=True)
 class Ledger:
-    """Never changed once made, so any thread may read it."""
+    """The current reviews and choices of examples. It never changes, so any thread may read it."""
 
     by_case: dict[tuple[Pair, str], dict[Reviewer, Review]] = field(default_factory=dict)
     edits: dict[Pair, ExampleEdits] = field(default_factory=dict)

@@ -18,6 +18,8 @@ def now() -> str:
 
 
 class Record(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """One line of the journal: one action by one reviewer, on a pair of stages."""
+
     format: int
     id: str
     time: str

@@ -21,6 +21,8 @@ _FREE_SETTINGS = ("metrics", "held_out")
 
 @dataclass(frozen=True)
 class Entry:
+    """The results of one bundle, or of the corpus that is open."""
+
     results: Results
     name: str
     """Names its one split, if it has no `split` tag."""
@@ -29,8 +31,8 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Share:
-    """One entry's cases in one split. Those with no reference, which nobody can score, are not."""
+class SplitPart:
+    """One entry's cases in one split, leaving out those that have no reference."""
 
     entry: Entry
     chosen: Array
@@ -41,8 +43,8 @@ class Share:
             return {}
         column = results.layers[source]
         return {
-            results.case_ids[at]: (column.pixels_hash(at), *results.sizes[at].tolist())
-            for at in np.flatnonzero(self.chosen & column.present).tolist()
+            results.case_ids[index]: (column.pixels_hash(index), *results.sizes[index].tolist())
+            for index in np.flatnonzero(self.chosen & column.present).tolist()
         }
 
     def has_scores(self, stage: str) -> bool:
@@ -52,18 +54,20 @@ class Share:
 
 @dataclass(eq=False)
 class Split:
+    """A named set of cases, with the part of each entry that covers it."""
+
     name: str
     held_out: str | None
-    """The reason, if it is."""
+    """Why it is held out; None if it is in the headline."""
     unreferenced: int
-    shares: list[Share] = field(default_factory=list)
+    parts: list[SplitPart] = field(default_factory=list)
 
     @property
     def cases(self) -> int:
-        return int(np.count_nonzero(self.shares[0].chosen))
+        return int(np.count_nonzero(self.parts[0].chosen))
 
-    def share_of(self, stage: str) -> Share | None:
-        return next((share for share in self.shares if share.has_scores(stage)), None)
+    def part_with(self, stage: str) -> SplitPart | None:
+        return next((part for part in self.parts if part.has_scores(stage)), None)
 
 
 def join_splits(entries: Sequence[Entry]) -> list[Split]:
@@ -73,19 +77,21 @@ def join_splits(entries: Sequence[Entry]) -> list[Split]:
             raise InputError(f"{entry.origin} has no reference.", "Rank only scored results.")
         _require_same_rules(entries[0], entry)
     splits: dict[str, Split] = {}
-    for entry in sorted(entries, key=lambda each: (not _has_splits(each), natural_key(each.name))):
+    for entry in sorted(
+        entries, key=lambda entry: (not _has_splits(entry), natural_key(entry.name))
+    ):
         results = entry.results
         for name, cases, reason in _parts_of(entry):
-            share = Share(entry, cases & results.layers[REFERENCE].present)
+            part = SplitPart(entry, cases & results.layers[REFERENCE].present)
             if not _has_splits(entry):
                 # Copies of one corpus under two names are one split, not two.
-                twins = (n for n, s in splits.items() if not _differing(s.shares[0], share))
+                twins = (n for n, s in splits.items() if not _differing(s.parts[0], part))
                 name = next(twins, name)
-            unreferenced = int(np.count_nonzero(cases & ~share.chosen))
+            unreferenced = int(np.count_nonzero(cases & ~part.chosen))
             split = splits.setdefault(name, Split(name, reason, unreferenced))
-            _require_fit(split, share, reason)
+            _require_fit(split, part, reason)
             split.unreferenced = max(split.unreferenced, unreferenced)
-            split.shares.append(share)
+            split.parts.append(part)
     if len(entries) > 1:
         _require_disjoint(list(splits.values()))
     return sorted(splits.values(), key=lambda s: (s.held_out is not None, natural_key(s.name)))
@@ -125,9 +131,9 @@ def _require_same_rules(first: Entry, second: Entry) -> None:
         if key not in _FREE_SETTINGS and value != others[key]:
             cause = f"{both} have different protocols: {key} is {value} and {others[key]}."
             raise InputError(cause, _APART)
-    filters = [each.subset.filter if each.subset else None for each in (ours, theirs)]
+    filters = [side.subset.filter if side.subset else None for side in (ours, theirs)]
     if filters[0] != filters[1]:
-        covered = " and ".join(f"only {each}" if each else "every case" for each in filters)
+        covered = " and ".join(f"only {text}" if text else "every case" for text in filters)
         raise InputError(f"{both} cover {covered}; a subset ranks only with its like.", _APART)
     for label in sorted(ours.classes.keys() & theirs.classes.keys() if ours.class_metrics else ()):
         if ours.class_name(label) != theirs.class_name(label):
@@ -135,26 +141,26 @@ def _require_same_rules(first: Entry, second: Entry) -> None:
             raise InputError(f"{both} have different classes: {label} is {names}.", _APART)
 
 
-def _differing(first: Share, second: Share, source: str = REFERENCE) -> list[str]:
+def _differing(first: SplitPart, second: SplitPart, source: str = REFERENCE) -> list[str]:
     differences = first.hashes(source).items() ^ second.hashes(source).items()
     return sorted({case_id for case_id, _ in differences}, key=natural_key)
 
 
-def _require_fit(split: Split, share: Share, held_out: str | None) -> None:
-    if not split.shares:
+def _require_fit(split: Split, part: SplitPart, held_out: str | None) -> None:
+    if not split.parts:
         return
-    first, where = split.shares[0], f"split {split.name}"
-    both = f"{first.entry.origin} and {share.entry.origin}"
+    first, where = split.parts[0], f"split {split.name}"
+    both = f"{first.entry.origin} and {part.entry.origin}"
     for source, noun in ((REFERENCE, "references"), (TRIMAPS, "trimaps")):
-        if cases := _differing(first, share, source):
+        if cases := _differing(first, part, source):
             raise InputError(f"{both} have different {noun} for {where}, as in {cases[0]}.", _APART)
-    if _has_splits(share.entry) and (held_out is None) != (split.held_out is None):
+    if _has_splits(part.entry) and (held_out is None) != (split.held_out is None):
         raise InputError(f"{both} have different protocols: only one holds out {where}.", _APART)
-    for stage in filter(share.has_scores, share.entry.results.stages):
-        rival = split.share_of(stage)
-        if rival and (cases := _differing(rival, share, stage)):
+    for stage in filter(part.has_scores, part.entry.results.stages):
+        rival = split.part_with(stage)
+        if rival and (cases := _differing(rival, part, stage)):
             raise InputError(
-                f"{rival.entry.origin} and {share.entry.origin} both have a stage {stage} for "
+                f"{rival.entry.origin} and {part.entry.origin} both have a stage {stage} for "
                 f"{where}, with different masks, as in {cases[0]}.",
                 "Leave one of them out, or rename that stage in one and export it again.",
             )
@@ -164,10 +170,10 @@ def _require_disjoint(splits: list[Split]) -> None:
     """One entry's splits cannot overlap, but two entries may file one case under two names."""
     owners: dict[tuple[object, ...], Split] = {}
     for split in splits:
-        share = split.shares[0]
-        results, shared = share.entry.results, Counter[Split]()
+        part = split.parts[0]
+        results, shared = part.entry.results, Counter[Split]()
         photos = results.layers.get(PHOTOS)
-        for case_id, reference in share.hashes(REFERENCE).items():
+        for case_id, reference in part.hashes(REFERENCE).items():
             photo = photos.source_hash(results.index_of[case_id]) if photos else None
             if photo and (owner := owners.setdefault((case_id, photo), split)) is not split:
                 raise _overlap(owner, split, f"the case {case_id}")
@@ -175,13 +181,13 @@ def _require_disjoint(splits: list[Split]) -> None:
                 shared[owner] += 1
         # With no photo to go by, a few cases may be alike by chance, such as empty ones.
         for owner, count in shared.items():
-            have_photos = photos and PHOTOS in owner.shares[0].entry.results.layers
+            have_photos = photos and PHOTOS in owner.parts[0].entry.results.layers
             if not have_photos and count * 2 > min(owner.cases, split.cases):
                 raise _overlap(owner, split, "most of their cases")
 
 
 def _overlap(first: Split, second: Split, what: str) -> InputError:
-    one, other = (f"{s.name} of {s.shares[0].entry.origin}" for s in (first, second))
+    one, other = (f"{s.name} of {s.parts[0].entry.origin}" for s in (first, second))
     return InputError(
         f"The splits {one} and {other} share {what}, but are not one split with one reference.",
         _APART,

@@ -37,10 +37,13 @@ def gather(
     verified: Sequence[tuple[StoredBundle, Verification]], stages: Sequence[str]
 ) -> Scoreboard:
     """The same whatever order the bundles come in, and wherever they lie."""
-    distinct = {verification.digest: (bundle, verification) for bundle, verification in verified}
-    ordered = sorted(
-        distinct.values(), key=lambda each: (natural_key(each[0].spec.name), each[1].digest)
+    by_digest = {
+        verification.digest or "": (bundle, verification) for bundle, verification in verified
+    }
+    digests = sorted(
+        by_digest, key=lambda digest: (natural_key(by_digest[digest][0].spec.name), digest)
     )
+    ordered = [by_digest[digest] for digest in digests]
     entries = [Entry(bundle.results, bundle.spec.name, str(bundle.path)) for bundle, _ in ordered]
     ranking = rank_stages(entries, stages)
     curves = precision_recall(ranking, [bundle.spec for bundle, _ in ordered])

@@ -12,7 +12,7 @@ from segviewer.model.protocol import Share
 from segviewer.model.text import counted, natural_key
 from segviewer.scoreboard.comparability import Entry, Split
 from segviewer.scoreboard.ranking import Ranking
-from segviewer.scoreboard.tables import figure_text, scope_words
+from segviewer.scoreboard.tables import figure_text, scope_text
 
 Kind = Literal["pixel", "detection"]
 _FACTS: dict[Kind, str] = {"pixel": "pixel_curve", "detection": "detections"}
@@ -67,13 +67,13 @@ class Panel:
     @property
     def scope(self) -> str:
         objects = f" ({counted(self.annotations, 'annotation')})" if self.annotations else ""
-        return scope_words(self.splits) + objects
+        return scope_text(self.splits) + objects
 
     def ordered(self) -> list[Trace]:
-        """By AP; single points follow by name."""
+        """The traces by falling AP. Single points follow, by name."""
         return sorted(
             self.traces.values(),
-            key=lambda each: (-each.curve.ap if each.curve else 1, natural_key(each.stage)),
+            key=lambda trace: (-trace.curve.ap if trace.curve else 1, natural_key(trace.stage)),
         )
 
 
@@ -125,12 +125,12 @@ def _recorded(ranking: Ranking, spec: Specification) -> Iterator[tuple[str, Kind
 
 def _covered(ranking: Ranking, entry: Entry, kind: Kind) -> tuple[Split, ...]:
     """A pixel curve covers its bundle's headline cases, and a detection curve all of them."""
-    shares = ((split, share) for split in ranking.splits for share in split.shares)
+    shares = ((split, part) for split in ranking.splits for part in split.parts)
     return tuple(
         split
-        for split, share in shares
-        if share.entry is entry
-        and (share.chosen & (entry.results.headline | (kind == "detection"))).any()
+        for split, part in shares
+        if part.entry is entry
+        and (part.chosen & (entry.results.headline | (kind == "detection"))).any()
     )
 
 

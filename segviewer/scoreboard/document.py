@@ -22,11 +22,13 @@ class Header(msgspec.Struct):
 
 
 def scoreboard_json(scoreboard: Scoreboard) -> bytes:
-    figures = scoreboard.ranking
-    first = figures.entries[0].results
-    held_out = {at.name: at.held_out for at in figures.splits if at.held_out is not None}
-    optional = [metric.id for metric in figures.metrics if metric.id in first.protocol.metrics]
-    subset = {"omitted_stages": figures.omitted_stages, "case_filter": figures.subset_filter}
+    ranking = scoreboard.ranking
+    first = ranking.entries[0].results
+    held_out = {
+        split.name: split.held_out for split in ranking.splits if split.held_out is not None
+    }
+    optional = [metric.id for metric in ranking.metrics if metric.id in first.protocol.metrics]
+    subset = {"omitted_stages": ranking.omitted_stages, "case_filter": ranking.subset_filter}
     document = {
         "kind": SCOREBOARD_KIND,
         "format_version": SCOREBOARD_FORMAT,
@@ -35,15 +37,17 @@ def scoreboard_json(scoreboard: Scoreboard) -> bytes:
         "subset": subset if scoreboard.is_subset else None,
         "bundles": [
             {
-                "name": each.spec.name,
-                "digest": each.verification.digest,
-                "stages": each.spec.stages,
-                "verified": {name: at.status for name, at in each.verification.levels.items()},
+                "name": bundle.spec.name,
+                "digest": bundle.verification.digest,
+                "stages": bundle.spec.stages,
+                "verified": {
+                    name: level.status for name, level in bundle.verification.levels.items()
+                },
             }
-            for each in scoreboard.bundles
+            for bundle in scoreboard.bundles
         ],
-        "headline": _headline(figures),
-        "splits": {split.name: _split(figures, split) for split in figures.splits},
+        "headline": _headline(ranking),
+        "splits": {split.name: _split(ranking, split) for split in ranking.splits},
         "precision_recall": [_panel(panel) for panel in scoreboard.curves.panels],
         "precision_recall_gaps": scoreboard.curves.gaps,
     }
@@ -102,7 +106,7 @@ def _panel(panel: Panel) -> dict[str, Any]:
 
 def _six_decimals(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _six_decimals(each) for key, each in value.items()}
+        return {key: _six_decimals(item) for key, item in value.items()}
     if isinstance(value, list):
-        return [_six_decimals(each) for each in value]
+        return [_six_decimals(item) for item in value]
     return msgspec.Raw(f"{value:.6f}".encode()) if isinstance(value, float) else value

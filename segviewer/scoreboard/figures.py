@@ -22,7 +22,7 @@ from segviewer.scoreboard.contents import Scoreboard
 from segviewer.scoreboard.curves import Curve, Panel
 from segviewer.scoreboard.markdown import HEADLINE, PRECISION_RECALL, SPLITS
 from segviewer.scoreboard.ranking import Ranking, ranks
-from segviewer.scoreboard.tables import NOT_SCORED, figure_text, mean_words, scope_words
+from segviewer.scoreboard.tables import NOT_SCORED, figure_text, mean_text, scope_text
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers tell the rest apart.
 _COLORS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#555555")
@@ -61,7 +61,7 @@ def draw_figure(scoreboard: Scoreboard, name: str) -> bytes:
 
 def _shown(text: str, most: int = _LONGEST_NAME) -> str:
     """Long names often differ at their ends, so the middle gives way."""
-    text = "".join(each if each.isprintable() else " " for each in text)
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
@@ -121,7 +121,7 @@ def _headline(scoreboard: Scoreboard) -> Figure:
     splits, looks = ranking.headline_splits, _looks(ranking)
     means = {stage: ranking.mean_over_splits(stage) for stage in ranking.complete(splits)}
     stages = list(ranks(means, ranking.lead))
-    title = f"Headline: {mean_words(ranking)} ({scope_words(splits)}){_subset_words(scoreboard)}"
+    title = f"Headline: {mean_text(ranking)} ({scope_text(splits)}){_subset_text(scoreboard)}"
     figure, grid = _bar_grid(len(ranking.metrics), stages, title)
     for axes, metric in zip(grid, ranking.metrics, strict=True):
         values = [means[stage][metric.id] for stage in stages]
@@ -132,7 +132,7 @@ def _headline(scoreboard: Scoreboard) -> Figure:
     return figure
 
 
-def _subset_words(scoreboard: Scoreboard) -> str:
+def _subset_text(scoreboard: Scoreboard) -> str:
     return " · SUBSET" if scoreboard.is_subset else ""
 
 
@@ -141,7 +141,7 @@ def _splits(scoreboard: Scoreboard) -> Figure:
     lead, looks = ranking.lead, _looks(ranking)
     means = {s: ranking.mean_over_splits(s) for s in ranking.complete(ranking.headline_splits)}
     stages = [*ranks(means, lead), *(stage for stage in ranking.stages if stage not in means)]
-    title = f"{metric_heading(lead)} by split: mean over cases{_subset_words(scoreboard)}"
+    title = f"{metric_heading(lead)} by split: mean over cases{_subset_text(scoreboard)}"
     figure, grid = _bar_grid(len(ranking.splits), stages, title)
     values = [scores.means[lead.id] for scores in ranking.scores.values()]
     for axes, split in zip(grid, ranking.splits, strict=True):
@@ -186,7 +186,7 @@ def _panel(axes: Any, panel: Panel, scoreboard: Scoreboard) -> None:
             words += f"\nAP {figure_text(curve.ap)}, score floor {figure_text(curve.score_floor)}"
         # Hollow, since the stages of one corpus often lie on top of each other.
         handles += axes.plot(
-            *(math.nan if at is None else at for at in (point.recall, point.precision)),
+            *(math.nan if value is None else value for value in (point.recall, point.precision)),
             marker + (dashes if curve else ""),
             color=color,
             markerfacecolor="none",
@@ -196,7 +196,7 @@ def _panel(axes: Any, panel: Panel, scoreboard: Scoreboard) -> None:
             clip_on=False,
         )
         labels.append(f"{_shown(trace.stage)}\n{words}")
-    scope = _wrapped(panel.scope + _subset_words(scoreboard), 70)
+    scope = _wrapped(panel.scope + _subset_text(scoreboard), 70)
     axes.set_title(f"{panel.title}\n{scope}", loc="left")
     axes.set(xlim=_span(*axes.dataLim.intervalx), ylim=_span(*axes.dataLim.intervaly))
     axes.set(xlabel="Recall", ylabel="Precision")

@@ -25,6 +25,8 @@ _MARKDOWN = (".md", ".markdown")
 
 @dataclass(frozen=True)
 class Destination:
+    """The page to update. Its JSON file and figures go into a folder beside it."""
+
     page: Path
     with_figures: bool = True
 
@@ -59,43 +61,48 @@ def require_matplotlib() -> None:
     require_extra("figures", cause, "Or add --no-figures.")
 
 
-def stale_files(scoreboard: Scoreboard, to: Destination) -> list[Path]:
+def stale_files(scoreboard: Scoreboard, destination: Destination) -> list[Path]:
     """Figures need only exist: their bytes depend on matplotlib's release."""
-    stale = [path for path, data in to.texts(scoreboard).items() if _read(path) != data]
-    return stale + [at for name in to.figures(scoreboard) if not (at := to.folder / name).is_file()]
+    stale = [path for path, data in destination.texts(scoreboard).items() if _read(path) != data]
+    figures = [destination.folder / name for name in destination.figures(scoreboard)]
+    return stale + [path for path in figures if not path.is_file()]
 
 
-def publish(scoreboard: Scoreboard, to: Destination) -> list[Path]:
-    """Gives the files that changed. Everything is made before anything is written."""
-    _require_replaceable(scoreboard, to)
-    texts, figures = to.texts(scoreboard), {}
-    if names := to.figures(scoreboard):
+def publish(scoreboard: Scoreboard, destination: Destination) -> list[Path]:
+    """Writes the files that changed, and returns them. All are made before any is written."""
+    _require_replaceable(scoreboard, destination)
+    texts, figures = destination.texts(scoreboard), {}
+    if names := destination.figures(scoreboard):
         require_matplotlib()
         from segviewer.scoreboard.figures import draw_figure
 
-        figures = {to.folder / name: draw_figure(scoreboard, name) for name in names}
+        figures = {destination.folder / name: draw_figure(scoreboard, name) for name in names}
     # The JSON marks the folder as ours, so it goes first; the page links to the rest, and is last.
-    files = {to.json: texts[to.json], **figures, to.page: texts[to.page]}
+    files = {
+        destination.json: texts[destination.json],
+        **figures,
+        destination.page: texts[destination.page],
+    }
     changed = [path for path, data in files.items() if _read(path) != data]
-    to.folder.mkdir(parents=True, exist_ok=True)
+    destination.folder.mkdir(parents=True, exist_ok=True)
     for path in changed:
         write_atomic(Path(os.path.realpath(path)), files[path])
     for name in FIGURE_TITLES.keys() - names:
-        (to.folder / name).unlink(missing_ok=True)
+        (destination.folder / name).unlink(missing_ok=True)
     return changed
 
 
-def _require_replaceable(scoreboard: Scoreboard, to: Destination) -> None:
-    block, header = to.read_page().block, _header(to.json)
+def _require_replaceable(scoreboard: Scoreboard, destination: Destination) -> None:
+    block, header = destination.read_page().block, _header(destination.json)
     if header is None and not block.strip():
-        for path in (to.folder / name for name in (JSON_NAME, *FIGURE_TITLES)):
+        for path in (destination.folder / name for name in (JSON_NAME, *FIGURE_TITLES)):
             if os.path.lexists(path):
                 raise InputError(f"{path} is not a scoreboard's file.", "Move it away.")
     page_is_full = bool(block.strip()) and SUBSET_MARK not in block
     if scoreboard.is_subset and (page_is_full or (header and header.subset is None)):
+        full = destination.page if page_is_full else destination.json
         raise InputError(
-            f"{to.page if page_is_full else to.json} holds a full scoreboard, which a subset "
-            "never replaces.",
+            f"{full} holds a full scoreboard, which a subset never replaces.",
             "Give the subset a page of its own with --doc.",
         )
 

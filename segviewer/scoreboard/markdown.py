@@ -68,17 +68,17 @@ def _bundle_table(scoreboard: Scoreboard) -> Table:
         lead += "; a missing prediction is scored as empty"
     rows = [
         [
-            Cell(each.spec.name),
-            Cell(", ".join(each.spec.stages) or "none"),
-            Cell(each.verification.describe()),
-            Cell((each.verification.digest or "")[:16]),
+            Cell(bundle.spec.name),
+            Cell(", ".join(bundle.spec.stages) or "none"),
+            Cell(bundle.verification.describe()),
+            Cell((bundle.verification.digest or "")[:16]),
         ]
-        for each in scoreboard.bundles
+        for bundle in scoreboard.bundles
     ]
     stated = (
         f"{kind}: {text}"
-        for each in scoreboard.bundles
-        for kind, texts in (("Scope", [each.spec.scope]), ("Limitation", each.spec.limitations))
+        for bundle in scoreboard.bundles
+        for kind, texts in (("Scope", [bundle.spec.scope]), ("Limitation", bundle.spec.limitations))
         for text in texts
         if text
     )
@@ -91,7 +91,9 @@ def _table(table: Table) -> Iterator[str]:
     if table.lead:
         yield markdown_text(table.lead)
     if table.rows:
-        rule = [":--" if at < table.text_columns else "--:" for at in range(len(table.header))]
+        rule = [
+            ":--" if column < table.text_columns else "--:" for column in range(len(table.header))
+        ]
         rows = [map(markdown_text, table.header), rule, *(map(_cell, row) for row in table.rows)]
         yield "\n".join(f"| {' | '.join(row)} |" for row in rows)
     if table.note:

@@ -13,6 +13,8 @@ _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})(.*)")
 
 @dataclass(frozen=True)
 class Page:
+    """A Markdown page, cut at the scoreboard's two markers."""
+
     before: str
     block: str
     after: str
@@ -27,31 +29,38 @@ def parse_page(data: bytes, path: Path) -> Page:
         text = data.decode().replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from error
-    mark, text = "\ufeff" * text.startswith("\ufeff"), text.removeprefix("\ufeff")
+    byte_order_mark = "\ufeff" if text.startswith("\ufeff") else ""
+    text = text.removeprefix(byte_order_mark)
     lines = text.split("\n")
     markers, has_open_fence = _markers(lines)
     if not markers:
         if has_open_fence:
             raise InputError(f"{path} ends inside a code fence.", "Close the fence.")
-        gap = "" if not text or text.endswith("\n\n") else "\n" if text[-1] == "\n" else "\n\n"
-        return Page(mark + text + gap, "", "")
-    if [lines[at].strip() for at in markers] != [START, END]:
-        numbers = ", ".join(str(at + 1) for at in markers)
+        return Page(before=byte_order_mark + _ending_in_blank_line(text), block="", after="")
+    if [lines[index].strip() for index in markers] != [START, END]:
+        numbers = ", ".join(str(index + 1) for index in markers)
         raise InputError(
             f"The scoreboard's markers in {path} are not one pair (see line {numbers}).",
             f"Keep one line {START} and, after it, one line {END}.",
         )
     start, end = markers
-    before, block = (
-        "".join(f"{x}\n" for x in at) for at in (lines[:start], lines[start + 1 : end])
+    return Page(
+        before=byte_order_mark + "".join(f"{line}\n" for line in lines[:start]),
+        block="".join(f"{line}\n" for line in lines[start + 1 : end]),
+        after="\n".join(lines[end + 1 :]),
     )
-    return Page(mark + before, block, "\n".join(lines[end + 1 :]))
+
+
+def _ending_in_blank_line(text: str) -> str:
+    if not text or text.endswith("\n\n"):
+        return text
+    return text.removesuffix("\n") + "\n\n"
 
 
 def _markers(lines: list[str]) -> tuple[list[int], bool]:
     """A marker that is quoted as code, as in a page about them, is prose."""
     found, fence = [], ""
-    for at, line in enumerate(lines):
+    for index, line in enumerate(lines):
         fenced = _FENCE.fullmatch(line)
         if fence:
             is_closed = fenced and fenced[1].startswith(fence) and not fenced[2].strip()
@@ -59,5 +68,5 @@ def _markers(lines: list[str]) -> tuple[list[int], bool]:
         elif fenced:
             fence = fenced[1]
         elif line.strip() in (START, END) and not line.startswith(("    ", "\t")):
-            found.append(at)
+            found.append(index)
     return found, bool(fence)

@@ -85,7 +85,7 @@ class Ranking:
     def mean_over_splits(self, stage: str) -> Values:
         """The mean of the splits' means, by metric. It is None if any split has no mean."""
         means = [self.scores[stage, split.name].means for split in self.headline_splits]
-        columns = {m.id: [each[m.id] for each in means] for m in self.metrics}
+        columns = {m.id: [values[m.id] for values in means] for m in self.metrics}
         return {
             metric_id: None if None in column else mean(np.array(column, np.float64))
             for metric_id, column in columns.items()
@@ -111,12 +111,12 @@ class Ranking:
 def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking:
     """`stages` keeps only those, if given. Raises InputError where no ranking would be fair."""
     splits = join_splits(entries)
-    known = sorted({name for each in entries for name in each.results.stages}, key=natural_key)
+    known = sorted({name for entry in entries for name in entry.results.stages}, key=natural_key)
     for name in stages:
         if name not in known:
             raise unknown_name("stage", name, known)
     first = entries[0].results
-    shared = set.intersection(*({m.id for m in each.results.metrics} for each in entries))
+    shared = set.intersection(*({m.id for m in entry.results.metrics} for entry in entries))
     metrics = tuple(metric for metric in first.metrics if metric.id in shared)
     kept = [name for name in known if not stages or name in stages]
     found = {
@@ -134,19 +134,19 @@ def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking
 
 
 def _scores(stage: str, split: Split, metrics: Sequence[Metric]) -> SplitScores | None:
-    share = split.share_of(stage)
-    if share is None:
+    part = split.part_with(stage)
+    if part is None:
         return None
-    scores = share.entry.results.stages[stage]
-    columns = {metric.id: scores.whole.scores[metric.id][share.chosen] for metric in metrics}
+    scores = part.entry.results.stages[stage]
+    columns = {metric.id: scores.whole.scores[metric.id][part.chosen] for metric in metrics}
     return SplitScores(
-        int(np.count_nonzero(scores.scored & share.chosen)),
+        int(np.count_nonzero(scores.scored & part.chosen)),
         {metric_id: mean(column) for metric_id, column in columns.items()},
         {
             metric_id: int(np.count_nonzero(~np.isnan(column)))
             for metric_id, column in columns.items()
         },
-        scores.pooled(share.chosen),
+        scores.pooled(part.chosen),
     )
 
 

@@ -16,11 +16,16 @@ _SMALLEST_PLAIN = 0.01
 
 def scoreboard_tables(results_list: Sequence[Results], names: Sequence[str] = ()) -> list[Table]:
     """`names` name the results that have no `split` tag; with no reference there is no table."""
-    if not any(scores.scored.any() for each in results_list for scores in each.stages.values()):
+    if not any(
+        scores.scored.any() for results in results_list for scores in results.stages.values()
+    ):
         return []
     numbered = [f"corpus {number + 1}" for number in range(len(results_list))]
     names = names or (numbered if len(numbered) > 1 else ["the corpus"])
-    entries = [Entry(each, name, name) for each, name in zip(results_list, names, strict=True)]
+    entries = [
+        Entry(results, name=name, origin=name)
+        for results, name in zip(results_list, names, strict=True)
+    ]
     ranking = rank_stages(entries)
     return [*headline_tables(ranking), *split_tables(ranking)]
 
@@ -32,12 +37,12 @@ def figure_text(value: float | None, unit: str = SHARE) -> str:
     return f"{value:.3e}" if unit != SHARE and 0 < abs(value) < _SMALLEST_PLAIN else f"{value:.3f}"
 
 
-def mean_words(ranking: Ranking) -> str:
+def mean_text(ranking: Ranking) -> str:
     splits = ranking.headline_splits
     return f"mean over {len(splits)} splits" if len(splits) > 1 else "mean over cases"
 
 
-def scope_words(splits: Sequence[Split]) -> str:
+def scope_text(splits: Sequence[Split]) -> str:
     cases = counted(sum(split.cases for split in splits), "case")
     return f"{cases} of {', '.join(split.name for split in splits)}"
 
@@ -45,12 +50,12 @@ def scope_words(splits: Sequence[Split]) -> str:
 def headline_tables(ranking: Ranking) -> list[Table]:
     splits = ranking.headline_splits
     ranked, caveats = ranking.complete(splits), " ".join(_caveats(ranking))
-    title = f"Headline: {mean_words(ranking)}"
+    title = f"Headline: {mean_text(ranking)}"
     if not ranked:
         reason = "No stage covers every case" if splits else "Every split is held out or unscored"
         words = f"{reason}, so nothing is ranked. {caveats}".strip()
         return [Table(title, [], [], words), *_gap_table(ranking)]
-    scope = scope_words(splits)
+    scope = scope_text(splits)
     weight = "Every case weighs the same."
     if len(splits) > 1:
         weight = "The mean of the splits' means: every split weighs the same, whatever its size."
@@ -61,7 +66,7 @@ def headline_tables(ranking: Ranking) -> list[Table]:
             _header(ranking.metrics),
             _ranked_rows(means, ranking.metrics, ranking.lead, _cases(splits)),
             f"Ranked by {ranking.lead.label}, on the {scope}. {caveats}".strip(),
-            f"{weight} ↑ higher is better, ↓ lower is better.{_undefined_words(ranking, ranked)}",
+            f"{weight} ↑ higher is better, ↓ lower is better.{_undefined_text(ranking, ranked)}",
         )
     ]
     if lead := ranking.pooled_lead:
@@ -89,14 +94,16 @@ def _caveats(ranking: Ranking) -> list[str]:
         caveats.append(f"Held out, and in no headline figure: {', '.join(held_out)}.")
     if unreferenced := sum(split.unreferenced for split in ranking.splits):
         caveats.append(f"Not scored for want of a reference: {counted(unreferenced, 'case')}.")
-    measured = {metric.label for each in ranking.entries for metric in each.results.metrics}
+    measured = {metric.label for entry in ranking.entries for metric in entry.results.metrics}
     if dropped := sorted(measured - {metric.label for metric in ranking.metrics}):
         caveats.append(f"Not measured everywhere, so left out: {', '.join(dropped)}.")
     return caveats
 
 
-def _undefined_words(ranking: Ranking, stages: Sequence[str]) -> str:
-    scores = [ranking.scores[stage, at.name] for stage in stages for at in ranking.headline_splits]
+def _undefined_text(ranking: Ranking, stages: Sequence[str]) -> str:
+    scores = [
+        ranking.scores[stage, split.name] for stage in stages for split in ranking.headline_splits
+    ]
     labels = [m.label for m in ranking.metrics if any(s.coverage[m.id] < s.cases for s in scores)]
     return f" Not defined for every case: {', '.join(labels)}." if labels else ""
 

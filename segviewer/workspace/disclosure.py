@@ -13,6 +13,7 @@ _MOST_NAMED = 2
 def what_leaves(
     evaluation: Evaluation, whole: Results, options: ExportOptions, subset: Results | None
 ) -> list[str]:
+    """Sentences that list what a bundle made with these options would hold."""
     results = subset or whole
     lines = [
         f"Ids, scores, hashes and tags of {counted(len(results), 'case')}, in "
@@ -31,13 +32,15 @@ def what_leaves(
     elif options.visuals == "none":
         lines.append("No masks.")
     lines += _photos(evaluation, results, options)
-    reviews = [each for each in evaluation.ledger().reviews() if each.case_id in results.index_of]
+    reviews = [
+        review for review in evaluation.ledger().reviews() if review.case_id in results.index_of
+    ]
     if reviews:
         names = ", ".join(sorted({review.reviewer.name for review in reviews}))
         notes = counted(sum(bool(review.note) for review in reviews), "note")
-        private = (
-            "without notes or names" if options.public else f"with {notes} and the names {names}"
-        )
+        private = f"with {notes} and the names {names}"
+        if options.public:
+            private = "without notes or names"
         lines.append(f"{counted(len(reviews), 'review')}, {private}.")
     return lines
 
@@ -51,10 +54,10 @@ def _photos(evaluation: Evaluation, results: Results, options: ExportOptions) ->
     chosen = select(
         results, pair, metric, options.visuals, edits=edits, gates=gates, public=options.public
     )
-    has_photo = results.layers[PHOTOS].present if PHOTOS in results.layers else None
-    photos = (
-        0 if has_photo is None else sum(bool(has_photo[each.index]) for each in chosen.examples)
-    )
+    photos = 0
+    if PHOTOS in results.layers:
+        has_photo = results.layers[PHOTOS].present
+        photos = sum(bool(has_photo[example.index]) for example in chosen.examples)
     lines = [
         f"{counted(photos, 'photo')} byte for byte, EXIF data included, and the layers of "
         f"{counted(len(chosen.examples), 'case')}."
@@ -62,6 +65,7 @@ def _photos(evaluation: Evaluation, results: Results, options: ExportOptions) ->
     lines += [f"No {role.replace('_', ' ')}: {why}" for role, why in chosen.empty_roles.items()]
     if chosen.left_out:
         named = [f"{case} ({why})" for case, why in list(chosen.left_out.items())[:_MOST_NAMED]]
-        more = len(chosen.left_out) - len(named)
-        lines.append(f"Left out: {'; '.join(named)}" + f"; and {more} more" * bool(more) + ".")
+        if more := len(chosen.left_out) - len(named):
+            named.append(f"and {more} more")
+        lines.append(f"Left out: {'; '.join(named)}.")
     return lines
