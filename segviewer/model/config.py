@@ -42,7 +42,7 @@ class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     pattern: Annotated[str, msgspec.Meta(pattern=r"^[^*/]*\*[^*/]*$")] | None = None
     """Takes only the files so named; `*` stands for the case's name."""
     per: Literal["object", "image"] | None = None
-    """What a case is, for a COCO or DAVIS reference."""
+    """What a case is, for a reference that identifies its objects."""
     key: str | None = None
     """Which array of an NPZ file."""
     names: str | None = None
@@ -54,9 +54,17 @@ class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     fields: dict[str, str] = {}
     """The column or key that holds each part of a command, where it is not the usual one."""
     instances: str | None = None
-    """The COCO file that gRefCOCO's commands refer to."""
+    """The file of annotations that a file of commands refers to."""
     splits: tuple[str, ...] = ()
     """Takes only the commands of these splits."""
+    min_score: float | None = None
+    """Leaves out the results whose confidence is lower."""
+    join: Literal["id", "name"] | None = None
+    """Whether a result's `image_id` is the reference's id or the name of a file."""
+    track_ids: bool | None = None
+    """Whether YOLO's lines end in a confidence and a track id."""
+    order: Literal["columns", "rows"] | None = None
+    """The direction of the runs in a run-length table."""
     confirmed: bool = False
     """The user has checked that it is read rightly, so its warnings do not make it suspect."""
 

@@ -1,5 +1,7 @@
 """Joins a configuration's sources: one set of classes, and one set of case ids."""
 
+from dataclasses import replace
+
 from segviewer.model.config import PHOTOS, REFERENCE, Config, SourceSpec
 from segviewer.model.text import counted
 from segviewer.sources.base import Source
@@ -7,6 +9,7 @@ from segviewer.sources.catalog import Catalog
 from segviewer.sources.classes import Classes
 from segviewer.sources.drawing import Frame
 from segviewer.sources.formats.base import Cases, Content, Context, Listing
+from segviewer.sources.formats.options import option_problems
 from segviewer.sources.formats.registry import FORMATS
 from segviewer.sources.pairing import loose_pairs, renamed
 from segviewer.sources.place import Disk
@@ -31,9 +34,9 @@ class Assembly:
         specs = {name: self.classes.with_colors(at.spec) for name, at in catalog.places.items()}
         self._listings = self._list()
         context = Context(config, self.classes, self._listings, self._frame)
-        sources = {name: self._listings[name].source(specs[name], context) for name in specs}
+        sources = {name: self._source(name, specs[name], context) for name in specs}
         self._pictures = self._paired(self._with_photos(sources))
-        cases = self._cases(context)
+        cases = self._cases(self._completed(self._pictures, context), context)
         self.sources = cases.sources
         self.tags_of = cases.tags_of
         self.group_tag = cases.group_tag
@@ -47,6 +50,11 @@ class Assembly:
             self.classes.number(listing.place, listing.classes)
             self.notes += listing.notes
         return listings
+
+    def _source(self, name: str, spec: SourceSpec, context: Context) -> Source:
+        source = self._listings[name].source(spec, context)
+        unused = list(option_problems(self._catalog.places[name], self._catalog.format(name)))
+        return replace(source, problems=[*source.problems, *unused]) if unused else source
 
     def _with_photos(self, sources: dict[str, Source]) -> dict[str, Source]:
         """Adds the photos that a source names or embeds, unless `images` is set."""
@@ -94,10 +102,31 @@ class Assembly:
             return loose_pairs(source.case_ids, theirs.photo_names)
         return loose_pairs(source.case_ids, anchor.case_ids)
 
-    def _cases(self, context: Context) -> Cases:
+    def _completed(self, sources: dict[str, Source], context: Context) -> dict[str, Source]:
+        """Lets each stage of shapes say what the pictures that it does not mention hold."""
+        stages = self._catalog.stages
+        if not any(name in self._shapes for name in stages):
+            return sources
+        predicted = {key for name in stages for key in sources[name].case_ids}
+        pictures = set(sources[REFERENCE].case_ids) if REFERENCE in sources else predicted
+        if predicted:
+            # A folder that no stage has touched, such as a training split, was not predicted.
+            folders = {key.rpartition("/")[0] for key in predicted & pictures}
+            pictures = {key for key in pictures if key.rpartition("/")[0] in folders}
+        completed = dict(sources)
+        for name in stages:
+            source = sources[name]
+            missing = pictures.difference(source.case_ids)
+            # Where none of its names pairs, the names are at fault and not the model.
+            pairs = len(missing) < len(pictures) or not (source.case_ids or source.problems)
+            if missing and pairs:
+                completed[name] = self._listings[name].completed(source, missing, context)
+        return completed
+
+    def _cases(self, sources: dict[str, Source], context: Context) -> Cases:
         reference = self._listings.get(REFERENCE)
         if reference is None:
-            return Cases(self._pictures)
+            return Cases(sources)
         has_objects = "per" in self._catalog.format(REFERENCE).options
         can_divide = has_objects and task_type(self._config.task).splits_objects
         if reference.place.spec.per == "object" and not can_divide:
@@ -106,7 +135,7 @@ class Assembly:
                 f'`per = "object"` needs task = "mask" and one of these formats: {names}.',
                 'Remove it, or set `format = "davis"` on a folder of numbered objects.',
             )
-        return reference.cases(self._pictures, context)
+        return reference.cases(sources, context)
 
     def _frame(self, asking: str, key: str) -> Frame:
         """Where a source that does not state a picture's size can find it."""

@@ -126,7 +126,14 @@ class Catalog:
         if not path.is_dir():
             wants_commands = bool(spec.fields) or (name == REFERENCE and self._wants_commands)
             assumed = registry.assumed_format(path, wants_commands=wants_commands)
-            return format_at(self.disk, path) or assumed or "folder"
+            if found := format_at(self.disk, path) or assumed:
+                return found
+            files_read = [format.name for format in registry.FORMATS if format.reads_file]
+            raise InputError(
+                f"The source {name!r} is set to {path}, which is not a folder, and is in no "
+                "format that is recognised.",
+                f"Correct its path, or set its `format` to one of: {', '.join(files_read)}.",
+            )
         if spec.pattern and any(map(case_namer(spec), filter(is_mask_name, files))):
             return "folder"
         if files is self.disk.files(path):

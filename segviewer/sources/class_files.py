@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from segviewer.model.config import ClassSpec
-from segviewer.sources.formats.coco_file import color_text
 from segviewer.sources.json_files import parse_json, read_annotation_bytes
 from segviewer.sources.place import naming
 from segviewer.sources.text_files import decode_text, separator_of
@@ -135,3 +134,12 @@ def _color(row: _Row) -> str | None:
     if all(re.fullmatch("[0-9]{1,3}", part) for part in parts):
         return color_text([int(part) for part in parts])
     return color_text(row.get("color"))
+
+
+def color_text(color: Any) -> str | None:
+    """A colour as `#rrggbb`, from that or from a list of three bytes; None for anything else."""
+    is_rgb = isinstance(color, list) and len(color) == 3
+    if is_rgb and all(type(part) is int and 0 <= part < 256 for part in color):
+        return "#" + bytes(color).hex()
+    is_hex = isinstance(color, str) and len(color) == 7 and color[0] == "#"
+    return color if is_hex and set(color[1:].lower()) <= set("0123456789abcdef") else None

@@ -17,6 +17,9 @@ from segviewer.support.errors import InputError, ReadWarning
 
 MAX_COORDINATE = 1_000_000
 MAX_OUTLINE_PX = 5_000_000
+"""Of one shape, with all its rings."""
+MAX_PICTURE_OUTLINE_PX = 20_000_000
+"""Of all the shapes on a picture, unless it has more pixels than that."""
 NO_LABEL = "(no label)"
 _MOST_WARNINGS = 20
 _FIX_SHAPE = "Correct or delete it in the tool that made it."
@@ -47,6 +50,8 @@ class Patch:
     left: int
     top: int
     pixels: Array
+    outline_px: float = 0
+    """The length of the outline that was traced, on which the time to draw it depends."""
 
 
 class BadShape(Exception):
@@ -62,11 +67,23 @@ class Canvas:
         self._legend = legend
         self._shapes: list[tuple[float, int, int, str, tuple[slice, slice], Array]] = []
         self._warnings: list[ReadWarning] = []
+        self._outline_px = 0.0
 
     def warn(self, cause: str, remedy: str = _FIX_SHAPE, *, suspect: bool = True) -> None:
         self._warnings.append(ReadWarning(cause, remedy, suspect))
 
+    def is_sure_enough(self, what: str, score: object, min_score: float | None) -> bool:
+        """Whether a shape passes `min_score`. One that has no score passes, with a warning."""
+        if min_score is None:
+            return True
+        if isinstance(score, int | float):
+            return score >= min_score
+        remedy = "Save the confidences too, or remove `min_score` from its source."
+        self.warn(f"{what} has no confidence, so `min_score` cannot judge it.", remedy)
+        return True
+
     def add(self, what: str, name: str, layer: float, draw: Callable[..., Patch], *of: Any) -> None:
+        """Adds one object of the class `name`, as `draw(*of)` gives it. Warnings call it `what`."""
         if name not in self._legend.values:
             return
         try:
@@ -74,6 +91,7 @@ class Canvas:
         except BadShape as error:
             self.warn(f"{what} was skipped: {error}.")
             return
+        self._count_outline(patch.outline_px)
         left, top = max(patch.left, 0), max(patch.top, 0)
         pixels = patch.pixels[top - patch.top :, left - patch.left :]
         pixels = pixels[: max(self.height - top, 0), : max(self.width - left, 0)]
@@ -85,7 +103,17 @@ class Canvas:
             (layer, -area, self._legend.values[name], what, box, np.packbits(pixels))
         )
 
+    def _count_outline(self, length: float) -> None:
+        self._outline_px += length
+        limit = max(MAX_PICTURE_OUTLINE_PX, self.width * self.height)
+        if self._outline_px > limit:
+            raise InputError(
+                f"The outlines of its shapes add up to more than the limit of {limit:,} pixels.",
+                "Correct the shapes that reach far outside the picture, or save it as a mask.",
+            )
+
     def finish(self, encoding: str) -> Raster:
+        """Paints the shapes. `encoding` tells users how the picture was stored."""
         legend = self._legend
         dtype = np.min_scalar_type(max([legend.background, *legend.values.values()]))
         values = np.full((self.height, self.width), legend.background, dtype)
@@ -128,6 +156,11 @@ def vertices(numbers: Any, at_least: int) -> Array:
     if could_be_long and np.abs(np.diff(points, axis=0)).sum() > MAX_OUTLINE_PX:
         raise BadShape(f"its outline is over the limit of {MAX_OUTLINE_PX:,} pixels")
     return points
+
+
+def outline_length(points: Array) -> float:
+    """The length of a closed ring, in steps across and down."""
+    return float(np.abs(np.diff(points, axis=0, append=points[:1])).sum())
 
 
 def bounds(points: Array, width: int, height: int, margin: int = 1) -> tuple[int, int, int, int]:

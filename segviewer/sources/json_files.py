@@ -6,7 +6,9 @@ from typing import Any
 
 import msgspec
 
-from segviewer.sources.text_files import decode_text
+from segviewer.model.problem import Problem
+from segviewer.sources.place import Place
+from segviewer.sources.text_files import decode_text, encoding_warnings
 from segviewer.support.errors import InputError, os_reason
 
 MAX_ANNOTATION_BYTES = 4 << 30
@@ -25,6 +27,15 @@ def read_annotation_bytes(path: Path) -> bytes:
         raise InputError(
             f"It cannot be read: {os_reason(error)}.", "Check its name and permissions."
         ) from error
+
+
+def read_source_text(place: Place, problems: list[Problem]) -> str:
+    """The text of a source that is one file. A guess at its encoding is added to `problems`."""
+    data = read_annotation_bytes(place.path)
+    text = decode_text(data)
+    if not text.isascii():
+        problems += encoding_warnings(place.path, source=place.name, label=place.label)
+    return text
 
 
 def parse_json(data: bytes, schema: Any = Any, what: str = "JSON") -> Any:

@@ -14,6 +14,7 @@ from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.model.review import Pair
 from segviewer.model.tolerance import Tolerance
 from segviewer.sources.base import Corpus
+from segviewer.sources.formats.options import check_run_threshold
 from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task
@@ -58,6 +59,7 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
     for stage, threshold in settings.thresholds.items():
         if not 0 <= threshold <= 1:
             raise InputError(f"The threshold of {stage} is {threshold}.", "Give one from 0 to 1.")
+        check_run_threshold(sources[stage], threshold)
         sources[stage] = replace(
             sources[stage], spec=changed(sources[stage].spec, threshold=threshold)
         )

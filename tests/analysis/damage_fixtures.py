@@ -136,6 +136,34 @@ def yolo(root, name, pictures):
     return f'path = "{name}"'
 
 
+def runs_down_columns(box):
+    """The first pixel, counted from 0, and the length of each of a box's runs."""
+    left, top, right, bottom = box
+    return [(column * SIZE + top, bottom - top) for column in range(left, right)]
+
+
+def sa1b(root, name, pictures):
+    for picture, boxes in pictures.items():
+        annotations = []
+        for box in boxes:
+            edges = [at for start, n in runs_down_columns(box) for at in (start, start + n)]
+            counts = np.diff([0, *edges, SIZE * SIZE]).tolist()
+            annotations.append({"segmentation": {"size": [SIZE, SIZE], "counts": counts}})
+        image = {"file_name": f"{picture}.jpg", "width": SIZE, "height": SIZE}
+        write(root / name / f"{picture}.json", {"image": image, "annotations": annotations})
+    return f'path = "{name}"'
+
+
+def rle_csv(root, name, pictures):
+    lines = ["ImageId,EncodedPixels"]
+    for picture, boxes in pictures.items():
+        for box in boxes:
+            runs = " ".join(f"{start + 1} {length}" for start, length in runs_down_columns(box))
+            lines.append(f"{picture}.png,{runs}")
+    write(root / name / "masks.csv", "\n".join(lines) + "\n")
+    return f'path = "{name}/masks.csv"'
+
+
 def command_records(boxes):
     return [{"id": "x", "text": "the boxes", "targets": list(range(1, len(boxes) + 1))}]
 
@@ -213,6 +241,8 @@ FIXTURES = {
     "label-studio": Fixture(label_studio),
     "cvat": Fixture(cvat),
     "yolo": Fixture(yolo),
+    "sa1b": Fixture(sa1b),
+    "rle-csv": Fixture(rle_csv),
     "commands": referring(commands, "{}-x".format),
     "parquet": referring(parquet, "{}-x".format),
     "grefcoco": referring(grefcoco, lambda picture: f"{ord(picture)}-1"),

@@ -92,7 +92,7 @@ def malformed(path):
     if path.suffix == ".jsonl":
         *kept, last = content.decode().splitlines()
         return ["\n".join([*kept, text, ""]).encode() for text in malformed_json(json.loads(last))]
-    if path.suffix in (".txt", ".xml"):
+    if path.suffix in (".txt", ".xml", ".csv"):
         words = re.finditer(rb"[\w.]+", content)
         return [content[: word.start()] + b"x" + content[word.end() :] for word in words]
     return [content[:at] + b"????" + content[at + 4 :] for at in range(0, len(content), 8)]
@@ -104,7 +104,7 @@ def damages(folder, chance, trials):
     truncated, spoilt = [], []
     for path in files:
         content = path.read_bytes()
-        is_lines = path.suffix in (".txt", ".jsonl")
+        is_lines = path.suffix in (".txt", ".jsonl", ".csv")
         truncated += [(path, content[:size], is_lines) for size in range(len(content))]
         spoilt += [(path, damaged, False) for damaged in malformed(path)]
     # The record that keeps the gate from passing comes last, so later damage is drawn more often.

@@ -134,6 +134,10 @@ class Listing(ABC):
         """The listing as completed by the other sources. Only formats of shapes are asked."""
         return self
 
+    def completed(self, source: Source, missing: Collection[str], context: Context) -> Source:
+        """A stage's source, given the pictures of the corpus that it does not mention."""
+        return source
+
     def cases(self, sources: dict[str, Source], context: Context) -> Cases:
         """Divides all sources into cases. Only the reference is asked; a picture is one case."""
         if not self.tags:

@@ -1,6 +1,5 @@
 """COCO records as pixels: one annotation at a time, or all of a picture's together."""
 
-from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -10,11 +9,12 @@ from segviewer.model.case import Locator
 from segviewer.pixels import Array
 from segviewer.pixels.channels import distinct, listed
 from segviewer.pixels.decode import Raster, check_size, decode_raster
+from segviewer.sources.classes import VOID
 from segviewer.sources.drawing import BadShape, Canvas, Legend, Patch, Side, Size
 from segviewer.sources.drawing import frame_size as size_of
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
-from segviewer.sources.formats.coco_rle import POLYGON_RULE, to_patch, whole
-from segviewer.sources.json_files import EXPORT_AGAIN, parse_json
+from segviewer.sources.formats.coco_rle import POLYGON_RULE, patch_on, to_patch, whole
+from segviewer.sources.json_files import EXPORT_AGAIN, parse_json_text
 from segviewer.support.errors import InputError, ReadWarning
 
 RULE = f"COCO: run lengths as stored; for polygons, {POLYGON_RULE} and rings are united"
@@ -22,29 +22,20 @@ PANOPTIC_RULE = "COCO panoptic: a pixel's segment is R + 256 G + 65536 B, and 0 
 PICTURE_RULE = f"{RULE}; crowds are included, and higher scores, then smaller shapes, lie on top"
 
 
-def in_terms_of(coco: CocoFile, reference: CocoFile) -> CocoFile:
-    """A stage's records under the reference's ids; a results file lists no images of its own."""
-    by_key = {key: image_id for image_id, key in reference.keys.items()}
-    moved = {own: by_key.get(key, own) for own, key in coco.keys.items()}
-    # An id that belongs to another photo in the reference must not be taken for that photo.
-    if any(key in by_key for key in coco.keys.values()):
-        moved |= {own: f"{key} ({own})" for own, key in coco.keys.items() if key not in by_key}
-    return replace(
-        coco,
-        pictures={moved[own]: each for own, each in coco.pictures.items()} or reference.pictures,
-        keys={moved[own]: key for own, key in coco.keys.items()} or reference.keys,
-        categories=coco.categories or reference.categories,
-        annotations={moved.get(own, own): each for own, each in coco.annotations.items()},
-        pngs={moved.get(own, own): png for own, png in coco.pngs.items()},
-    )
-
-
 def annotation_locator(
-    coco: CocoFile, image_id: str, annotation: Annotation, label: str, size: Size | None
+    coco: CocoFile,
+    image_id: str,
+    annotation: Annotation,
+    label: str,
+    size: Size | None,
+    *,
+    is_reference: bool = False,
 ) -> Locator:
+    """One annotation or result. In a panoptic reference, unlabelled pixels are void."""
     if png := coco.pngs.get(image_id):
+        decode = _segment_with_void if is_reference else _segment
         return Locator(
-            f"{png[0]}#{annotation.id}", png[1], detail=str(annotation.id), decode=_segment
+            f"{png[0]}#{annotation.id}", png[1], detail=str(annotation.id), decode=decode
         )
     return Locator(label, content=bytes(annotation.segmentation), detail=size, decode=_annotation)
 
@@ -60,7 +51,7 @@ def _nothing(data: bytes, locator: Locator) -> Raster:
 
 
 def _annotation(data: bytes, locator: Locator) -> Raster:
-    segmentation, skipped = parse_json(data), list[str]()
+    segmentation, skipped = parse_json_text(data), list[str]()
     try:
         pixels = whole(*to_patch(segmentation, locator.detail, skipped))
     except BadShape as error:
@@ -81,11 +72,22 @@ def segment_ids(data: bytes) -> Array:
 
 
 def _segment(data: bytes, locator: Locator) -> Raster:
-    pixels = segment_ids(data) == id_number(locator.detail)
-    absent = ReadWarning(
-        f"Segment {locator.detail} is in the JSON but not in the PNG.", EXPORT_AGAIN
-    )
-    return Raster(pixels, "COCO panoptic segment", warnings=() if pixels.any() else (absent,))
+    return _segment_raster(segment_ids(data) == id_number(locator.detail), locator.detail)
+
+
+def _segment_with_void(data: bytes, locator: Locator) -> Raster:
+    ids = segment_ids(data)
+    pixels = (ids == id_number(locator.detail)).view(np.uint8)
+    pixels[ids == 0] = VOID
+    return _segment_raster(pixels, locator.detail)
+
+
+def _segment_raster(pixels: Array, segment: str) -> Raster:
+    warnings = []
+    if not (pixels == 1).any():
+        cause = f"Segment {segment} is in the JSON but not in the PNG."
+        warnings.append(ReadWarning(cause, EXPORT_AGAIN))
+    return Raster(pixels, "COCO panoptic segment", warnings=tuple(warnings))
 
 
 def id_number(text: object) -> int:
@@ -100,11 +102,12 @@ def picture_locator(
     return Locator(label, content=content, detail=(size, legend), decode=_picture)
 
 
-def panoptic_locator(coco: CocoFile, image_id: str, legend: Legend) -> Locator:
-    """All of a picture's segments."""
+def panoptic_locator(coco: CocoFile, image_id: str, legend: Legend, *, with_void: bool) -> Locator:
+    """All of a picture's segments. `with_void` marks the unlabelled pixels of a binary mask."""
     segments = coco.annotations.get(image_id, [])
     table = [(id_number(each.id), coco.category(each)) for each in segments]
-    return Locator(*coco.pngs[image_id], detail=(table, legend), decode=_panoptic)
+    decode = _panoptic_with_void if with_void else _panoptic
+    return Locator(*coco.pngs[image_id], detail=(table, legend), decode=decode)
 
 
 class _Sized(msgspec.Struct):
@@ -126,14 +129,12 @@ def _picture(data: bytes, locator: Locator) -> Raster:
 
     def draw(what: str, segmentation: Any) -> Patch:
         skipped: list[str] = []
-        patch, stated = to_patch(segmentation, size, skipped)
-        if stated != size:
-            raise BadShape(f"it is {stated[0]}×{stated[1]}, on a picture of {size[0]}×{size[1]}")
+        patch = patch_on(size, segmentation, skipped)
         for cause in skipped:
             canvas.warn(f"{what}: {cause}")
         return patch
 
-    for number, (name, score, segmentation) in enumerate(parse_json(data), 1):
+    for number, (name, score, segmentation) in enumerate(parse_json_text(data), 1):
         what = f"Record {number} of this picture ({name})"
         canvas.add(what, name, score or 0, draw, what, segmentation)
     return canvas.finish("COCO shapes")
@@ -141,9 +142,23 @@ def _picture(data: bytes, locator: Locator) -> Raster:
 
 def _panoptic(data: bytes, locator: Locator) -> Raster:
     table, legend = locator.detail
+    return _painted_segments(data, table, legend, unlabelled=legend.background)
+
+
+def _panoptic_with_void(data: bytes, locator: Locator) -> Raster:
+    table, legend = locator.detail
+    return _painted_segments(data, table, legend, unlabelled=VOID)
+
+
+def _painted_segments(
+    data: bytes, table: list[tuple[int, str]], legend: Legend, unlabelled: int
+) -> Raster:
     names, ids = dict(table), segment_ids(data)
     found = distinct(ids)
-    values = [legend.values.get(names.get(each), legend.background) for each in found.tolist()]
+    values = [
+        legend.values.get(names[each], legend.background) if each in names else unlabelled
+        for each in found.tolist()
+    ]
     warnings = []
     if strays := [str(each) for each in found.tolist() if each and each not in names]:
         cause = f"It holds segments that the JSON lacks, taken as unlabelled: {listed(strays)}."

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Raw
@@ -14,26 +14,29 @@ from msgspec import Raw
 from segviewer.model.config import ClassSpec
 from segviewer.model.problem import Problem
 from segviewer.model.text import counted
-from segviewer.sources.drawing import NO_LABEL, Side, Size, picture_key
+from segviewer.sources.class_files import color_text
+from segviewer.sources.drawing import NO_LABEL, Size, picture_key
 from segviewer.sources.folder import below
 from segviewer.sources.json_files import (
     EXPORT_AGAIN,
     mismatch_text,
-    parse_json,
-    read_annotation_bytes,
+    parse_json_text,
+    read_source_text,
 )
 from segviewer.sources.place import Place, naming
 from segviewer.support.errors import InputError
 
 Id = int | str
+# VIA writes -1 for the sides of a photo that it has not loaded.
+_Side = Annotated[int, msgspec.Meta(lt=2**31)]
 _NO_SEGMENTATION = (b"", b"null", b"[]", b"[[]]", b"{}")
 
 
 class Picture(msgspec.Struct, gc=False):
     id: Id
     file_name: str | None = None
-    width: Side | None = None
-    height: Side | None = None
+    width: _Side | None = None
+    height: _Side | None = None
     license: Any = None
     flickr_url: Any = None
     coco_url: Any = None
@@ -43,7 +46,8 @@ class Picture(msgspec.Struct, gc=False):
 
     @property
     def size(self) -> Size | None:
-        return (self.width, self.height) if self.width and self.height else None
+        width, height = self.width or 0, self.height or 0
+        return (width, height) if width > 0 and height > 0 else None
 
 
 class Annotation(msgspec.Struct, gc=False):
@@ -56,6 +60,11 @@ class Annotation(msgspec.Struct, gc=False):
     iscrowd: int | bool | None = 0
     score: float | None = None
     annotation_id: Id | None = None
+    file_name: Any = None
+    """The photo of a result, as Ultralytics adds it."""
+
+    def scores_below(self, min_score: float | None) -> bool:
+        return min_score is not None and self.score is not None and self.score < min_score
 
 
 class _Panoptic(msgspec.Struct):
@@ -94,6 +103,14 @@ class CocoFile:
     problems: list[Problem] = field(default_factory=list)
     maps_categories: bool = False
     """Whether its source's `shift` and `ids` were applied to its bare category ids."""
+    is_joined_by_name: bool = False
+    """Whether file names put some of its results on other photos than their ids would."""
+
+    @property
+    def has_categories(self) -> bool:
+        """False where no record has one, as in VIA's export or a class-agnostic model's results."""
+        records = (each for of in self.annotations.values() for each in of)
+        return not self.annotations or any(each.category_id is not None for each in records)
 
     def size(self, image_id: str) -> Size | None:
         picture = self.pictures.get(image_id)
@@ -107,11 +124,12 @@ class CocoFile:
 
 
 def read_coco(place: Place) -> CocoFile:
+    coco = CocoFile()
     with naming(place.path):
-        document = parse_json(read_annotation_bytes(place.path), _Document | list[Raw], "COCO")
+        text = read_source_text(place, coco.problems)
+        document = parse_json_text(text, _Document | list[Raw], "COCO")
     if isinstance(document, list):
         document = _Document(document)
-    coco = CocoFile()
     for category in _records(place, coco, document.categories or [], _Category, "Category"):
         name = ("" if category.name is None else str(category.name).strip()) or str(category.id)
         coco.categories[str(category.id)] = ClassSpec(name, color_text(category.color))
@@ -130,10 +148,7 @@ def _records(
     decode = msgspec.json.Decoder(schema, strict=False).decode
     for number, raw in enumerate(raws, 1):
         try:
-            try:
-                yield decode(raw)
-            except UnicodeDecodeError:
-                yield decode(bytes(raw).decode("cp1252", "replace"))
+            yield decode(raw)
         except (msgspec.DecodeError, RecursionError) as error:
             cause = f"{noun} {number} was skipped: {mismatch_text(error)}."
             coco.problems.append(place.problem(place.label, cause, EXPORT_AGAIN, "error"))
@@ -194,6 +209,8 @@ def _number(id_: Id | None) -> int | None:
 
 
 def _keep(place: Place, coco: CocoFile, annotation: Annotation) -> None:
+    if annotation.image_id == "" and isinstance(annotation.file_name, str):
+        annotation.image_id = picture_key(annotation.file_name)
     image_id = str(annotation.image_id)
     if not image_id or (coco.pictures and image_id not in coco.pictures):
         cause = f"Record {annotation.id} was skipped: no image has its `image_id` {image_id!r}."
@@ -222,14 +239,6 @@ def png_folder(place: Place) -> Path:
             "Set `pngs` on its source to that folder.",
         )
     return folder
-
-
-def color_text(color: Any) -> str | None:
-    is_rgb = isinstance(color, list) and len(color) == 3
-    if is_rgb and all(type(part) is int and 0 <= part < 256 for part in color):
-        return "#" + bytes(color).hex()
-    is_hex = isinstance(color, str) and len(color) == 7 and color[0] == "#"
-    return color if is_hex and set(color[1:].lower()) <= set("0123456789abcdef") else None
 
 
 def _squeezed(raw: Raw) -> bytes:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from segviewer.model.case import Locator
 from segviewer.model.problem import Problem, Severity
+from segviewer.pixels.channels import listed
 from segviewer.sources.base import Source
 from segviewer.sources.formats import coco_matching
 from segviewer.sources.formats.coco import (
@@ -20,6 +21,8 @@ from segviewer.sources.formats.coco_overlaps import Group, Overlaps
 from segviewer.sources.json_files import EXPORT_AGAIN
 from segviewer.sources.place import Place
 
+_ANY_CATEGORY = ""
+
 
 @dataclass
 class _Outcome:
@@ -27,6 +30,8 @@ class _Outcome:
 
     place: Place
     coco: CocoFile
+    by_category: bool
+    """False where either side has no categories, so that any result may match."""
     matched: dict[str, Annotation] = field(default_factory=dict)
     unmatched: dict[str, tuple[str, Annotation]] = field(default_factory=dict)
     on_crowds: int = 0
@@ -50,7 +55,7 @@ class CocoObjects:
     def __init__(self, place: Place, coco: CocoFile, categories: set[str] | None) -> None:
         """`categories` are the names whose annotations become cases; None takes all."""
         self._place, self._coco, self._categories = place, coco, categories
-        self._problems = list(coco.problems)
+        self._problems: list[Problem] = []
         self._cases: dict[str, tuple[str, Annotation]] = {}
         self._groups: dict[tuple[str, str], list[str]] = {}
         self._crowds: dict[tuple[str, str], list[Annotation]] = {}
@@ -66,15 +71,20 @@ class CocoObjects:
         group, case_id = (image_id, self._coco.category(annotation)), f"{image_id}-{annotation.id}"
         if self._categories is not None and group[1] not in self._categories:
             return
+        if annotation.scores_below(self._place.spec.min_score):
+            return
+        groups = group, (image_id, _ANY_CATEGORY)
         if annotation.iscrowd:
-            self._crowds.setdefault(group, []).append(annotation)
+            for each in groups:
+                self._crowds.setdefault(each, []).append(annotation)
         elif case_id in self._cases:
             cause = f"Image {image_id} has two annotations {annotation.id}; the first was kept."
             remedy = "Give every annotation an id of its own."
             self._problems.append(self._place.problem(self._place.label, cause, remedy, "error"))
         else:
             self._cases[case_id] = image_id, annotation
-            self._groups.setdefault(group, []).append(case_id)
+            for each in groups:
+                self._groups.setdefault(each, []).append(case_id)
             self.pictures[case_id] = self._picture(image_id)
 
     def _picture(self, image_id: str) -> str:
@@ -95,9 +105,10 @@ class CocoObjects:
                 return None
             image_id, annotation = cases[case_id]
             label = f"{place.label}#{annotation.id}"
-            return annotation_locator(coco, image_id, annotation, label, coco.size(image_id))
+            size = coco.size(image_id)
+            return annotation_locator(coco, image_id, annotation, label, size, is_reference=True)
 
-        crowds = sum(map(len, self._crowds.values()))
+        crowds = sum(len(of) for (_, name), of in self._crowds.items() if name == _ANY_CATEGORY)
         rule = f"{PANOPTIC_RULE if coco.pngs else RULE}; a case for each annotation but crowds"
         return Source(
             place.name, place.spec, place.format, cases.keys(), locate, rule, place.label,
@@ -105,7 +116,7 @@ class CocoObjects:
         )  # fmt: skip
 
     def stage(self, place: Place, coco: CocoFile) -> Source:
-        outcome = _Outcome(place, coco)
+        outcome = _Outcome(place, coco, coco.has_categories and self._coco.has_categories)
         groups = [
             group
             for image_id, results in coco.annotations.items()
@@ -137,7 +148,10 @@ class CocoObjects:
         if outcome.scored and cases:
             facts["detections"] = detection_facts(outcome.scored, len(cases))
         rule = f"{PANOPTIC_RULE if coco.pngs else RULE}; {coco_matching.RULE}"
-        problems = [*coco.problems, *outcome.problems, *self._shift_hints(outcome)]
+        if not outcome.by_category:
+            rule += "; one side has no categories, so results match annotations of any"
+        hints = self._shift_hints(outcome) or self._category_hints(outcome)
+        problems = [*outcome.problems, *hints]
         source = Source(
             place.name, place.spec, place.format, cases.keys(), locate, rule, place.label
         )
@@ -161,6 +175,23 @@ class CocoObjects:
             place.problem(place.label, cause, f"Set `shift = {place.spec.shift + shift}` on it.")
         ]
 
+    def _category_hints(self, outcome: _Outcome) -> list[Problem]:
+        """Results can only match annotations of their own category."""
+        if outcome.matched or not (outcome.unmatched and outcome.by_category):
+            return []
+        own = {outcome.coco.category(each) for _, each in outcome.unmatched.values()}
+        theirs = {self._coco.category(each) for _, each in self._cases.values()}
+        if not theirs or own & theirs:
+            return []
+        cause = (
+            f"Nothing can match: its categories ({listed(sorted(own))}) are not among those of the "
+            f"annotations ({listed(sorted(theirs))})."
+        )
+        remedy = "Give its categories the reference's names."
+        if outcome.coco.maps_categories:
+            remedy = "Map its category ids to the reference's with `ids` on it."
+        return [outcome.place.problem(outcome.place.label, cause, remedy)]
+
     def _grouped(
         self, outcome: _Outcome, image_id: str, results: list[Annotation]
     ) -> Iterator[Group]:
@@ -168,12 +199,16 @@ class CocoObjects:
         wanted, claimed = self._categories, set()
         for result in sorted(results, key=lambda result: -(result.score or 0)):
             category = outcome.coco.category(result)
+            counts = not result.scores_below(outcome.place.spec.min_score)
             case_id = f"{image_id}-{result.annotation_id}"
             if result.annotation_id is not None and case_id in self._cases:
                 category = self._coco.category(self._cases[case_id][1])
-                if outcome.matched.setdefault(case_id, result) is result:
+                if counts and outcome.matched.setdefault(case_id, result) is result:
                     claimed.add(id(result))
-            if not result.iscrowd and (wanted is None or category in wanted):
+            if not outcome.by_category:
+                category = _ANY_CATEGORY
+            is_wanted = wanted is None or category == _ANY_CATEGORY or category in wanted
+            if is_wanted and not result.iscrowd:
                 groups.setdefault(category, []).append(result)
         for category, members in groups.items():
             case_ids = self._groups.get((image_id, category), [])
@@ -196,11 +231,14 @@ class CocoObjects:
             is_scored = result.score is not None and math.isfinite(result.score)
             if is_scored and (at in hits or not on_crowd[at]):
                 outcome.scored.append((result.score or 0.0, at in hits))
+        # The figures of detection count every result; `min_score` applies only from here on.
+        min_score = outcome.place.spec.min_score
+        kept = {at: each for at, each in enumerate(results) if not each.scores_below(min_score)}
         free = {at for at, case_id in enumerate(case_ids) if case_id not in outcome.matched}
-        waiting = [at for at, result in enumerate(results) if result.annotation_id is None]
+        waiting = [at for at, result in kept.items() if result.annotation_id is None]
         pairs = match(overlaps, waiting, free, MATCH_IOU)
         pairs |= match(overlaps, [at for at in waiting if at not in pairs], free, 0)
-        for at, result in enumerate(results):
+        for at, result in kept.items():
             if at in pairs:
                 outcome.matched[case_ids[pairs[at]]] = result
             elif id(result) in claimed:

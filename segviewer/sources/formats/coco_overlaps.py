@@ -14,7 +14,7 @@ from segviewer.sources.drawing import BadShape, Size
 from segviewer.sources.formats.coco import id_number, segment_ids
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
 from segviewer.sources.formats.coco_rle import Rle, encoded, mask_tools, to_patch, to_rle, whole
-from segviewer.sources.json_files import parse_json
+from segviewer.sources.json_files import parse_json_text
 from segviewer.support.errors import InputError
 
 _Measured = tuple[dict[int, str], list[list[float]]]
@@ -111,6 +111,6 @@ class Overlaps:
         try:
             if png := coco.pngs.get(image_id):
                 return encoded(self._segment_ids(png[1]) == id_number(record.id))
-            return to_rle(parse_json(bytes(record.segmentation)), size)
+            return to_rle(parse_json_text(bytes(record.segmentation)), size)
         except InputError as error:
             raise BadShape(error.cause[0].lower() + error.cause[1:].rstrip(".")) from error

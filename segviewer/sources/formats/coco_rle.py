@@ -7,7 +7,14 @@ import numpy as np
 
 from segviewer.pixels import Array
 from segviewer.pixels.decode import MAX_PIXELS
-from segviewer.sources.drawing import BadShape, Patch, Size, vertices
+from segviewer.sources.drawing import (
+    MAX_OUTLINE_PX,
+    BadShape,
+    Patch,
+    Size,
+    outline_length,
+    vertices,
+)
 
 Rle = dict[str, Any]
 """pycocotools' form: `size` is height then width, and `counts` is compressed."""
@@ -30,7 +37,7 @@ def to_rle(segmentation: Any, size: Size | None, skipped: list[str] | None = Non
     if isinstance(segmentation, list):
         if size is None:
             raise BadShape("it has polygons, but the size of its picture is not known")
-        return _polygons_rle(segmentation, *size, [] if skipped is None else skipped)
+        return _rings_rle(_checked_rings(segmentation, [] if skipped is None else skipped), *size)
     runs, (width, height) = checked_runs(segmentation, size)
     if isinstance(segmentation["counts"], str):
         return {"size": [height, width], "counts": segmentation["counts"].encode()}
@@ -46,10 +53,23 @@ def to_patch(segmentation: Any, size: Size | None, skipped: list[str]) -> tuple[
     return _columns(runs, size[1]), size
 
 
+def patch_on(size: Size, segmentation: Any, skipped: list[str]) -> Patch:
+    """The pixels of one of several shapes on a picture of a known size."""
+    if isinstance(segmentation, list):
+        return _rings_patch(_checked_rings(segmentation, skipped), *size)
+    patch, stated = to_patch(segmentation, size, skipped)
+    if stated != size:
+        raise BadShape(f"it is {stated[0]}×{stated[1]}, on a picture of {size[0]}×{size[1]}")
+    return patch
+
+
 def polygon_patch(points: Any, width: int, height: int) -> Patch:
-    ring = vertices(points, 3).ravel().tolist()
-    (rle,) = mask_tools().frPyObjects([ring], height, width)
-    return _columns(_decompressed(rle["counts"]), height)
+    return _rings_patch([vertices(points, 3)], width, height)
+
+
+def _rings_patch(rings: list[Array], width: int, height: int) -> Patch:
+    patch = _columns(_decompressed(_rings_rle(rings, width, height)["counts"]), height)
+    return Patch(patch.left, patch.top, patch.pixels, sum(map(outline_length, rings)))
 
 
 def encoded(pixels: Array) -> Rle:
@@ -65,24 +85,31 @@ def whole(patch: Patch, size: Size) -> Array:
     return pixels.view(np.bool_)
 
 
-def _polygons_rle(rings: list[Any], width: int, height: int, skipped: list[str]) -> Rle:
-    _check_size(width, height)
+def _checked_rings(rings: list[Any], skipped: list[str]) -> list[Array]:
+    """The rings that can be drawn. The reasons for leaving out any others go to `skipped`."""
     if rings and not isinstance(rings[0], list):
         rings = [rings]
-    good, faults = [], []
+    good, faults = [], {}
     for number, ring in enumerate(rings, 1):
         try:
-            good.append(vertices(ring, 3).ravel().tolist())
+            good.append(vertices(ring, 3))
         except BadShape as error:
-            faults.append(f"Ring {number} was skipped: {error}.")
+            faults[number] = error
     if faults and not good:
-        raise BadShape(faults[0].partition(": ")[2].removesuffix("."))
-    skipped += faults
+        raise faults[1]
+    if len(good) > 1 and sum(map(outline_length, good)) > MAX_OUTLINE_PX:
+        raise BadShape(f"its rings add up to more than the limit of {MAX_OUTLINE_PX:,} pixels")
+    skipped += [f"Ring {number} was skipped: {error}." for number, error in faults.items()]
+    return good
+
+
+def _rings_rle(rings: list[Array], width: int, height: int) -> Rle:
+    _check_size(width, height)
     tools = mask_tools()
-    if not good:
+    if not rings:
         empty = {"size": [height, width], "counts": [width * height]}
         return tools.frPyObjects(empty, height, width)
-    parts = tools.frPyObjects(good, height, width)
+    parts = tools.frPyObjects([ring.ravel().tolist() for ring in rings], height, width)
     return parts[0] if len(parts) == 1 else tools.merge(parts)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -14,6 +15,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 from segviewer.model.case import Locator
 from segviewer.model.config import ClassSpec
 from segviewer.pixels.decode import MAX_PIXELS, Raster
+from segviewer.sources.class_files import color_text
 from segviewer.sources.classes import SourceClasses
 from segviewer.sources.drawing import (
     NO_LABEL,
@@ -30,13 +32,12 @@ from segviewer.sources.drawing import (
 )
 from segviewer.sources.folder import refusal
 from segviewer.sources.formats.base import Format
-from segviewer.sources.formats.coco_file import color_text
 from segviewer.sources.formats.coco_rle import POLYGON_RULE, polygon_patch
+from segviewer.sources.formats.cvat_videos import Video, read_videos, valid_size, whole_number
 from segviewer.sources.formats.glance import Glance
 from segviewer.sources.formats.shapes import SHAPE_OPTIONS, Shapes
-from segviewer.sources.json_files import EXPORT_AGAIN, read_annotation_bytes
+from segviewer.sources.json_files import EXPORT_AGAIN, read_source_text
 from segviewer.sources.place import Place, naming
-from segviewer.sources.text_files import decode_text
 from segviewer.support.errors import InputError
 
 RULE = (
@@ -44,7 +45,10 @@ RULE = (
     "rows inside their box; the highest z_order, then the smaller shape, lies on top"
 )
 MAX_DEPTH = 64
+_VIDEO_RULE = "; each task's frames are kept apart, and one with no shape is empty"
 _WITH_AREA = ("polygon", "box", "ellipse", "mask")
+_WITHOUT_AREA = ("polyline", "points", "skeleton", "cuboid")
+_PARTS = ("version", "meta", "image", "track", "tag")
 
 _Shape = tuple[str, dict[str, str]]
 
@@ -63,10 +67,10 @@ class _DepthLimitedBuilder(ElementTree.TreeBuilder):
         return super().end(tag)
 
 
-def _parse(data: bytes) -> Element:
+def _parse(text: str) -> Element:
     parser = DefusedXMLParser(target=_DepthLimitedBuilder(), forbid_dtd=True)
     try:
-        parser.feed(decode_text(data).lstrip())
+        parser.feed(text.lstrip())
         root = parser.close()
     except DefusedXmlException as error:
         raise InputError(
@@ -80,13 +84,6 @@ def _parse(data: bytes) -> Element:
     return root
 
 
-def _whole(text: str | None) -> int:
-    try:
-        return int(float(text or 0))
-    except (ValueError, OverflowError):
-        return 0
-
-
 class CvatFile(Shapes):
     """The images of a CVAT export, or the frames of its tracks."""
 
@@ -95,13 +92,19 @@ class CvatFile(Shapes):
     def __init__(self, place: Place) -> None:
         super().__init__(place)
         with naming(place.path):
-            root = _parse(read_annotation_bytes(place.path))
+            root = _parse(read_source_text(place, self.problems))
         self._pictures: dict[str, list[_Shape]] = {}
         self._repeated: set[str] = set()
         self.keys = self._pictures.keys()
         self.sizes: dict[str, Size] = {}
+        self.tags: dict[str, dict[str, str]] = {}
         self._read_images(root)
-        self._read_tracks(root)
+        if not self._pictures or root.find("track") is not None:
+            with naming(place.path):
+                self._read_tracks(root)
+        for unknown in sorted({part.tag for part in root}.difference(_PARTS)):
+            self._warn(f"Its <{unknown}> elements are not understood, and were skipped.")
+        self.check_kinds((*_WITH_AREA, *_WITHOUT_AREA))
         specs = {
             name: ClassSpec(name, color_text(label.findtext("color")))
             for label in root.iterfind("meta//labels/label")
@@ -112,28 +115,82 @@ class CvatFile(Shapes):
             specs.setdefault(name, ClassSpec(name))
         self.classes = SourceClasses(specs, layered=True)
 
+    def _warn(self, cause: str, remedy: str = EXPORT_AGAIN) -> None:
+        self.problems.append(self.place.problem(self.place.label, cause, remedy))
+
     def _read_images(self, root: Element) -> None:
-        for number, image in enumerate(root.iterfind("image")):
-            key = picture_key(image.get("name", "")) or f"frame_{number:06d}"
+        images = root.findall("image")
+        keys = [
+            picture_key(each.get("name", "")) or f"frame_{n:06d}" for n, each in enumerate(images)
+        ]
+        # A project saves each subset's images in a folder, so its names can repeat.
+        in_subsets = [
+            f"{picture_key(image.get('subset', '')) or 'default'}/{key}"
+            for image, key in zip(images, keys, strict=True)
+        ]
+        if len(set(in_subsets)) > len(set(keys)):
+            keys = in_subsets
+        for key, image in zip(keys, images, strict=True):
             if key in self._pictures:
                 self._repeated.add(key)
             self._pictures[key] = [(each.tag, each.attrib) for each in image if each.tag != "tag"]
-            self._set_size(key, image.get("width"), image.get("height"))
+            if size := valid_size(image.get("width"), image.get("height")):
+                self.sizes[key] = size
 
     def _read_tracks(self, root: Element) -> None:
-        video = [root.findtext(f"meta//original_size/{side}") for side in ("width", "height")]
-        for track in root.iterfind("track"):
-            for shape in track:
-                if shape.get("outside") != "1":
-                    key = f"frame_{_whole(shape.get('frame')):06d}"
-                    attributes = {**shape.attrib, "label": track.get("label", "")}
-                    self._pictures.setdefault(key, []).append((shape.tag, attributes))
-                    self._set_size(key, *video)
+        tracks = [(track, self._shapes_by_frame(track)) for track in root.iterfind("track")]
+        used: dict[str, set[int]] = {}
+        for track, shapes in tracks:
+            frames = used.setdefault(track.get("task_id", ""), set())
+            frames.update(frame for frame, shape in shapes if shape.get("outside") != "1")
+        videos = read_videos(root, used)
+        self.group_tag = "sequence" if len(videos) > 1 else None
+        # An export of images lists its pictures itself.
+        if not self._pictures:
+            self.rule = RULE + _VIDEO_RULE
+            for each in videos.values():
+                for frame in each.frames:
+                    self._frame_shapes(each, frame)
+        only = next(iter(videos.values())) if len(videos) == 1 else None
+        for track, shapes in tracks:
+            if video := only or videos.get(track.get("task_id", "")):
+                self._add_track(track, shapes, video)
+            else:
+                self._warn(f"Track {track.get('id')} was skipped: it is in none of the tasks.")
 
-    def _set_size(self, key: str, width: str | None, height: str | None) -> None:
-        size = _whole(width), _whole(height)
-        if 0 < min(size) <= max(size) < 2**31:
-            self.sizes.setdefault(key, size)
+    def _shapes_by_frame(self, track: Element) -> list[tuple[int, Element]]:
+        shapes = []
+        for shape in track:
+            frame = whole_number(shape.get("frame"))
+            if frame is not None:
+                shapes.append((frame, shape))
+            elif shape.tag != "attribute":
+                self._warn(f"A shape of track {track.get('id')} was skipped: it names no frame.")
+        return shapes
+
+    def _add_track(self, track: Element, shapes: list[tuple[int, Element]], video: Video) -> None:
+        for frame, shape in shapes:
+            if shape.get("outside") != "1":
+                attributes = {**shape.attrib, "label": track.get("label", "")}
+                self._frame_shapes(video, frame).append((shape.tag, attributes))
+        for (frame, shape), (following, _) in pairwise(sorted(shapes, key=lambda each: each[0])):
+            is_gap = following - frame > video.frames.step and shape.get("outside") != "1"
+            if is_gap and video.frames:
+                self._warn(
+                    f"Track {track.get('id')} has no shapes between frames {frame} and "
+                    f"{following}: it holds only key frames, or those frames were deleted.",
+                    "Export it from CVAT for images, which has every frame that exists.",
+                )
+                break
+
+    def _frame_shapes(self, video: Video, frame: int) -> list[_Shape]:
+        """The shapes of a frame, which becomes a picture if it is not one yet."""
+        key = video.key(frame)
+        if video.size:
+            self.sizes.setdefault(key, video.size)
+        if self.group_tag:
+            self.tags[key] = {self.group_tag: video.name, "subset": video.subset}
+        return self._pictures.setdefault(key, [])
 
     def locate(self, key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
         if key not in self._pictures:
@@ -157,14 +214,19 @@ def _label(shape: _Shape) -> str:
 def _decode(data: bytes, locator: Locator) -> Raster:
     size, legend = locator.detail
     canvas = Canvas(size[0], size[1], legend)
+    accept = f"Set `shapes = {list(_WITH_AREA)}` on its source to accept this."
     for number, shape in enumerate(msgspec.json.decode(data, type=list[_Shape]), 1):
         (kind, attributes), name = shape, _label(shape)
         what = f"Shape {number} ({kind}, {name})"
         if kind in _WITH_AREA:
-            canvas.add(what, name, _whole(attributes.get("z_order")), _draw, *shape, size)
+            canvas.add(
+                what, name, whole_number(attributes.get("z_order")) or 0, _draw, *shape, size
+            )
+        elif kind in _WITHOUT_AREA:
+            cause = f"{what} has no area, so it is left out, as in CVAT's masks."
+            canvas.warn(cause, accept, suspect=False)
         else:
-            remedy = f"Set `shapes = {list(_WITH_AREA)}` on its source to accept this."
-            canvas.warn(f"{what} has no area, so it is left out, as in CVAT's masks.", remedy)
+            canvas.warn(f"{what} is of a kind that is not understood, so it is left out.", accept)
     return canvas.finish("CVAT shapes")
 
 
@@ -210,6 +272,7 @@ def _is_cvat(glance: Glance) -> bool:
 FORMAT = Format(
     name="cvat",
     title="CVAT",
+    revision=2,
     open=CvatFile,
     options=SHAPE_OPTIONS | {"shapes"},
     extensions=(".xml",),

@@ -22,8 +22,8 @@ from segviewer.sources.formats.referring import COMMAND_OPTIONS, Command, Comman
 from segviewer.sources.json_files import (
     EXPORT_AGAIN,
     mismatch_text,
-    parse_json,
-    read_annotation_bytes,
+    parse_json_text,
+    read_source_text,
 )
 from segviewer.sources.place import Place, naming
 from segviewer.support.errors import InputError, ReadWarning
@@ -52,23 +52,25 @@ class _Reference(msgspec.Struct, gc=False):
 
 
 def read_grefcoco(place: Place) -> Commands:
+    commands = Commands(place, RULE)
     with naming(place.path):
         if place.path.suffix.lower() in PICKLE_EXTENSIONS:
             raise InputError(
                 "It is a pickle, which can run code and is never loaded.",
                 "Use grefs(unc).json, or save the same list as JSON.",
             )
-        records = parse_json(read_annotation_bytes(place.path), list[Raw], "a gRefCOCO list")
+        records = parse_json_text(
+            read_source_text(place, commands.problems), list[Raw], "a gRefCOCO list"
+        )
     instances = _instances_place(place)
     coco = place.disk.once(("instances", instances.path), lambda: read_coco(instances))
-    commands = Commands(place, RULE)
     commands.uses.add(instances.path)
     commands.problems += coco.problems
     decode = msgspec.json.Decoder(_Reference, strict=False).decode
     for number, raw in enumerate(records, 1):
         try:
             _add(commands, f"Reference {number}", decode(raw), coco)
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        except (msgspec.DecodeError, RecursionError) as error:
             commands.skip(f"Reference {number}", mismatch_text(error))
     return commands
 
@@ -97,6 +99,8 @@ def _add(commands: Commands, where: str, reference: _Reference, coco: CocoFile) 
     picture = coco.keys[image_id].removesuffix(f"#{image_id}")
     tags = {FAMILY_TAG: _FAMILIES[min(len(wanted), 2)], SPLIT_TAG: reference.split}
     tags |= coco.tags[image_id]
+    if not reference.sentences:
+        return commands.skip(where, "it has no sentences")
     for number, sentence in enumerate(reference.sentences, 1):
         case_id = f"{reference.ref_id}-{number if sentence.sent_id is None else sentence.sent_id}"
         text = {COMMAND_TAG: (sentence.sent or sentence.raw).strip()}
@@ -124,7 +128,7 @@ def _union(data: bytes, locator: Locator) -> Raster:
     size: Size = locator.detail[0]
     check_size(*size)
     pixels, skipped = np.zeros(size[::-1], np.bool_), list[str]()
-    for segmentation in parse_json(data):
+    for segmentation in parse_json_text(data):
         try:
             patch, stated = to_patch(segmentation, size, skipped)
             if stated != size:

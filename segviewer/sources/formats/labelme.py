@@ -25,6 +25,7 @@ from segviewer.sources.drawing import (
     Size,
     bounds,
     frame_size,
+    outline_length,
     vertices,
 )
 from segviewer.sources.folder import is_image_name, refusal, rival_locator
@@ -91,6 +92,7 @@ class LabelMeFiles(Shapes):
         entries = [entry for rivals in self._entries.values() for entry in rivals]
         names = (name for entry in entries for name in entry.class_names)
         self.classes = SourceClasses.named(names, layered=True)
+        self.check_kinds(_FEWEST_POINTS)
 
     def _add(self, key: str, label: str, path: Path, photo_beside: Path | None) -> None:
         try:
@@ -197,7 +199,8 @@ def _draw(shape: dict[str, Any], kind: str, size: Size) -> Patch:
     else:
         for x, y in xy[:1] if kind == "circle" else xy:
             pen.ellipse([x - radius, y - radius, x + radius, y + radius], fill=1, outline=1)
-    return Patch(left, top, np.asarray(image.crop((left, top, right, bottom))) != 0)
+    pixels = np.asarray(image.crop((left, top, right, bottom))) != 0
+    return Patch(left, top, pixels, outline_length(points))
 
 
 def _pasted(text: Any, left: int, top: int) -> Patch:

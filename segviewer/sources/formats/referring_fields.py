@@ -45,6 +45,9 @@ class Fields:
             for part, usual in USUAL_NAMES.items()
         }
 
+    def names_of(self, part: str) -> tuple[str, ...]:
+        return self._names[part]
+
     def name_in(self, keys: Collection[str], part: str) -> str | None:
         return next((name for name in self._names[part] if name in keys), None)
 

@@ -16,6 +16,7 @@ from segviewer.sources.folder import below, printable
 from segviewer.sources.formats.base import Content, Format
 from segviewer.sources.formats.glance import GLANCE_BYTES
 from segviewer.sources.formats.instance_maps import RULE
+from segviewer.sources.formats.parquet_features import schema_features, with_class_names
 from segviewer.sources.formats.referring import COMMAND_OPTIONS, Commands, command_opener
 from segviewer.sources.formats.referring_fields import USUAL_NAMES, Fields
 from segviewer.sources.formats.referring_rows import Row, add_rows
@@ -25,6 +26,7 @@ from segviewer.support.errors import InputError
 from segviewer.support.extras import require_extra
 
 _PICTURES = ("image", "instance_map")
+_IDS = ("targets", "image_id", "command_id", "case_id", "pair")
 _SHARD = re.compile(r"(.+?)-[0-9]{5}-of-[0-9]{5}.*")
 _SPLIT = re.compile(r"train(ing)?|val(id(ation)?)?|dev|test(ing)?")
 _FETCH_AGAIN = "Download or write it again."
@@ -86,16 +88,40 @@ def _rows(
 ) -> Iterator[Row]:
     columns, embedded = _columns(file.schema_arrow, fields)
     number, split = 0, _split_of(path)
+    features = schema_features(file.schema_arrow.metadata)
+    ids = {"id", *(key for part in _IDS for key in fields.names_of(part))}
     for group in range(file.num_row_groups):
-        for at, record in enumerate(_read_group(file, group, columns).to_pylist()):
+        linked = {column: _linked_cells(file, group, column) for column in embedded}
+        for at, stored in enumerate(_read_group(file, group, columns).to_pylist()):
             number += 1
+            record = with_class_names(stored, features, kept=ids)
             for column in embedded:
-                cell = group, at, column
-                record[column] = Locator(
-                    f"{label}#{number}.{column}", str(path), detail=cell, fetch=_fetch_cell
+                record[column] = linked[column].get(at) or Locator(
+                    f"{label}#{number}.{column}",
+                    str(path),
+                    detail=(group, at, column),
+                    fetch=_fetch_cell,
                 )
             where = f"Row {number} of {label}" if is_shard else f"Row {number}"
             yield Row(where, record, path.parent, f"{name}-{number}", split)
+
+
+def _linked_cells(file: Any, group: int, column: str) -> dict[int, dict[str, str]]:
+    """The cells, by row, that hold a file's path in place of its bytes."""
+    described = file.metadata.row_group(group)
+    chunks = {c.path_in_schema: c for c in map(described.column, range(described.num_columns))}
+    if f"{column}.path" not in chunks:
+        return {}
+    # The count of nulls saves reading the pictures of a column that embeds them all.
+    statistics = chunks[f"{column}.bytes"].statistics if f"{column}.bytes" in chunks else None
+    if statistics is not None and statistics.has_null_count and not statistics.null_count:
+        return {}
+    cells = _read_group(file, group, [column]).column(0).to_pylist()
+    return {
+        at: {"path": cell["path"]}
+        for at, cell in enumerate(cells)
+        if cell and cell["path"] and not cell.get("bytes")
+    }
 
 
 def _split_of(path: Path) -> str:

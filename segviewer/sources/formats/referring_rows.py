@@ -23,9 +23,9 @@ from segviewer.sources.formats.glance import Glance
 from segviewer.sources.formats.instance_maps import RULE, target_locator
 from segviewer.sources.formats.referring import COMMAND_OPTIONS, Command, Commands, command_opener
 from segviewer.sources.formats.referring_fields import BadRecord, Fields, Record
-from segviewer.sources.json_files import parse_json, read_annotation_bytes
+from segviewer.sources.json_files import parse_json_text, read_source_text
+from segviewer.sources.pairing import tails
 from segviewer.sources.place import Place, naming
-from segviewer.sources.text_files import decode_text
 from segviewer.support.errors import InputError
 
 _SET_FIELDS = "Correct it, or name its keys with `fields` on its source; see docs/commands.md."
@@ -47,14 +47,14 @@ def read_command_lines(place: Place) -> Commands:
     """JSON Lines, or one JSON list of the same records."""
     commands = Commands(place, RULE)
     with naming(place.path):
-        text = decode_text(read_annotation_bytes(place.path)).rstrip("\x1a\0")
-        records = parse_json(text.encode(), list) if text.lstrip().startswith("[") else None
+        text = read_source_text(place, commands.problems)
+        records = parse_json_text(text, list) if text.lstrip().startswith("[") else None
     numbered = [(f"Record {at}", record) for at, record in enumerate(records or (), 1)]
     # Not `splitlines`, which also breaks at characters that JSON allows inside text.
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n") if records is None else []
     for number, line in enumerate(lines, 1):
         try:
-            numbered += [(f"Line {number}", parse_json(line.encode()))] if line.strip() else []
+            numbered += [(f"Line {number}", parse_json_text(line))] if line.strip() else []
         except InputError as error:
             commands.skip(f"Line {number}", _clause(error))
     add_rows(commands, [Row(where, record, place.path.parent) for where, record in numbered])
@@ -121,15 +121,19 @@ class _RowReader:
             return None
         if isinstance(listed, str | bytes):
             try:
-                listed = parse_json(listed.encode() if isinstance(listed, str) else listed)
+                listed = parse_json_text(listed)
             except InputError as error:
                 raise BadRecord(f"its commands cannot be read, as {_clause(error)}") from error
+        if isinstance(listed, dict):
+            listed = _as_records(listed)
         if not isinstance(listed, list):
             raise BadRecord("its commands are not a list")
         return listed
 
     def _picture(self, row: Row, part: str) -> Locator | None:
         value = self._fields.value(row.record, part)
+        if isinstance(value, dict) and not value.get("bytes"):
+            value = value.get("path")
         if value is None or value == "" or isinstance(value, Locator):
             return value or None
         if not isinstance(value, str) or not value.isprintable():
@@ -164,11 +168,24 @@ class _RowReader:
         self._commands.add(where, whole or f"{picture}-{own}", Command(picture, tags, target))
 
 
+def _as_records(columns: dict[str, Any]) -> list[dict[str, Any]]:
+    """The `datasets` library stores a sequence of records as a record of lists."""
+    if not all(isinstance(column, list) for column in columns.values()):
+        raise BadRecord("its commands are not a list")
+    if len({len(column) for column in columns.values()}) > 1:
+        raise BadRecord("the lists of its commands differ in length")
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
 def _found(relative: str, row: Row, root: Path) -> Path:
     """Beside the file that names it, or failing that in the corpus's folder."""
-    places = [Path(os.path.normpath(folder / relative)) for folder in (row.folder, root)]
-    is_elsewhere = row.folder != root and not os.path.exists(places[0])
-    return places[1] if is_elsewhere and os.path.exists(places[1]) else places[0]
+    # An absolute path may be another machine's, and then only its end can be found here.
+    is_absolute = relative.startswith("/") or relative[1:3] == ":/"
+    spellings = [relative, *tails(relative.lstrip("/"))] if is_absolute else [relative]
+    places = [Path(os.path.normpath(at / each)) for each in spellings for at in (row.folder, root)]
+    if len(set(places)) == 1:
+        return places[0]
+    return next(filter(os.path.exists, places), places[0])
 
 
 def _shared_folder(names: Iterable[str]) -> str:

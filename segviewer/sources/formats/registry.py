@@ -15,6 +15,8 @@ from segviewer.sources.formats import (
     mask_files,
     referring_parquet,
     referring_rows,
+    rle_csv,
+    sa1b,
     yolo,
 )
 from segviewer.sources.formats.base import Content, Format
@@ -26,11 +28,13 @@ FORMATS: list[Format] = [
     *cityscapes.FORMATS,
     grefcoco.FORMAT,
     referring_rows.FORMAT,
+    sa1b.FORMAT,
     *coco_listing.FORMATS,
     labelme.FORMAT,
     label_studio.FORMAT,
     cvat.FORMAT,
     yolo.FORMAT,
+    rle_csv.FORMAT,
     referring_parquet.FORMAT,
 ]
 """The first format that recognises a file has it, so the more particular ones come first."""

@@ -1,7 +1,8 @@
 """The listing of a format that stores shapes with class names, and draws them on request."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,12 @@ from msgspec.structs import replace as changed
 
 from segviewer.model.case import Locator
 from segviewer.model.config import SourceSpec
+from segviewer.model.text import counted, natural_key
+from segviewer.pixels.decode import Raster
 from segviewer.sources.base import Source
 from segviewer.sources.class_files import IGNORE_LABEL
 from segviewer.sources.classes import VOID
-from segviewer.sources.drawing import Frame, Legend
+from segviewer.sources.drawing import Canvas, Frame, Legend, Size, frame_size
 from segviewer.sources.folder import below, case_namer
 from segviewer.sources.formats.base import Context, Listing
 from segviewer.sources.place import Place
@@ -29,6 +32,8 @@ class Shapes(Listing):
 
     rule: str
     """How its shapes become pixels. Bundles record it, so it changes whenever the pixels do."""
+    omits_empty_pictures = False
+    """Whether the tool writes nothing for a picture on which it finds nothing."""
 
     @abstractmethod
     def locate(self, key: str, legend: Legend, frame: Callable[[], Frame]) -> Locator | None:
@@ -62,6 +67,41 @@ class Shapes(Listing):
             facts=_applied_while_drawing(place.spec, spec),
         )
 
+    def completed(self, source: Source, missing: Collection[str], context: Context) -> Source:
+        if not self.omits_empty_pictures:
+            return source
+        place, legend = self.place, context.classes.legend(self.place, self.classes).only(())
+
+        def locate(key: str) -> Locator | None:
+            if key not in missing:
+                return source.locate(key)
+            detail = context.frame(place.name, key), legend
+            return Locator(f"{place.label}#{key}", detail=detail, fetch=_size, decode=_blank)
+
+        problem = place.problem(
+            place.label,
+            f"It has nothing for {counted(len(missing), 'picture')}, such as "
+            f"{min(missing, key=natural_key)}. In this format that means that nothing was found, "
+            "so the prediction is empty.",
+            "If the model was not run on every picture, run it on the rest.",
+            suspect=False,
+        )
+        return replace(
+            source,
+            case_ids={*source.case_ids, *missing},
+            locate=locate,
+            rule=f"{source.rule}; a picture that it does not mention has no objects",
+            problems=[*source.problems, problem],
+        )
+
+    def check_kinds(self, known: Collection[str]) -> None:
+        """Warns of each kind in `shapes` that the tool does not have, and that so draws nothing."""
+        for kind in self.place.spec.shapes:
+            if kind not in known:
+                cause = f"`shapes` names {kind!r}, which is not a kind of shape in this format."
+                remedy = f"Choose among: {', '.join(sorted(known))}."
+                self.problems.append(self.place.problem(self.place.label, cause, remedy))
+
     def _options_after_drawing(self, spec: SourceSpec, legend: Legend) -> SourceSpec:
         """The options that are still to be applied to the drawn picture."""
         spec = changed(spec, threshold=None)
@@ -73,8 +113,22 @@ class Shapes(Listing):
                 "apply.",
                 "Remove them; `select` chooses the classes of a mask.",
             )
-        void = VOID if IGNORE_LABEL in self.classes.specs else None
-        return changed(spec, select=(), ignore=void)
+        return changed(spec, select=(), ignore=VOID if self.paints_void else None)
+
+    @property
+    def paints_void(self) -> bool:
+        """Whether its binary masks can hold pixels that are to be ignored."""
+        return IGNORE_LABEL in self.classes.specs
+
+
+def _size(locator: Locator) -> bytes:
+    """The size stands in for the bytes, so that replacing the photo redoes the case."""
+    return msgspec.json.encode(frame_size(locator.detail[0]))
+
+
+def _blank(data: bytes, locator: Locator) -> Raster:
+    width, height = msgspec.json.decode(data, type=Size)
+    return Canvas(width, height, locator.detail[1]).finish("nothing found, so empty")
 
 
 def _applied_while_drawing(given: SourceSpec, left: SourceSpec) -> dict[str, object]:
