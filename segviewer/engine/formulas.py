@@ -10,7 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 from types import CodeType, FunctionType
 
-from segviewer.model.metric import Formula
+from segviewer.model.metric import Formula, Metric
 
 _PACKAGES_WITH_FORMULAS = ("metrics", "model", "tasks")
 _PLAIN_TYPES = (bool, int, float, str, bytes, type(None))
@@ -50,6 +50,8 @@ def _members(value: object) -> list[object]:
         return _function_members(value)
     if isinstance(value, CodeType):
         return [value.co_code, *value.co_names, *value.co_consts]
+    if isinstance(value, Metric):
+        return [value.formula]
     if isinstance(value, partial):
         return [value.func, *value.args, value.keywords]
     if isinstance(value, property):

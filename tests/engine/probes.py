@@ -44,6 +44,8 @@ def everything(results):
                 stage.scored.tolist(),
                 [(key, values.tolist()) for key, values in stage.whole.counts.items()],
                 [(key, values.tobytes()) for key, values in stage.whole.scores.items()],
+                [(key, values.tobytes()) for key, values in stage.per_class.scores.items()],
+                [stage.measurement(index) for index in range(len(results))],
             )
             for name, stage in results.stages.items()
         },

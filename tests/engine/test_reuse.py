@@ -1,12 +1,18 @@
 """The cache saves exactly the work that is still valid."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from segviewer.cache.folder import SegmentFolder
 from segviewer.engine import stamps
+from segviewer.engine.runner import Runner
+from segviewer.engine.scoring import score_corpus
+from segviewer.tasks import parity_task
+from segviewer.tasks.sweeps import tolerance_sweep
+from tests.compat.samples import copy_corpus
 from tests.corpora import CASES, REFERENCE, rectangle, save
 from tests.engine.probes import everything, iou, opened, scored, uncached, watch_work
 
@@ -79,6 +85,70 @@ def test_new_protocol_measures_again_but_decodes_nothing(corpus, work, settings)
     assert work.read == []
     assert everything(results) == everything(uncached(corpus, **settings))
     assert everything(results)["stages"] != everything(scored(corpus))["stages"]
+
+
+@pytest.mark.parametrize(("metric", "counters"), [("hd95", {"mask_distances"}), ("dice", set())])
+def test_one_more_metric_computes_only_itself(corpus, private_home, work, metric, counters):
+    before = set(private_home.rglob("*.h5"))
+    results = scored(corpus, metrics=(metric,))
+
+    assert (work.read, work.counters) == ([], counters)
+    written = {tuple(path.name.split("-")[:2]) for path in set(private_home.rglob("*.h5")) - before}
+    assert written == {("scores", metric), *(("counts", counter) for counter in counters)}
+    assert everything(results) == everything(uncached(corpus, metrics=(metric,)))
+
+
+def test_mask_copied_from_another_stage_is_not_scored_again(corpus, work):
+    shutil.copy(corpus / "raw" / "worse.png", corpus / "test" / "worse.png")
+    results = scored(corpus)
+
+    assert (work.read, work.measured) == (["test/worse.png"], [])
+    assert everything(results) == everything(uncached(corpus))
+
+
+@pytest.mark.parametrize("scorer", [tolerance_sweep, parity_task])
+def test_second_scorer_is_cached_beside_the_first(corpus, work, scorer):
+    def score_again():
+        evaluation = opened(corpus)
+        other = replace(evaluation.corpus, task=scorer(evaluation.corpus.task))
+        return score_corpus(other, evaluation.measurer.cache, Runner(1))
+
+    first = score_again()
+    assert work.measured
+    work.read.clear()
+    work.measured.clear()
+
+    assert everything(score_again()) == everything(first)
+    scored(corpus)
+    assert (work.read, work.measured) == ([], [])
+
+
+def test_cached_faults_and_stand_ins_are_reported_as_at_first(corpus, monkeypatch):
+    (corpus / "segviewer.toml").write_text('[protocol]\nmissing = "empty"\n')
+    (corpus / "raw" / "better.png").write_bytes(b"broken")
+    save(corpus / "raw" / "same.png", rectangle(1, 1, 5, 5, size=(9, 9)))
+    for gone in ("test/worse.png", "images/perfect.png", "reference/slightly-better.png"):
+        (corpus / gone).unlink()
+    expected = everything(uncached(corpus))
+    assert everything(scored(corpus)) == expected and len(expected["problems"]) >= 5
+    work = watch_work(monkeypatch)
+
+    assert everything(scored(corpus)) == expected
+    assert (work.read, work.measured) == ([], [])
+    assert everything(scored(corpus, tolerance=5)) == everything(uncached(corpus, tolerance=5))
+
+
+@pytest.mark.parametrize("task", ["labels", "matte"])
+def test_class_counts_tables_and_trimaps_come_back_from_the_cache(tmp_path, monkeypatch, task):
+    corpus = copy_corpus(task, tmp_path)
+    for trimap in sorted(corpus.glob("trimaps/*"))[:1]:
+        trimap.unlink()
+    expected = everything(scored(corpus))
+    work = watch_work(monkeypatch)
+
+    assert everything(scored(corpus)) == expected
+    assert (work.read, work.measured) == ([], [])
+    assert everything(uncached(corpus)) == expected
 
 
 def test_new_threshold_reads_only_its_stage(corpus, monkeypatch):

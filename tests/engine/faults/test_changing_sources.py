@@ -32,6 +32,24 @@ def test_rewrite_with_the_same_size_and_time_is_noticed(corpus, monkeypatch, tim
         assert iou(evaluation.score(), "same", "test") == (right - 20) / 24
 
 
+@pytest.mark.parametrize("remedy", ["hash", "clear"])
+def test_remedies_notice_a_change_while_stat_gives_old_answers(corpus, cli, monkeypatch, remedy):
+    """As on NFS, which may answer from a cache that is a minute old."""
+    if remedy == "hash":
+        monkeypatch.setenv("SEGVIEWER_HASH_FILES", "1")
+        monkeypatch.setattr(stamps, "TIMES_ARE_TRUSTED", stamps._times_are_trusted())
+    path, stat = corpus / "test" / "same.png", os.stat
+    assert iou(scored(corpus), "same", "test") != 6 / 24
+    old = stat(path)
+    save(path, rectangle(20, 10, 26, 38))
+    monkeypatch.setattr(
+        os, "stat", lambda name, **named: old if str(name) == str(path) else stat(name, **named)
+    )
+    if remedy == "clear":
+        cli("cache", "--clear", corpus)
+    assert iou(scored(corpus), "same", "test") == 6 / 24
+
+
 def test_file_removed_after_opening_is_a_problem_until_it_is_back(corpus):
     scored(corpus)
     evaluation, path = opened(corpus), corpus / "test" / "worse.png"
