@@ -4,6 +4,7 @@ A resample is a weight for each group: how often it was drawn. Every figure sees
 so the resampled values of two stages are paired.
 """
 
+import hashlib
 import math
 from collections.abc import Iterator, Sequence
 
@@ -11,11 +12,14 @@ import numpy as np
 
 from segviewer.metrics.rounding import nine_digits
 from segviewer.model.aggregate import Resampler, Sums, Term, Weighted
+from segviewer.model.memo import Memo
 from segviewer.pixels import Array
+from segviewer.support.code_digest import code_digest
 
 RESAMPLES = 2000
 SEED = 0
 _DRAWS_AT_ONCE = 1 << 20
+_FEWEST_GROUPS_TO_REMEMBER = 5000
 
 Interval = tuple[float, float] | tuple[None, None]
 NO_INTERVAL: Interval = (None, None)
@@ -30,7 +34,9 @@ def interval(resampled: Array) -> Interval:
     return nine_digits(values[tail]) + 0.0, nine_digits(values[-1 - tail]) + 0.0
 
 
-def resample(resamplers: Sequence[Resampler], groups: Array, drawn: Array) -> list[Array]:
+def resample(
+    resamplers: Sequence[Resampler], groups: Array, drawn: Array, *, memo: Memo | None = None
+) -> list[Array]:
     """Each figure's value in every resample; all NaN for one that rests on a single group.
 
     `groups` numbers the group of every case, and `drawn` marks the cases that take part.
@@ -44,15 +50,28 @@ def resample(resamplers: Sequence[Resampler], groups: Array, drawn: Array) -> li
     sums = {at: each for at, each in usable.items() if isinstance(each, Sums)}
     weighted = {at: each for at, each in usable.items() if isinstance(each, Weighted)}
     table = _GroupSums([term for each in sums.values() for term in each.terms], group_of)
+    if memo and not weighted and table.groups >= _FEWEST_GROUPS_TO_REMEMBER:
+        content = memo.remember(table.identity, bytes, lambda: _draw(table, {})[0].tobytes())
+        totals = np.frombuffer(content).reshape(RESAMPLES, table.width)
+    else:
+        totals, weighted_values = _draw(table, weighted)
+        for at, resampled in weighted_values.items():
+            values[at] = resampled
+    for at, summed in sums.items():
+        values[at] = summed.formula(totals[:, table.columns(summed.terms)])
+    return values
+
+
+def _draw(table: "_GroupSums", weighted: dict[int, Weighted]) -> tuple[Array, dict[int, Array]]:
+    """The table's totals in every resample, and the value of each weighted figure."""
     totals = np.empty((RESAMPLES, table.width))
+    values = {at: np.empty(RESAMPLES) for at in weighted}
     widest = max([table.groups, *(len(each.cases) for each in weighted.values())])
     for rows, weights in _weights(table.groups, rows_at_once=max(1, _DRAWS_AT_ONCE // widest)):
         totals[rows] = table.totals(weights)
         for at, figure in weighted.items():
-            values[at][rows] = figure.formula(weights[:, group_of[figure.cases]])
-    for at, summed in sums.items():
-        values[at] = summed.formula(totals[:, table.columns(summed.terms)])
-    return values
+            values[at][rows] = figure.formula(weights[:, table.group_of[figure.cases]])
+    return totals, values
 
 
 def _spans_groups(resampler: Resampler, group_of: Array) -> bool:
@@ -73,6 +92,7 @@ class _GroupSums:
     """Each term summed within each group. Equal terms, such as numbers of cases, share a column."""
 
     def __init__(self, terms: Sequence[Term], group_of: Array) -> None:
+        self.group_of = group_of
         self.groups = int(group_of.max()) + 1
         distinct: dict[bytes, int] = {}
         self._column_of: dict[int, int] = {}
@@ -90,6 +110,11 @@ class _GroupSums:
             # Whole numbers below 2**53 add exactly in any order, so every BLAS gives the same bits.
             self._scale[column] = 2.0 ** (52 - math.frexp(abs(floats).max() * self.groups)[1])
             self._scaled[column] = np.rint(floats * self._scale[column])
+
+    def identity(self) -> object:
+        """All that the resampled totals depend on. The code that draws them is part of it."""
+        content = hashlib.sha256(self._scaled.data).digest()
+        return "resampled totals", code_digest([_draw, _GroupSums]), content, self._scale.tolist()
 
     def columns(self, terms: Sequence[Term]) -> list[int]:
         return [self._column_of[id(term)] for term in terms]

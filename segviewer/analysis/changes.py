@@ -128,7 +128,7 @@ def _resampled_changes(
     for sides in estimated:
         # A sum of no terms rests on no group, so it gets no interval.
         resamplers += [side.resampler() if side.resampler else Sums([], ratio) for side in sides]
-    values = resample(resamplers, results.groups, paired)
+    values = resample(resamplers, results.groups, paired, memo=results.memo)
     means, rest = values[: len(results.metrics)], values[len(results.metrics) :]
     return means + [after - before for before, after in zip(rest[::2], rest[1::2], strict=True)]
 

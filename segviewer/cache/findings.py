@@ -1,4 +1,4 @@
-"""Keeps what opening a corpus learns from pixels, so that opening it again decodes nothing."""
+"""Keeps slow results that are no table: what detection learns, overlaps and resampled totals."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -15,13 +15,16 @@ Value = TypeVar("Value")
 class Findings:
     """Memoises small results in a store. With no store, every result is computed afresh."""
 
-    def __init__(self, store: BlobStore | None = None, scope: object = None) -> None:
+    def __init__(
+        self, store: BlobStore | None = None, scope: object = None, *, saves_at_once: bool = False
+    ) -> None:
         self._store = store
         self._scope = scope
+        self._saves_at_once = saves_at_once
 
     def within(self, scope: object) -> "Findings":
         """The same store, for results that also depend on the plain values in `scope`."""
-        return Findings(self._store, scope)
+        return Findings(self._store, scope, saves_at_once=self._saves_at_once)
 
     def remember(
         self, inputs: Callable[[], object], schema: Any, make: Callable[[], Value]
@@ -35,6 +38,8 @@ class Findings:
             return found
         value = make()
         self._store.put(key, msgspec.msgpack.encode(value))
+        if self._saves_at_once:
+            self._store.flush()
         return value
 
     def flush(self) -> None:

@@ -27,6 +27,8 @@ class Cache:
         """The packed pixels of layers."""
         self.findings = Findings(BlobStore(self._folder, "findings"))
         """What opening the corpus learned from pixels."""
+        self.figures = Findings(BlobStore(self._folder, "figures"), saves_at_once=True)
+        """Figures that are slow to derive from the scores."""
 
     @property
     def trouble(self) -> str | None:

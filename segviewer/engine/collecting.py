@@ -176,6 +176,7 @@ class Collector:
             layers={name: self._layers[name].finish(unusable[name]) for name in corpus.sources},
             stages=stages,
             problems=(),
+            memo=self._cache.figures if self._cache else None,
             declared_aggregates=task.scorer.aggregates,
         )
         specs = {name: source.spec for name, source in corpus.sources.items()}

@@ -8,8 +8,14 @@ import time
 from segviewer.model.case import Locator
 from segviewer.model.files import UnreadableFile, fetch, unreadable
 
-# Only POSIX has a change time that programs cannot set back; elsewhere the bytes are hashed.
-TIMES_ARE_TRUSTED = os.name == "posix"
+
+def _times_are_trusted() -> bool:
+    """Only POSIX has a change time that programs cannot set back, and NFS may report an old one."""
+    return os.name == "posix" and not os.environ.get("SEGVIEWER_HASH_FILES")
+
+
+TIMES_ARE_TRUSTED = _times_are_trusted()
+"""Where they are not, a file's bytes are hashed at every opening."""
 STAMP_FIELDS = ("changed_ns", "modified_ns", "size", "inode")
 """The four 64-bit words of a stamp. Where the bytes are hashed, their SHA-256 fills them."""
 
@@ -25,12 +31,7 @@ def stamp_of(locator: Locator) -> bytes:
     if not (locator.path and TIMES_ARE_TRUSTED):
         return hashlib.sha256(fetch(locator)).digest()
     try:
-        # NFS may answer `stat` from a cache that is a minute old, but asks the server on `open`.
-        descriptor = os.open(locator.path, os.O_RDONLY | os.O_NONBLOCK)
-        try:
-            status = os.fstat(descriptor)
-        finally:
-            os.close(descriptor)
+        status = os.stat(locator.path)
     except OSError as error:
         raise unreadable(error) from error
     return _STAMP.pack(

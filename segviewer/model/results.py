@@ -13,6 +13,7 @@ from segviewer.model.case import LayerRecord
 from segviewer.model.case_table import CaseTable
 from segviewer.model.config import PHOTOS, REFERENCE, ClassSpec
 from segviewer.model.counter import CONFUSION, Counts, Measurement, Number, Pooling, Rows
+from segviewer.model.memo import Memo
 from segviewer.model.metric import Metric
 from segviewer.model.pooling import with_pooled
 from segviewer.model.problem import Problem
@@ -205,6 +206,8 @@ class Results:
     """For the pairs that gates name: the second stage scored against the first."""
     declared_aggregates: tuple[Aggregate, ...] = ()
     """The scorer's own aggregates. `aggregates` adds the pooled ones."""
+    memo: Memo | None = None
+    """Where figures that are slow to derive can be kept, if there is a cache."""
 
     def __len__(self) -> int:
         return len(self.case_ids)

@@ -6,9 +6,12 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import segviewer
+from segviewer.analysis import bootstrap
+from segviewer.analysis.changes import compare
 from segviewer.cache import revisions
 from segviewer.engine.formulas import formula_digest
 from segviewer.metrics.mask import MaskScore
@@ -17,8 +20,8 @@ from segviewer.sources.formats.registry import FORMATS, format_named
 from segviewer.support.libraries import library_versions
 from segviewer.tasks import mask_scorer
 from segviewer.tasks.mask import MaskKind
-from tests.corpora import CASES
-from tests.engine.probes import iou, opened, scored, watch_work
+from tests.corpora import CASES, rectangle, save
+from tests.engine.probes import iou, opened, scored, uncached, watch_work
 
 
 @pytest.fixture
@@ -132,3 +135,22 @@ print(formulas.formula_digest(IOU.formula))
     command = [sys.executable, "-c", script, tmp_path, package / "model" / "counter.py"]
     before, after = subprocess.run(command, capture_output=True, text=True).stdout.split()
     assert before == formula_digest(mask_scorer.IOU.formula) != after
+
+
+def test_resampling_is_remembered_until_the_scores_or_the_seed_change(corpus, monkeypatch):
+    monkeypatch.setattr(bootstrap, "_FEWEST_GROUPS_TO_REMEMBER", 2)
+    draws, generator = [], np.random.PCG64
+
+    def draws_again():
+        draws.clear()
+        comparison = compare(scored(corpus), ("raw", "test"))
+        has_drawn = bool(draws)
+        assert comparison == compare(uncached(corpus), ("raw", "test"))
+        return has_drawn
+
+    monkeypatch.setattr(np.random, "PCG64", lambda seed: draws.append(1) or generator(seed))
+    assert [draws_again(), draws_again()] == [True, False]
+    save(corpus / "test" / "worse.png", rectangle(1, 2, 30, 31))
+    assert [draws_again(), draws_again()] == [True, False]
+    monkeypatch.setattr(bootstrap, "SEED", 1)
+    assert draws_again()
