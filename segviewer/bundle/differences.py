@@ -6,30 +6,52 @@ from collections.abc import Iterator
 _LABELS = ("case_id", "stage", "to_stage", "metric", "slice", "value", "class_id", "id")
 # Both sides round these to nine digits, after summing in different ways.
 _ROUNDED = ("ci_low", "ci_high")
+_ABSENT = object()
 
 
 def differences(
-    found: object, expected: object, at: str = "", tolerance: float = 1e-12
+    found: object,
+    expected: object,
+    at: str = "",
+    *,
+    tolerance: float = 1e-12,
+    wording: str = "but should be",
 ) -> Iterator[str]:
+    """A phrase for each difference. `at` is the path of the two values."""
+    for path, one, other in _differing(found, expected, at, tolerance):
+        if one is _ABSENT:
+            yield f"{path} is missing"
+        elif other is _ABSENT:
+            yield f"{path} is unexpected"
+        else:
+            yield f"{path} is {_short(one)}, {wording} {_short(other)}"
+
+
+def _differing(
+    found: object, expected: object, at: str, tolerance: float
+) -> Iterator[tuple[str, object, object]]:
     if isinstance(found, dict) and isinstance(expected, dict):
         for key in sorted(found.keys() | expected.keys(), key=str):
-            where = f"{at}.{key}" if at else str(key)
-            if key not in found or key not in expected:
-                yield f"{where} is {'missing' if key in expected else 'unexpected'}"
-            else:
-                allowed = 1e-8 if key in _ROUNDED else tolerance
-                yield from differences(found[key], expected[key], where, allowed)
+            path = f"{at}.{key}" if at else str(key)
+            allowed = 1e-8 if key in _ROUNDED else tolerance
+            yield from _differing(
+                found.get(key, _ABSENT), expected.get(key, _ABSENT), path, allowed
+            )
     elif isinstance(found, list | tuple) and isinstance(expected, list | tuple):
         if len(found) != len(expected):
-            yield f"{at} has {len(found)} entries, but should have {len(expected)}"
+            yield f"the length of {at}", len(found), len(expected)
             return
         for number, (one, other) in enumerate(zip(found, expected, strict=True)):
-            names = (
-                [other[key] for key in _LABELS if other.get(key)] if isinstance(other, dict) else []
-            )
-            yield from differences(one, other, f"{at}[{names[0] if names else number}]", tolerance)
+            yield from _differing(one, other, f"{at}[{_label(other, number)}]", tolerance)
     elif not _same(found, expected, tolerance):
-        yield f"{at} is {_short(found)}, but should be {_short(expected)}"
+        yield at, found, expected
+
+
+def _label(item: object, number: int) -> object:
+    """What names an item of a list best."""
+    if not isinstance(item, dict):
+        return number
+    return next((item[key] for key in _LABELS if item.get(key)), number)
 
 
 def _same(found: object, expected: object, tolerance: float) -> bool:

@@ -33,8 +33,9 @@ from segviewer.bundle.schema import (
 from segviewer.bundle.specification import runtime_versions, specification
 from segviewer.bundle.stored import mask_name, photo_name, read_specification
 from segviewer.bundle.summaries import summaries
-from segviewer.bundle.verification import Rescorer, Verification, verify_bundle
+from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.bundle.visuals import Illustrator
+from segviewer.engine.runner import Runner
 from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS
 from segviewer.model.files import fetch
@@ -98,7 +99,7 @@ def export_bundle(
     material: Material,
     target: Path,
     force: bool,
-    rescorer: Rescorer,
+    runner: Runner,
     progress: Progress,
     writer_for: Callable[[Path], Writer] | None = None,
 ) -> Verification:
@@ -110,7 +111,7 @@ def export_bundle(
             with closing(writer_for(draft)) as writer:
                 _write(material, writer, progress)
             del writer  # Its list of files is as large as the one that verifying makes.
-            verification, _ = verify_bundle(draft, rescorer, progress)
+            verification, _ = verify_bundle(draft, runner, progress)
             if not verification.ok:
                 raise InputError(
                     f"The new bundle failed its own check: {verification.failures[0]}.",

@@ -19,6 +19,7 @@ from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
 from segviewer.model.review import ExampleEdits
 from segviewer.sources.base import Corpus, Source
+from segviewer.support.libraries import library_versions
 from segviewer.support.version import __version__
 
 
@@ -29,6 +30,12 @@ def runtime_versions() -> dict[str, str]:
         "opencv": cv2.__version__,
         "pillow": PIL.__version__,
     }
+
+
+def recorded_versions() -> dict[str, str]:
+    """With every library that reads pixels, so that a verifier can name one that differs."""
+    libraries = {name.lower(): version for name, version in library_versions().items()}
+    return libraries | runtime_versions()
 
 
 def encodings_used(results: Results, source: str) -> dict[str, int]:
@@ -114,6 +121,6 @@ def specification(
         detected=origin.detected if origin else list(corpus.notes),
         subset=subset,
         contents=contents,
-        versions=runtime_versions() | {"summary_layout": bundle_format.layout},
+        versions=recorded_versions() | {"summary_layout": bundle_format.layout},
         figures=definitions.figures,
     )

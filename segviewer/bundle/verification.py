@@ -1,63 +1,75 @@
 """Verifies a bundle, and says how far it got."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Literal
 
-import msgspec
-
-from segviewer.bundle.checks import pixels
 from segviewer.bundle.checks.arithmetic import ArithmeticCheck
-from segviewer.bundle.checks.files import check_files
-from segviewer.bundle.checks.malformed import as_mismatch
+from segviewer.bundle.checks.files import check_files, litter_notes
+from segviewer.bundle.checks.original import Original
+from segviewer.bundle.checks.pixels import PixelCheck
 from segviewer.bundle.container import Reader, open_reader
-from segviewer.bundle.schema import CHECKSUMS, PER_CASE, Mismatch
+from segviewer.bundle.outcome import Level
+from segviewer.bundle.outcome import Verification as Verification
+from segviewer.bundle.recorded_only import recorded_only
+from segviewer.bundle.schema import CHECKSUMS, Mismatch
 from segviewer.bundle.stored import StoredBundle
-from segviewer.model.config import VERBATIM
-from segviewer.model.results import Results
-from segviewer.sources.base import Corpus
+from segviewer.engine.runner import Runner
 from segviewer.support.progress import Progress
 
-Status = Literal["passed", "partial", "failed", "not reached"]
 _MOST_FINDINGS = 100
 
 
-class Level(msgspec.Struct, frozen=True):
-    status: Status
-    detail: str
+def verify_bundle(
+    path: Path, runner: Runner | None, progress: Progress, original: Original | None = None
+) -> tuple[Verification, StoredBundle | None]:
+    """With no `runner`, no masks are scored again. The bundle is None if it cannot be read."""
+    with open_reader(path) as reader:
+        return _verify(reader, runner, progress, original)
 
 
-class Verification(msgspec.Struct, frozen=True):
-    """`ok` means that nothing checked was wrong; `levels` says how much that was."""
-
-    ok: bool
-    digest: str | None
-    """The SHA-256 of `checksums.json`, to be passed on apart from the bundle."""
-    levels: dict[str, Level]
-    failures: tuple[str, ...]
-    notes: tuple[str, ...]
-    unchecked_files: tuple[str, ...] = ()
-    """The summaries of an earlier release whose text could not be written again."""
-
-    def describe(self) -> str:
-        if not self.ok:
-            return "NOT VERIFIED"
-        passed = [name for name, level in self.levels.items() if level.status == "passed"]
-        rest = [f"{name} {lv.status}" for name, lv in self.levels.items() if name not in passed]
-        if self.unchecked_files:
-            rest.append(f"not rechecked: {', '.join(self.unchecked_files)}")
-        return "; ".join([f"Verified: {', '.join(passed)}", *rest])
-
-
-@dataclass(frozen=True)
-class Rescorer:
-    """How to score without the cache. It is handed in because the engine is this row's peer."""
-
-    score: Callable[[Corpus], Results]
-    open_corpus: Callable[[StoredBundle], Corpus] | None = None
-    """The original corpus under the bundle's protocol, if the user gave it."""
+def _verify(
+    reader: Reader, runner: Runner | None, progress: Progress, original: Original | None
+) -> tuple[Verification, StoredBundle | None]:
+    arithmetic = ArithmeticCheck(reader, progress)
+    failures = {
+        "files": _collected(check_files(reader, progress)),
+        "arithmetic": _collected(arithmetic.findings()),
+    }
+    levels = {
+        "files": Level("passed", f"{len(reader.names) - 1} checksums; nothing missing or added"),
+        "arithmetic": Level("passed", "scores from counts; means, changes and gates from scores"),
+        "pixels": Level("not reached", "the bundle's records cannot be read"),
+    }
+    bundle, unchecked, notes = arithmetic.bundle, arithmetic.unchecked_files, litter_notes(reader)
+    differing: tuple[str, ...] = ()
+    recorded: tuple[str, ...] = ()
+    if bundle:
+        pixels = PixelCheck(bundle, reader, progress, runner=runner, original=original)
+        failures["pixels"] = [each for check in pixels.findings() for each in _collected(check)]
+        levels["pixels"] = pixels.level()
+        unchecked += pixels.unchecked_files
+        notes = [*_limit_notes(bundle, unchecked), *notes, *pixels.notes]
+        differing = tuple(pixels.corpus_differences)
+        recorded = recorded_only(
+            bundle, pixels=levels["pixels"].status, has_corpus=original is not None
+        )
+    for name, found in failures.items():
+        if found:
+            more = " or more" if len(found) >= _MOST_FINDINGS else ""
+            levels[name] = Level("failed", f"{len(found)}{more} found")
+    listed = _printable(each for found in failures.values() for each in found)
+    verification = Verification(
+        ok=not listed,
+        digest=_digest(reader),
+        levels=levels,
+        failures=listed,
+        notes=_printable(notes),
+        unchecked_files=tuple(unchecked),
+        corpus_differences=differing,
+        recorded_only=recorded,
+    )
+    return verification, bundle
 
 
 def _collected(findings: Iterator[Mismatch]) -> list[str]:
@@ -67,84 +79,27 @@ def _collected(findings: Iterator[Mismatch]) -> list[str]:
             found.append(str(mismatch))  # One by one, to keep those before a fatal one.
     except Mismatch as fatal:
         found.append(str(fatal))
-    # An added file's name need not be text.
-    return [each.encode(errors="backslashreplace").decode() for each in found]
+    return found
 
 
-def verify_bundle(
-    path: Path, rescorer: Rescorer | None, progress: Progress
-) -> tuple[Verification, StoredBundle | None]:
-    """With no `rescorer`, stored masks are not re-scored. The bundle is None if unreadable."""
-    with open_reader(path) as reader:
-        return _verify(reader, rescorer, progress)
+def _printable(lines: Iterable[str]) -> tuple[str, ...]:
+    """Each line once. The name of an added file need not be valid text."""
+    return tuple(line.encode(errors="backslashreplace").decode() for line in dict.fromkeys(lines))
 
 
-def _verify(
-    reader: Reader, rescorer: Rescorer | None, progress: Progress
-) -> tuple[Verification, StoredBundle | None]:
-    arithmetic = ArithmeticCheck(reader, progress)
-    failures = {
-        "files": _collected(check_files(reader, progress)),
-        "arithmetic": _collected(arithmetic.findings()),
-    }
-    bundle = arithmetic.bundle
-    levels = {
-        "files": Level("passed", f"{len(reader.names) - 1} checksums; nothing missing or added"),
-        "arithmetic": Level("passed", "scores from counts; means, changes and gates from scores"),
-        "pixels": Level("not reached", "the bundle's records cannot be read"),
-    }
-    if bundle:
-        levels["pixels"], findings = _pixel_level(bundle, reader, rescorer, progress)
-        failures["pixels"] = [each for check in findings for each in _collected(check)]
-    for name, found in failures.items():
-        if found:
-            more = " or more" if len(found) >= _MOST_FINDINGS else ""
-            levels[name] = Level("failed", f"{len(found)}{more} found")
+def _digest(reader: Reader) -> str | None:
     try:
-        digest = reader.sha256(CHECKSUMS)
+        return reader.sha256(CHECKSUMS)
     except Mismatch:
-        digest = None
-    listed = tuple(dict.fromkeys(each for found in failures.values() for each in found))
-    notes, unchecked = [], tuple(arithmetic.unchecked_files)
+        return None
+
+
+def _limit_notes(bundle: StoredBundle, unchecked: list[str]) -> Iterator[str]:
     if unchecked:
-        notes.append(
-            f"Another release worded {' and '.join(unchecked)}, so only the checksums and the "
-            "gate verdicts were checked there. Rely on the CSV and JSON files."
+        yield (
+            f"This release cannot write {', '.join(unchecked)} again in the layout of the earlier "
+            "one. Their checksums and gate verdicts were checked, but not the rest of their text. "
+            "Rely on the CSV and JSON files."
         )
-    if bundle and (subset := bundle.spec.subset):
-        notes.append(
-            f"It is a subset: {subset.cases} of {subset.corpus_cases} cases ({subset.filter})."
-        )
-    return Verification(not listed, digest, levels, listed, tuple(notes), unchecked), bundle
-
-
-def _rescored_from_masks(bundle: StoredBundle, rescorer: Rescorer) -> Iterator[Mismatch]:
-    with as_mismatch(PER_CASE, input_errors=False):
-        rescored = rescorer.score(bundle.corpus(from_visuals=False))
-        yield from pixels.check_stored_masks(bundle, rescored)
-
-
-def _pixel_level(
-    bundle: StoredBundle, reader: Reader, rescorer: Rescorer | None, progress: Progress
-) -> tuple[Level, list[Iterator[Mismatch]]]:
-    origins, checks, cases = [], [], len(bundle.results)
-    if rescorer and bundle.spec.contents.masks:
-        checks.append(_rescored_from_masks(bundle, rescorer))
-        origins.append("masks/")
-    if rescorer and rescorer.open_corpus:
-        corpus = rescorer.open_corpus(bundle)
-        from_files = all(source.format != VERBATIM for source in corpus.sources.values())
-        checks.append(pixels.check_against_corpus(bundle, rescorer.score(corpus), from_files))
-        origins.append("the corpus")
-    if bundle.manifest:
-        checks.append(pixels.check_visuals(bundle, reader, progress))
-    if origins:
-        return Level("passed", f"all {cases} cases re-scored from {' and '.join(origins)}"), checks
-    if bundle.manifest and (shown := len(bundle.manifest.cases)):
-        whole = shown == cases and set(bundle.manifest.selection.stages) == set(bundle.spec.stages)
-        stages = " and ".join(dict.fromkeys(bundle.manifest.selection.stages))
-        detail = f"{stages} of {shown} of {cases} cases re-scored from visuals/"
-        return Level("passed" if whole else "partial", detail), checks
-    if bundle.spec.contents.masks:
-        return Level("not reached", "run `segviewer verify` to re-score its masks"), checks
-    return Level("not reached", "it holds no masks; give --corpus, or export with --masks"), checks
+    if subset := bundle.spec.subset:
+        yield f"It is a subset: {subset.cases} of {subset.corpus_cases} cases ({subset.filter})."

@@ -23,6 +23,7 @@ from segviewer.analysis.examples import (
     select,
 )
 from segviewer.bundle import assets
+from segviewer.bundle.measurements import count_differences
 from segviewer.bundle.schema import Manifest, Mismatch, SelectionRecord, Specification
 from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS
@@ -44,7 +45,6 @@ _METHODS = {
     "and a seeded sample of the rest.",
     "all": " Then every other case.",
 }
-_AGREEMENT = 1e-8
 
 
 @dataclass(frozen=True)
@@ -200,12 +200,12 @@ class Illustrator:
         for role, stage in zip(("raw", "test"), self.record.stages, strict=True):
             measured = self.task.measure(layers[role], layers["reference"], layers.get("band"))
             scores[role] = {metric.id: metric.formula(measured) for metric in self.results.metrics}
+            name = assets.exact_names(self.task, role)[0]
+            recorded = self.results.stages[stage].measurement(index)
+            if faults := count_differences(recorded, measured, self.spec):
+                raise Mismatch(name, f"by its pixels, the recorded {faults[0]}")
             for metric_id, score in scores[role].items():
-                recorded = self.results.score(index, stage, metric_id)
-                gap = abs((score or 0) - (recorded or 0))
-                if gap > _AGREEMENT * abs(score or 0) or (score is None) != (recorded is None):
-                    name = assets.exact_names(self.task, role)[0]
-                    raise Mismatch(name, f"its {metric_id} is {score}, but {recorded} is recorded")
+                gap = abs((score or 0) - (self.results.score(index, stage, metric_id) or 0))
                 largest = max(largest, gap)
         return {"recomputed_metrics": scores, "maximum_metric_difference_from_record": largest}
 

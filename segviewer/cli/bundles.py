@@ -116,6 +116,8 @@ def print_verification(verification: Verification) -> None:
         say(f"  {name}: {level.status} ({level.detail})")
     for line in (*verification.failures, *verification.notes):
         say(line)
+    if verification.recorded_only:
+        say(f"Recorded only, not checked: {'; '.join(verification.recorded_only)}.")
     if verification.digest:
         say(f"Digest of checksums.json (pass it on separately): {verification.digest}")
 

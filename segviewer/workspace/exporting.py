@@ -19,7 +19,6 @@ from segviewer.model.results import Results, unknown_name
 from segviewer.model.review import ExampleEdits
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
-from segviewer.workspace.checking import rescorer
 from segviewer.workspace.curves import with_curves
 from segviewer.workspace.evaluation import Evaluation, require_reference
 
@@ -99,5 +98,5 @@ def export(
     material = material_for(require_reference(evaluation), results, options, subset)
     corpus = with_curves(evaluation, progress, material.results)
     material = dataclasses.replace(material, corpus=corpus)
-    checker = rescorer(evaluation.measurer.runner, progress)
-    return export_bundle(material, Path(os.path.realpath(target)), options.force, checker, progress)
+    real = Path(os.path.realpath(target))
+    return export_bundle(material, real, options.force, evaluation.runner, progress)

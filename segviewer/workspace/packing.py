@@ -16,7 +16,6 @@ from segviewer.review.jsonl import read_lines
 from segviewer.review.records import Record
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
-from segviewer.workspace.checking import rescorer
 from segviewer.workspace.evaluation import Evaluation
 from segviewer.workspace.exporting import ExportOptions, material_for
 from segviewer.workspace.stores import pack_journal
@@ -49,9 +48,8 @@ def pack(
         contents=Contents(masks=True, visuals="none", public=False, photos=True),
         records=journal.records,
     )
-    checker = rescorer(evaluation.measurer.runner, progress)
     real = Path(os.path.realpath(target))
-    return export_bundle(material, real, force, checker, progress, PackWriter)
+    return export_bundle(material, real, force, evaluation.runner, progress, PackWriter)
 
 
 def merge(evaluation: Evaluation, origin: Path) -> Merged:

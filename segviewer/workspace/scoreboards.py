@@ -10,7 +10,6 @@ from segviewer.engine.runner import Runner
 from segviewer.scoreboard.contents import Scoreboard, gather
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
-from segviewer.workspace.checking import rescorer
 
 
 class NotVerified(InputError):
@@ -30,7 +29,7 @@ def build_scoreboard(
             raise InputError(f"{path} is not a bundle.", "Make one with `segviewer export`.")
     verified = []
     for path in paths:
-        verification, bundle = verify_bundle(path, rescorer(runner or Runner(), progress), progress)
+        verification, bundle = verify_bundle(path, runner or Runner(), progress)
         if bundle is None or not verification.ok:
             raise NotVerified(
                 f"{path} does not verify: {verification.failures[0]}.",

@@ -39,7 +39,7 @@ from segviewer.sources.base import Corpus
 from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
-from segviewer.workspace.checking import refuse_named_sources, rescorer
+from segviewer.workspace.checking import refuse_named_sources
 from segviewer.workspace.measuring import Measurer
 from segviewer.workspace.places import corpus_home
 
@@ -220,7 +220,7 @@ def open_store(
     refuse_named_sources(path, named)
     if is_pack_file(path):
         return _open_pack(path, progress)
-    verification, bundle = verify_bundle(path, rescorer(runner, progress), progress)
+    verification, bundle = verify_bundle(path, runner, progress)
     if bundle is None:
         raise _damaged(path, verification.failures[-1])
     return BundleStore(bundle, verification)

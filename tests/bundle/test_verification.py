@@ -257,3 +257,69 @@ def test_a_later_format_asks_for_an_upgrade(bundle):
     path.write_bytes(swap('"format_version": 2', '"format_version": 3')(path.read_bytes()))
     with pytest.raises(InputError, match="Upgrade"):
         segviewer.verify(bundle)
+
+
+def edit_json(bundle, name, change):
+    value = document(bundle / name)
+    change(value)
+    (bundle / name).write_text(json.dumps(value))
+    fit_checksums(bundle)
+
+
+@pytest.mark.parametrize("layout", ["x", "1", "3", "2e1fef8dca908ee3", None])
+def test_a_forged_report_cannot_hide_behind_another_layout(bundle, layout):
+    def relabel(spec):
+        spec["versions"].pop("summary_layout")
+        if layout:
+            spec["versions"]["summary_layout"] = layout
+
+    report = bundle / "report.html"
+    report.write_bytes(report.read_bytes().replace(b"FAIL", b"PASS"))
+    edit_json(bundle, "specification.json", relabel)
+    assert "knows no summary layout" in segviewer.verify(bundle).failures[0]
+
+
+def test_format_2_cannot_pass_for_format_1(bundle):
+    def downgrade(spec):
+        spec["format_version"] = 1
+        spec["versions"]["summary_layout"] = "2e1fef8dca908ee3"
+
+    edit_json(bundle, "specification.json", downgrade)
+    assert "suspect is unexpected" in segviewer.verify(bundle).failures[0]
+
+
+def test_a_wrong_definition_fails_even_where_the_report_agrees(bundle):
+    for name in ("specification.json", "report.html"):
+        (bundle / name).write_bytes(
+            swap("tp / (tp + fp + fn)", "tp / (tp + fn)")(contents(bundle)[name])
+        )
+    fit_checksums(bundle)
+    assert "metrics[iou].definition is 'tp / (tp + fn)" in segviewer.verify(bundle).failures[0]
+
+
+def test_litter_is_passed_over_with_a_note(bundle):
+    (bundle / ".DS_Store").write_bytes(b"view options")
+    found = segviewer.verify(bundle)
+    assert found.ok and ".DS_Store" in found.notes[0]
+
+
+def test_changed_line_ends_are_named_and_git_is_told_to_keep_them(bundle):
+    assert (bundle / ".gitattributes").read_bytes() == b"* -text\n"
+    for name in ("checksums.json", "per-case.csv", "aggregate.json"):
+        (bundle / name).write_bytes((bundle / name).read_bytes().replace(b"\n", b"\r\n"))
+    first, second, *_ = segviewer.verify(bundle).failures
+    assert first.startswith("aggregate.json: its line ends") and "core.autocrlf=false" in first
+    assert second.startswith("per-case.csv: its line ends")
+
+
+def test_what_is_only_recorded_is_listed(corpus, tmp_path, cli):
+    config = '[stages]\nraw = "raw"\ntest = { path = "test", threshold = 0.5 }\n'
+    (corpus / "segviewer.toml").write_text(config)
+    plain = export(corpus, tmp_path / "plain")
+    [alone] = [line for line in cli("verify", plain).out.splitlines() if "Recorded only" in line]
+    assert all(words in alone for words in ("the counts", "curves, AP", "hashes of the source"))
+    assert "reviews" not in alone
+    assert segviewer.verify(plain, corpus=corpus).recorded_only == (
+        "curves, AP and other facts about sources",
+        "names, descriptions and versions",
+    )

@@ -50,7 +50,7 @@ def exported_files(name, folder, format_version):
     with (
         mock.patch.object(export, "newest_format", lambda: formats.FORMATS[format_version]),
         mock.patch.object(export, "runtime_versions", lambda: versions),
-        mock.patch.object(specification, "runtime_versions", lambda: versions),
+        mock.patch.object(specification, "recorded_versions", lambda: versions),
         segviewer.open(copy_corpus(name, folder)) as workspace,
     ):
         workspace.export(folder / "bundle.zip", masks=True, visuals="picks")

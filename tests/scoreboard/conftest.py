@@ -55,8 +55,7 @@ def make(tmp_path):
             material = replace(
                 exporting.material_for(evaluation, results, options, subset), corpus=corpus
             )
-            checker = exporting.rescorer(Runner(1), no_progress)
-            exporting.export_bundle(material, target, False, checker, no_progress)
+            exporting.export_bundle(material, target, False, Runner(1), no_progress)
             return target
 
         return SimpleNamespace(evaluation=evaluation, results=results, bundle=bundle)
