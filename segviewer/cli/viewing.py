@@ -15,14 +15,16 @@ from segviewer.gui.display import why_no_window
 from segviewer.model.config import PHOTOS
 from segviewer.model.results import unknown_name
 from segviewer.pixels.codec import picture_to_png
-from segviewer.render.look import ROLES, Layout, Role, View, first_look
+from segviewer.render.framing import Zoom
+from segviewer.render.kinds import first_look
+from segviewer.render.look import ROLES, LayerRole, PaneLayout, View
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError
 from segviewer.tasks import DEFAULT_TASK, TASKS
 from segviewer.workspace.exporting import ExportOptions, export
 from segviewer.workspace.places import demo_home
 from segviewer.workspace.settings import Settings
-from segviewer.workspace.snapshot import Zoom, snapshot
+from segviewer.workspace.snapshot import snapshot
 
 _LARGEST_SNAPSHOT_PX = 16_000
 
@@ -95,7 +97,7 @@ def _score_and_export(directory: Path, run: Run) -> None:
     print_verification(verification)
 
 
-def _roles(text: str | None, default: frozenset[Role]) -> frozenset[Role]:
+def _roles(text: str | None, default: frozenset[LayerRole]) -> frozenset[LayerRole]:
     if text is None:
         return default
     names = [name for name in text.split(",") if name not in ("", "none")]
@@ -110,7 +112,9 @@ def _roles(text: str | None, default: frozenset[Role]) -> frozenset[Role]:
 @click.option("--case", "case_id", required=True, metavar="ID")
 @click.option("--out", type=PATH, required=True, metavar="FILE.png")
 @click.option("--view", type=click.Choice(get_args(View)), help="[default: the window's first]")
-@click.option("--layout", type=click.Choice(get_args(Layout)), default="single", show_default=True)
+@click.option(
+    "--layout", type=click.Choice(get_args(PaneLayout)), default="single", show_default=True
+)
 @click.option("--zoom", type=click.Choice(get_args(Zoom)), default="target", show_default=True)
 @click.option("--fills", metavar="ROLES", help="Such as raw,test or none.")
 @click.option("--outlines", metavar="ROLES", help="Such as test,reference or none.")
@@ -123,7 +127,7 @@ def snapshot_command(
     case_id: str,
     out: Path,
     view: View | None,
-    layout: Layout,
+    layout: PaneLayout,
     zoom: Zoom,
     fills: str | None,
     outlines: str | None,

@@ -77,7 +77,7 @@ def report_errors_in(window: MainWindow) -> None:
     def report(
         kind: type[BaseException], error: BaseException, trace: TracebackType | None
     ) -> None:
-        # Queued, since the fault may have come in the middle of painting.
+        # Queued, since the error may have come in the middle of painting.
         described = as_input_error(error)
         QTimer.singleShot(0, window, lambda: window.banners.show_error(described))
 
@@ -95,5 +95,5 @@ def run_window(
     window = open_window(corpus, settings, runner, reviewer, reviewer_kind)
     report_errors_in(window)
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close_now))
     return application.exec()

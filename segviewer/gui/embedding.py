@@ -92,7 +92,7 @@ def _run_until_closed(evaluation: Evaluation) -> None:
     def interrupt(*_: object) -> None:
         nonlocal was_interrupted
         was_interrupted = True
-        QTimer.singleShot(0, window, window.close)
+        QTimer.singleShot(0, window, window.close_now)
 
     exception_hook = sys.excepthook
     interrupt_handler = signal.signal(signal.SIGINT, interrupt)

@@ -1,6 +1,7 @@
-"""Turns the command table into actions, menus and key handling."""
+"""Turns declared actions into Qt actions, menus and key handling."""
 
 import sys
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,7 +20,8 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
 )
 
-from segviewer.gui.actions.table import COMMANDS, MENUS, REVIEW, Command
+from segviewer.gui.actions.base import ActionGroup, ActionSpec, Menu
+from segviewer.gui.state.requests import FocusPage
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import icon
 from segviewer.gui.widgets import tip
@@ -27,11 +29,11 @@ from segviewer.gui.widgets import tip
 
 def _code(key: str) -> int:
     sequence: Any = QKeySequence(key)
-    return sequence[0].toCombined()
+    return int(sequence[0].toCombined())
 
 
-Key, Modifier = Qt.Key, Qt.KeyboardModifier
-_BY_KEY = {_code(key): each for each in COMMANDS for key in each.keys}
+Key = Qt.Key
+Modifier = Qt.KeyboardModifier
 _CONTROL_KEYS = (
     Key.Key_Space,
     Key.Key_Return,
@@ -45,36 +47,51 @@ _SHIFTED_DIGITS = {Key.Key_Exclam: Key.Key_1, Key.Key_At: Key.Key_2, Key.Key_Num
 _SCAN_CODE_OF_1 = {"linux": 10, "win32": 2}.get(sys.platform)
 
 
-def key_words(command: Command) -> str:
-    native = QKeySequence.SequenceFormat.NativeText
-    key = QKeySequence(command.keys[0]).toString(native) if command.keys else ""
-    return f"hold {key}" if command.release else key
+def key_text(spec: ActionSpec) -> str:
+    """The action's first key, as this platform writes it."""
+    if not spec.keys:
+        return ""
+    key = QKeySequence(spec.keys[0]).toString(QKeySequence.SequenceFormat.NativeText)
+    return f"hold {key}" if spec.release else key
 
 
-def _command_for(event: QKeyEvent) -> Command | None:
+def _action_for(event: QKeyEvent, by_key: Mapping[int, ActionSpec]) -> ActionSpec | None:
     modifiers = event.modifiers() & ~(Modifier.KeypadModifier | Modifier.GroupSwitchModifier)
     key = Key.Key_Return if event.key() == Key.Key_Enter else Key(event.key())
     if _SCAN_CODE_OF_1 and 0 <= event.nativeScanCode() - _SCAN_CODE_OF_1 < 3:
         key = Key(Key.Key_1 + event.nativeScanCode() - _SCAN_CODE_OF_1)
     elif modifiers == Modifier.ShiftModifier:
         key = _SHIFTED_DIGITS.get(key, key)
-    found = _BY_KEY.get(QKeyCombination(modifiers, key).toCombined())
+    found = by_key.get(QKeyCombination(modifiers, key).toCombined())
     if found is None and 0x20 < key < 0x7F and not chr(key).isalnum():
         # Symbols such as ? need Shift on some layouts.
-        found = _BY_KEY.get(QKeyCombination(modifiers & ~Modifier.ShiftModifier, key).toCombined())
+        found = by_key.get(QKeyCombination(modifiers & ~Modifier.ShiftModifier, key).toCombined())
     return found
 
 
 class WindowActions(QObject):
-    """Keys are read from the window itself, since Qt's shortcuts know nothing of held keys."""
+    """The Qt action of each declaration, by id, kept in step with the session.
 
-    def __init__(self, window: QMainWindow, session: Session) -> None:
+    Keys are read from the window itself, since Qt's shortcuts know nothing of held keys.
+    """
+
+    def __init__(
+        self, window: QMainWindow, session: Session, groups: Sequence[ActionGroup]
+    ) -> None:
         super().__init__(window)
-        self._window, self._session = window, session
-        self._held: dict[int, Command] = {}
-        self._actions = {command.id: self._action(command) for command in COMMANDS}
+        self.specs = [spec for group in groups for spec in group.actions]
+        self._window = window
+        self._session = session
+        self._groups = groups
+        self._review_specs = [
+            spec for group in groups if group.menu is Menu.REVIEW for spec in group.actions
+        ]
+        self._by_key = {_code(key): spec for spec in self.specs for key in spec.keys}
+        self._actions = {spec.id: self._create(spec) for spec in self.specs}
+        self._held: dict[int, ActionSpec] = {}
+        self._had_scene = False
         self._sync_soon = QTimer(self, singleShot=True, interval=0)
-        self._sync_soon.timeout.connect(self.sync)
+        self._sync_soon.timeout.connect(self._sync_all)
         for signal in (
             session.corpus_changed,
             session.list_changed,
@@ -85,56 +102,65 @@ class WindowActions(QObject):
             session.background.progressed,
         ):
             signal.connect(self._sync_soon.start)
-        self._had_scene = False
         session.scene_changed.connect(self._on_scene_changed)
-        session.theme_changed.connect(self._colour_icons)
-        self._colour_icons()
-        self.sync()
+        session.theme_changed.connect(self._color_icons)
+        self._color_icons()
+        self._sync_all()
 
-    def __getitem__(self, command_id: str) -> QAction:
-        return self._actions[command_id]
+    def __getitem__(self, action_id: str) -> QAction:
+        return self._actions[action_id]
 
-    def _action(self, command: Command) -> QAction:
-        key = key_words(command)
-        action = QAction(f"{command.text}\t{key}" if key else command.text, self)
-        action.setIconText(command.short or command.text)
-        title = command.text.rstrip("…") + (f" ({key})" if key else "")
-        action.setToolTip(tip(f"{title}\n{command.hint}".strip()))
-        action.setCheckable(command.checked is not None)
-        action.triggered.connect(partial(self._triggered, command))
+    def _create(self, spec: ActionSpec) -> QAction:
+        key = key_text(spec)
+        action = QAction(f"{spec.text}\t{key}" if key else spec.text, self)
+        action.setIconText(spec.button_text or spec.text)
+        title = spec.text.rstrip("…")
+        if key:
+            title += f" ({key})"
+        action.setToolTip(tip(f"{title}\n{spec.hint}".strip()))
+        action.setCheckable(spec.checked is not None)
+        action.triggered.connect(partial(self._on_triggered, spec))
         return action
 
-    def _triggered(self, command: Command, _: bool = False) -> None:
-        is_on = command.checked and command.checked(self._session)
-        (command.release if command.release and is_on else command.run)(self._session)
+    def _on_triggered(self, spec: ActionSpec, _: bool = False) -> None:
+        # A menu item cannot be held, so it toggles what its key does while held.
+        if spec.release and spec.checked and spec.checked(self._session):
+            spec.release(self._session)
+        else:
+            spec.run(self._session)
         self._sync_soon.start()
 
-    def _colour_icons(self) -> None:
-        for command in COMMANDS:
-            if command.icon:
-                self[command.id].setIcon(icon(command.icon))
-                self[command.id].setIconVisibleInMenu(command.checked is None)
+    def _color_icons(self) -> None:
+        for spec in self.specs:
+            if spec.icon:
+                self[spec.id].setIcon(icon(spec.icon))
+                self[spec.id].setIconVisibleInMenu(spec.checked is None)
 
     def _on_scene_changed(self) -> None:
-        """From case to case only the review commands change, and the next case must be quick."""
-        had_scene, self._had_scene = self._had_scene, self._session.scene is not None
-        self.sync(REVIEW if had_scene == self._had_scene else None)
+        """From case to case only the review actions change, and the next case must be quick."""
+        has_scene = self._session.scene is not None
+        self._sync(self._review_specs if has_scene == self._had_scene else self.specs)
+        self._had_scene = has_scene
 
-    def sync(self, menu: str | None = None) -> None:
-        for command in (each for each in COMMANDS if menu in (None, each.menu)):
-            action = self[command.id]
-            action.setVisible(bool(command.visible(self._session)))
-            action.setEnabled(bool(command.enabled(self._session)))
-            if command.checked:
-                action.setChecked(bool(command.checked(self._session)))
+    def _sync_all(self) -> None:
+        self._sync(self.specs)
+
+    def _sync(self, specs: Iterable[ActionSpec]) -> None:
+        for spec in specs:
+            action = self[spec.id]
+            action.setVisible(spec.visible(self._session))
+            action.setEnabled(spec.enabled(self._session))
+            if spec.checked:
+                action.setChecked(spec.checked(self._session))
 
     def fill(self, bar: QMenuBar) -> None:
-        for title in MENUS:
-            menu = bar.addMenu(title)
-            for command in (each for each in COMMANDS if each.menu == title):
-                if command.starts_group:
+        menus = {menu: bar.addMenu(menu.value) for menu in Menu}
+        for group in self._groups:
+            if group.in_menu_bar:
+                menu = menus[group.menu]
+                if not menu.isEmpty():
                     menu.addSeparator()
-                menu.addAction(self[command.id])
+                menu.addActions([self[spec.id] for spec in group.actions])
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusOut:
@@ -144,25 +170,32 @@ class WindowActions(QObject):
         if not isinstance(event, QKeyEvent):
             return False
         if event.type() == QEvent.Type.KeyRelease:
-            return event.key() in self._held and (
-                event.isAutoRepeat() or self._release(event.key())
-            )
+            return self._on_key_release(event)
         if self._session.scene:
             self._session.keep_current_case()
-        command = _command_for(event) if event.type() == QEvent.Type.KeyPress else None
-        if command is None or self._belongs_to_widget(event):
+        return event.type() == QEvent.Type.KeyPress and self._on_key_press(event)
+
+    def _on_key_press(self, event: QKeyEvent) -> bool:
+        spec = _action_for(event, self._by_key)
+        if spec is None or self._belongs_to_widget(event):
             return False
-        if command.enabled(self._session) and (command.repeats or not event.isAutoRepeat()):
-            if command.release:
-                self._held[event.key()] = command
-            command.run(self._session)
+        if spec.enabled(self._session) and (spec.repeats or not event.isAutoRepeat()):
+            if spec.release:
+                self._held[event.key()] = spec
+            spec.run(self._session)
         return True
 
-    def _release(self, key: int) -> bool:
+    def _on_key_release(self, event: QKeyEvent) -> bool:
+        if event.key() not in self._held:
+            return False
+        if not event.isAutoRepeat():
+            self._release(event.key())
+        return True
+
+    def _release(self, key: int) -> None:
         release = self._held.pop(key).release
         if release and self._session.is_open:
             release(self._session)
-        return True
 
     def _belongs_to_widget(self, event: QKeyEvent) -> bool:
         if QApplication.activePopupWidget() or QApplication.activeModalWidget():
@@ -173,7 +206,7 @@ class WindowActions(QObject):
         if isinstance(focus, QMenuBar):
             return True
         if event.key() == Key.Key_Escape:
-            self._session.asked.emit("focus canvas", None)
+            self._session.requests.send(FocusPage())
         if isinstance(focus, QLineEdit | QPlainTextEdit | QAbstractSpinBox):
             return True
         is_control = isinstance(focus, QAbstractButton | QComboBox | QAbstractSlider | QLabel)

@@ -15,6 +15,8 @@ from segviewer.support.resources import resource_path
 
 @dataclass(frozen=True)
 class Theme:
+    """The window's colours. `window.qss` refers to them by these names."""
+
     panel: str
     card: str
     canvas: str
@@ -38,7 +40,10 @@ class Theme:
         return getattr(self, name) if name else self.ink
 
     def of_gain(self, gain: float | None) -> str:
-        return self.soft if not gain or abs(gain) <= 1e-12 else self.good if gain > 0 else self.bad
+        """The colour of a change, given in the metric's good direction."""
+        if not gain or abs(gain) <= 1e-12:
+            return self.soft
+        return self.good if gain > 0 else self.bad
 
 
 # Better is blue and worse is orange: red and green look alike to many.
@@ -95,10 +100,10 @@ def _palette(colors: Theme) -> QPalette:
         (colors.soft, (role.PlaceholderText,)),
         (colors.accent, (role.Link, role.Accent)),
     ):
-        for each in roles:
-            palette.setColor(each, QColor(color))
-    for each in texts:
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(colors.thumb))
+        for target in roles:
+            palette.setColor(target, QColor(color))
+    for target in texts:
+        palette.setColor(QPalette.ColorGroup.Disabled, target, QColor(colors.thumb))
     return palette
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QSplitter,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -25,11 +26,16 @@ from PySide6.QtWidgets import (
 from segviewer.gui.error_log import guarded
 from segviewer.gui.theme import theme
 from segviewer.pixels import Array
+from segviewer.render.drawing import one_line
 
 STRETCH = None
+SIDE_PANEL_PX = 236
 Item = QWidget | QLayout | None
+Margin = int | tuple[int, int, int, int]
+ModelIndex = QModelIndex | QPersistentModelIndex
 
-Widget = TypeVar("Widget", bound=QWidget)
+_Widget = TypeVar("_Widget", bound=QWidget)
+_Box = TypeVar("_Box", bound=QBoxLayout)
 
 escaped = html.escape
 
@@ -41,13 +47,13 @@ def tip(text: str) -> str:
 
 def menu_text(text: str) -> str:
     """For menus and buttons, where & marks a shortcut and a tab starts the key column."""
-    plain = " ".join(text.split())
+    plain = " ".join(one_line(text).split())
     return (plain if len(plain) <= 70 else f"{plain[:69]}…").replace("&", "&&")
 
 
 def colored(text: str, color: str, bold: bool = False) -> str:
     weight = "; font-weight: 600" if bold else ""
-    return f'<span style="color: {color}{weight}">{escaped(text)}</span>'
+    return f'<span style="color: {color}{weight}">{escaped(one_line(text))}</span>'
 
 
 def link(target: object, markup: str) -> str:
@@ -94,17 +100,17 @@ class ElidedLabel(QLabel):
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(
-            " ".join(self.text().splitlines()), self._mode, self.width()
-        )
+        text = self.fontMetrics().elidedText(one_line(self.text()), self._mode, self.width())
         with QPainter(self) as painter:
             painter.setPen(self.palette().windowText().color())
             painter.drawText(self.rect(), self.alignment(), text)
 
 
-def _filled(layout: QBoxLayout, items: Iterable[Item], spacing: int, margin: int | tuple) -> Any:
+def _filled(layout: _Box, items: Iterable[Item], spacing: int, margin: Margin) -> _Box:
     layout.setSpacing(spacing)
-    layout.setContentsMargins(*(margin if isinstance(margin, tuple) else (margin,) * 4))
+    if isinstance(margin, int):
+        margin = margin, margin, margin, margin
+    layout.setContentsMargins(*margin)
     for item in items:
         if item is STRETCH:
             layout.addStretch(1)
@@ -115,11 +121,11 @@ def _filled(layout: QBoxLayout, items: Iterable[Item], spacing: int, margin: int
     return layout
 
 
-def row(*items: Item, spacing: int = 6, margin: int | tuple = 0) -> QHBoxLayout:
+def row(*items: Item, spacing: int = 6, margin: Margin = 0) -> QHBoxLayout:
     return _filled(QHBoxLayout(), items, spacing, margin)
 
 
-def column(*items: Item, spacing: int = 6, margin: int | tuple = 0) -> QVBoxLayout:
+def column(*items: Item, spacing: int = 6, margin: Margin = 0) -> QVBoxLayout:
     return _filled(QVBoxLayout(), items, spacing, margin)
 
 
@@ -128,6 +134,18 @@ def framed(layout: QLayout, role: str = "") -> QFrame:
     frame.setProperty("role", role)
     frame.setLayout(layout)
     return frame
+
+
+def splitter(*widgets: QWidget, stretching: int) -> QSplitter:
+    """Side panels around the widget at position `stretching`, which takes the spare room."""
+    made = QSplitter(handleWidth=1, childrenCollapsible=False)
+    sizes = [SIDE_PANEL_PX] * len(widgets)
+    sizes[stretching] = 10_000
+    for widget in widgets:
+        made.addWidget(widget)
+    made.setStretchFactor(stretching, 1)
+    made.setSizes(sizes)
+    return made
 
 
 def scrolled(content: QWidget) -> QScrollArea:
@@ -157,10 +175,12 @@ def tool_button(action: QAction, *, text: bool = True, role: str = "") -> QToolB
     button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     button.setIconSize(QSize(16, 16))
     style = Qt.ToolButtonStyle
-    with_icon = (
-        style.ToolButtonTextOnly if action.icon().isNull() else style.ToolButtonTextBesideIcon
-    )
-    button.setToolButtonStyle(with_icon if text else style.ToolButtonIconOnly)
+    if not text:
+        button.setToolButtonStyle(style.ToolButtonIconOnly)
+    elif action.icon().isNull():
+        button.setToolButtonStyle(style.ToolButtonTextOnly)
+    else:
+        button.setToolButtonStyle(style.ToolButtonTextBesideIcon)
     return button
 
 
@@ -193,12 +213,12 @@ class Choice(QComboBox):
         return self._values[self.currentIndex()] if self.currentIndex() >= 0 else None
 
     def offer(self, options: dict[Any, str] | Iterable[str], chosen: object = None) -> "Choice":
-        named = options if isinstance(options, dict) else {each: each for each in options}
+        named = options if isinstance(options, dict) else {name: name for name in options}
         with QSignalBlocker(self):
             if (list(named), list(named.values())) != (self._values, self._texts):
                 self._values, self._texts = list(named), list(named.values())
                 self.clear()
-                self.addItems(self._texts)
+                self.addItems([one_line(text) for text in self._texts])
                 self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 500))
         self.choose(chosen)
         return self
@@ -222,7 +242,7 @@ def to_pixmap(pixels: Array, density: float = 1) -> QPixmap:
     return QPixmap.fromImage(to_image(packed, density).copy())
 
 
-def with_properties(widget: Widget, **properties: object) -> Widget:
+def with_properties(widget: _Widget, **properties: object) -> _Widget:
     """Sets Qt properties by name, inherited ones too, which constructors' type hints lack."""
     for name, value in properties.items():
         if not widget.setProperty(name, value):

@@ -1,85 +1,104 @@
-"""The main window. It only lays out panels."""
+"""The main window. It only lays out pages and panels."""
 
 from pathlib import Path
-from typing import Any
 
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from segviewer.engine.runner import Runner
-from segviewer.gui.dialogs.requests import Requests
 from segviewer.gui.keys import WindowActions
+from segviewer.gui.pages.base import WindowPage
 from segviewer.gui.panels.banners import Banners
-from segviewer.gui.panels.pages import CasePage, GalleryPage, splitter
 from segviewer.gui.panels.queue import QueuePanel
 from segviewer.gui.panels.start import StartPage
 from segviewer.gui.panels.status import StatusBar
 from segviewer.gui.panels.top_bar import TopBar
+from segviewer.gui.registry import ACTION_GROUPS, PAGES
 from segviewer.gui.state.persistence import Preferences
+from segviewer.gui.state.requests import (
+    FinishTyping,
+    FocusPage,
+    MoveByPage,
+    MoveSideways,
+    MoveVertically,
+)
 from segviewer.gui.state.session import Session
-from segviewer.gui.summary.page import SummaryPage
 from segviewer.gui.theme import app_icon, apply_theme
-from segviewer.gui.widgets import column, framed
+from segviewer.gui.widgets import column, framed, splitter
 from segviewer.model.review import Reviewer
+from segviewer.review.records import Record
+from segviewer.support.errors import InputError
 
 
 class MainWindow(QMainWindow):
+    """The start screen, or the case list beside one of the pages."""
+
     def __init__(self, runner: Runner, reviewer: Reviewer, preferences: Preferences) -> None:
         super().__init__()
         apply_theme(preferences.theme)
         session = self.session = Session(self, runner, reviewer, preferences)
-        actions = self.commands = WindowActions(self, session)
-        self.requests = Requests(self, session)
+        actions = self.window_actions = WindowActions(self, session, ACTION_GROUPS)
         self.start = StartPage(session, actions)
-        self.top_bar, self.banners = TopBar(session, actions), Banners(session, actions)
+        self.top_bar = TopBar(session, actions, page_ids=[page.id for page in PAGES])
+        self.banners = Banners(session, actions)
         self.queue = QueuePanel(session, actions)
-        self.case_page, self.gallery_page = (
-            CasePage(session, actions),
-            GalleryPage(session, actions),
-        )
-        self.summary_page = SummaryPage(session, actions)
+        self.pages = {page.id: page.create(session, actions) for page in PAGES}
         self.status = StatusBar(session, actions)
-        self._pages, self._screens = QStackedWidget(), QStackedWidget()
-        for page in (self.case_page, self.gallery_page, self.summary_page):
-            self._pages.addWidget(page)
+        self._page_stack = QStackedWidget()
+        self._screens = QStackedWidget()
+        self._warned_of_unsaved: list[Record] = []
+        self._lay_out()
+        room = self.screen().availableSize()
+        width, height = preferences.size
+        self.resize(min(width, room.width()), min(height, room.height()))
+        self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
+        session.page_changed.connect(self._show_page)
+        requests = session.requests
+        requests.handle(FocusPage, lambda _: self._focus_page())
+        requests.handle(MoveVertically, lambda move: self.page.move_vertically(move.step))
+        requests.handle(MoveSideways, lambda move: self.page.move_sideways(move.step))
+        requests.handle(MoveByPage, lambda move: self.page.move_by_page(move.step))
+        self._show_page()
+
+    def _lay_out(self) -> None:
+        for page in self.pages.values():
+            self._page_stack.addWidget(page)
         self._screens.addWidget(self.start)
-        self._screens.addWidget(splitter(self.queue, self._pages, stretching=1))
+        self._screens.addWidget(splitter(self.queue, self._page_stack, stretching=1))
         layout = column(self.top_bar, self.banners, self._screens, spacing=0)
         layout.setStretchFactor(self._screens, 1)
         self.setCentralWidget(framed(layout))
         self.setStatusBar(self.status)
-        actions.fill(self.menuBar())
-        self.setWindowIcon(app_icon())
-        self.setAcceptDrops(True)
-        room = self.screen().availableSize()
-        self.resize(min(preferences.size[0], room.width()), min(preferences.size[1], room.height()))
-        session.page_changed.connect(self._turn_page)
-        session.asked.connect(self._on_asked)
-        self._turn_page()
+        self.window_actions.fill(self.menuBar())
 
-    def _turn_page(self) -> None:
-        session = self.session
-        self.setWindowTitle(
-            f"{session.corpus.name} — segviewer" if session.is_open else "segviewer"
-        )
-        self.top_bar.setVisible(session.is_open)
-        self._screens.setCurrentIndex(int(session.is_open))
-        self._pages.setCurrentIndex(("case", "gallery", "summary").index(session.state.page))
-        self._on_asked("focus canvas", None)
+    @property
+    def page(self) -> WindowPage:
+        return self.pages[self.session.state.page]
 
-    def _on_asked(self, what: str, detail: Any) -> None:
-        if what == "focus canvas":
-            page = self._pages.currentWidget()
-            (page if page and self.session.is_open else self.start.open).setFocus()
-        elif what == "theme":
-            apply_theme(detail)
-            self.session.prefer(theme=detail)
-            self.session.theme_changed.emit()
-        elif what == "quit":
-            self.close()
+    def _show_page(self) -> None:
+        is_open = self.session.is_open
+        self.setWindowTitle(f"{self.session.corpus.name} — segviewer" if is_open else "segviewer")
+        self.top_bar.setVisible(is_open)
+        self._screens.setCurrentIndex(int(is_open))
+        self._page_stack.setCurrentWidget(self.page)
+        self._focus_page()
+
+    def _focus_page(self) -> None:
+        target = self.page if self.session.is_open else self.start.open
+        target.setFocus()
+
+    def close_now(self) -> None:
+        """Closes even if typed text cannot be saved."""
+        self._warned_of_unsaved = self._flush_reviews()
+        self.close()
+
+    def _flush_reviews(self) -> list[Record]:
+        self.session.requests.send(FinishTyping())
+        return self.session.reviews.flush()
 
     def showEvent(self, event: QShowEvent) -> None:
-        self.windowHandle().installEventFilter(self.commands)
+        self.windowHandle().installEventFilter(self.window_actions)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -92,6 +111,20 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if popup := QApplication.activePopupWidget():
             popup.close()
-        self.session.prefer(size=(self.width(), self.height()))
+        unsaved = self._flush_reviews()
+        if unsaved and unsaved != self._warned_of_unsaved:
+            self._warned_of_unsaved = unsaved
+            self.banners.show_error(_unsaved_error(unsaved))
+            event.ignore()
+            return
+        self.session.saved.set_preferences(size=(self.width(), self.height()))
         self.hide()
         self.session.close()
+
+
+def _unsaved_error(records: list[Record]) -> InputError:
+    case_ids = ", ".join(dict.fromkeys(record.case_id for record in records))
+    return InputError(
+        f"What you typed for {case_ids} still cannot be saved, so the window stays open.",
+        "Make the review journal writable, or copy the text. Closing again discards it.",
+    )

@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from segviewer.pixels import Array
 from segviewer.render.colors import BACKDROP
-from segviewer.render.overlays import LegendEntry
-from segviewer.render.paint import Frame
+from segviewer.render.drawing import LegendEntry
+from segviewer.render.paint import PaintedFrame
 
 _FONTS = ("DejaVuSans.ttf", "NotoSans-Regular.ttf", "segoeui.ttf", "Arial Unicode.ttf", "Arial.ttf")
 _TEXT = "#e6e8ec"
@@ -24,27 +24,29 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
     return ImageFont.load_default(size)
 
 
-def legend_text(entry: LegendEntry) -> str:
-    return entry.label if entry.pixels is None else f"{entry.label} {entry.pixels:,} px"
-
-
-def captioned(frame: Frame, lines: list[str], density: float = 1) -> Array:
-    """RGB. The frame keeps its pixels and its place at the top left; text goes below it."""
+def captioned(frame: PaintedFrame, lines: list[str], density: float = 1) -> Array:
+    """An RGB picture with the frame at the top left, and its legend and `lines` below it."""
     size = round(13 * density)
-    font, row_px, gap = _font(size), round(size * 1.7), size
-    height, width = frame.rgba.shape[0], max(frame.rgba.shape[1], round(_NARROWEST_PX * density))
-    words = [[LegendEntry(word, None) for word in line.split()] for line in lines]
-    placed, y = [], height + gap // 2
-    for entries, spacing in [(frame.legend, gap), *((each, size // 3) for each in words)]:
+    font = _font(size)
+    row_px = round(size * 1.7)
+    gap = size
+    width = max(frame.rgba.shape[1], round(_NARROWEST_PX * density))
+    paragraphs = [(frame.legend, gap)]
+    for line in lines:
+        paragraphs.append(([LegendEntry(word) for word in line.split()], size // 3))
+    placed = []
+    y = frame.rgba.shape[0] + gap // 2
+    for entries, spacing in paragraphs:
         x = float(gap)
         for entry in entries:
-            text = " ".join(legend_text(entry).split())
+            text = " ".join(entry.text.split())
             extent = font.getlength(text) + (size * 1.4 if entry.color else 0)
             if x > gap and x + extent > width - gap:
                 x, y = gap, y + row_px
             placed.append((x, y + row_px // 2, entry, text))
             x += extent + spacing
-        y += row_px if entries else 0
+        if entries:
+            y += row_px
     image = Image.new("RGB", (width, y + gap // 2), BACKDROP)
     image.paste(Image.fromarray(np.ascontiguousarray(frame.rgba[..., :3])))
     pen = ImageDraw.Draw(image)

@@ -1,34 +1,26 @@
 """The user's choices of what to draw."""
 
-from typing import Literal
+from typing import Literal, TypedDict
 
 import msgspec
 
 from segviewer.render.colors import ROLE_COLORS
-from segviewer.tasks.base import Task
 from segviewer.tasks.kind import View as View
 
-Role = Literal["raw", "test", "reference"]
-Layout = Literal["single", "wipe", "side"]
+LayerRole = Literal["raw", "test", "reference"]
+PaneLayout = Literal["single", "wipe", "side"]
 
-ROLES: tuple[Role, ...] = ("raw", "test", "reference")
-VIEW_NAMES: dict[View, str] = {
-    "layers": "Layers",
-    "change": "Change",
-    "error": "Error",
-    "boundary": "Boundary",
-    "alpha": "Alpha",
-    "composite": "Composite",
-    "band": "Band",
-}
+ROLES: tuple[LayerRole, ...] = ("raw", "test", "reference")
 
 
 class Look(msgspec.Struct, frozen=True):
+    """How a scene is drawn. The field names are stored in `place.json` and must not change."""
+
     view: View = "layers"
-    layout: Layout = "single"
-    fills: frozenset[Role] = frozenset()
-    outlines: frozenset[Role] = frozenset(ROLES)
-    guides: frozenset[Role] = frozenset()
+    layout: PaneLayout = "single"
+    fills: frozenset[LayerRole] = frozenset()
+    outlines: frozenset[LayerRole] = frozenset(ROLES)
+    guides: frozenset[LayerRole] = frozenset()
     """The outlines of the other views, where they would hide the very pixels in question."""
     opacity: float = 0.4
     colors: dict[str, str] = msgspec.field(default_factory=ROLE_COLORS.copy)
@@ -40,27 +32,32 @@ class Look(msgspec.Struct, frozen=True):
     photo_only: bool = False
 
     @property
-    def shown_outlines(self) -> frozenset[Role]:
+    def shown_outlines(self) -> frozenset[LayerRole]:
         return self.outlines if self.view == "layers" else self.guides
 
-    def with_outline_toggled(self, role: Role) -> "Look":
-        which = "outlines" if self.view == "layers" else "guides"
-        return msgspec.structs.replace(self, **{which: self.shown_outlines ^ {role}})
+    def with_outline_toggled(self, role: LayerRole) -> "Look":
+        if self.view == "layers":
+            return msgspec.structs.replace(self, outlines=self.outlines ^ {role})
+        return msgspec.structs.replace(self, guides=self.guides ^ {role})
 
-    def with_fill_toggled(self, role: Role) -> "Look":
+    def with_fill_toggled(self, role: LayerRole) -> "Look":
         """Fills show only in the layers view, so asking for one elsewhere goes there."""
         fills = self.fills ^ {role} if self.view == "layers" else self.fills | {role}
         return msgspec.structs.replace(self, view="layers", fills=fills)
 
 
-def views_of(task: Task) -> tuple[View, ...]:
-    return task.views
+class LookChanges(TypedDict, total=False):
+    """The fields of `Look` as keyword arguments, so that a type checker can check them."""
 
-
-def first_look(task: Task, has_stage: bool = True) -> Look:
-    if task.kind.has_classes:
-        filled: Role = "test" if has_stage else "reference"
-        return Look(fills=frozenset({filled}), outlines=frozenset({"reference"}), opacity=0.55)
-    # Where whole objects go right or wrong, a fill shows that at a glance.
-    fills: frozenset[Role] = frozenset({"test"} if task.scorer.judges_whole_objects else ())
-    return Look(view=views_of(task)[0], fills=fills)
+    view: View
+    layout: PaneLayout
+    fills: frozenset[LayerRole]
+    outlines: frozenset[LayerRole]
+    guides: frozenset[LayerRole]
+    opacity: float
+    colors: dict[str, str]
+    class_id: int | None
+    backdrop: str | None
+    wipe: float
+    flipped: bool
+    photo_only: bool

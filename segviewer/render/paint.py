@@ -1,5 +1,7 @@
 """Paints a scene at screen resolution, as RGBA bytes."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -7,15 +9,16 @@ import numpy as np
 
 from segviewer.pixels import Array
 from segviewer.render.colors import BACKDROP, rgb
-from segviewer.render.look import ROLES, Look, Role
-from segviewer.render.overlays import Drawing, LegendEntry, Subject, Tint, drawing_of
-from segviewer.render.sampling import Sample
+from segviewer.render.drawing import Drawing, LegendEntry, Tint
+from segviewer.render.kinds import style_of
+from segviewer.render.look import Look
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
+from segviewer.render.views import StageRole, drawing_of
 
 SIDE_GAP_PX = 4
 _SQUARE = np.ones((3, 3), np.uint8)
-_HALO_KEEPS = 0.42
+_HALO_BRIGHTNESS = 0.42
 _DASH_PX = 5, 7
 # Greyer and darker, so that marks stand out on any photo.
 _DIMMING = np.vstack(
@@ -24,71 +27,71 @@ _DIMMING = np.vstack(
 
 
 @dataclass(frozen=True)
-class Frame:
+class PaintedFrame:
+    """Screen pixels, with the legend that explains their colours."""
+
     rgba: Array
     legend: list[LegendEntry]
-
-    def without_counts(self) -> "Frame":
-        """Counts of fixed and broken pixels are scores, which a blind audit hides."""
-        return Frame(self.rgba, [replace(entry, pixels=None) for entry in self.legend])
 
 
 def pane_width(width: int, look: Look) -> int:
     """Side by side, each stage gets half of the screen."""
-    return max((width - SIDE_GAP_PX) // 2, 1) if look.layout == "side" else width
+    if look.layout == "side":
+        return max((width - SIDE_GAP_PX) // 2, 1)
+    return width
 
 
 def paint(
     scene: Scene, look: Look, viewport: Viewport, density: float = 1, backdrop: str = BACKDROP
-) -> Frame:
-    """`viewport` is that of one pane. `density` is device pixels per point; it thickens lines."""
+) -> PaintedFrame:
+    """Paints the scene's pair in the look's view and layout.
 
-    def pane(subject: Subject | None) -> tuple[Array, list[LegendEntry]]:
-        drawing = drawing_of(scene, look, subject)
-        return _paint_pane(scene, look, drawing, viewport, density, backdrop), drawing.legend
+    `viewport` is that of one pane. `density` is device pixels per point; it thickens lines.
+    """
+
+    def pane(only: StageRole | None) -> PaintedFrame:
+        drawing = drawing_of(scene, look, only)
+        return paint_drawing(
+            scene, drawing, viewport, class_id=look.class_id, density=density, backdrop=backdrop
+        )
 
     if look.layout == "single":
-        rgba, legend = pane("raw" if look.flipped and "raw" in scene.layers else None)
-        return Frame(np.ascontiguousarray(rgba), legend)
-    (left, left_legend), (right, legend) = pane("raw"), pane("raw" if look.flipped else "test")
+        frame = pane("raw" if look.flipped and "raw" in scene.roles else None)
+        return PaintedFrame(np.ascontiguousarray(frame.rgba), frame.legend)
+    left = pane("raw")
+    right = left if look.flipped else pane("test")
     if look.layout == "wipe":
         split = round(look.wipe * viewport.width)
-        rgba = np.hstack([left[:, :split], right[:, split:]])
+        rgba = np.hstack([left.rgba[:, :split], right.rgba[:, split:]])
     else:
-        rgba = np.hstack([left, _filled(viewport.height, SIDE_GAP_PX, backdrop), right])
-    return Frame(rgba, _joined(left_legend, legend))
+        rgba = np.hstack([left.rgba, _filled(viewport.height, SIDE_GAP_PX, backdrop), right.rgba])
+    return PaintedFrame(rgba, _joined_legends(left.legend, right.legend))
 
 
-def painted(scene: Scene, look: Look, viewport: Viewport, density: float, backdrop: str) -> Frame:
-    """`paint`, keeping the last frame, so that a prefetched case is on screen with no work."""
-    terms, last = (look, viewport, density, backdrop), scene.last_frame
-    if last is None or last[0] != terms:
-        last = scene.last_frame = terms, paint(scene, *terms)
-    return last[1]
+def paint_cached(
+    scene: Scene, look: Look, viewport: Viewport, density: float, backdrop: str
+) -> PaintedFrame:
+    """Like `paint`, but keeps the last frame, so that a prefetched case is shown with no work."""
+    key = look, viewport, density, backdrop
+    last = scene.last_frame
+    if last is None or last[0] != key:
+        last = scene.last_frame = key, paint(scene, look, viewport, density, backdrop)
+    frame: PaintedFrame = last[1]
+    return frame
 
 
-def _joined(left: list[LegendEntry], right: list[LegendEntry]) -> list[LegendEntry]:
-    """Each side keeps its own heading only where it has counts of its own to head."""
-    only_left = [entry for entry in left if entry not in right]
-    if any(entry.pixels is not None for entry in only_left):
-        return left + [entry for entry in right if entry.color or entry not in left]
-    return [
-        entry for entry in only_left + right if entry.color or (entry in left and entry in right)
-    ]
-
-
-def _packed(color: str) -> np.uint32:
-    return np.array([*rgb(color), 255], np.uint8).view(np.uint32)[0]
-
-
-def _filled(height: int, width: int, color: str) -> Array:
-    return np.full((height, width, 1), _packed(color), np.uint32).view(np.uint8)
-
-
-def _paint_pane(
-    scene: Scene, look: Look, drawing: Drawing, viewport: Viewport, density: float, backdrop: str
-) -> Array:
-    line_px = max(1, round(density * (2 if viewport.scale >= 3 * density else 1)))
+def paint_drawing(
+    scene: Scene,
+    drawing: Drawing,
+    viewport: Viewport,
+    *,
+    class_id: int | None = None,
+    density: float = 1,
+    backdrop: str = BACKDROP,
+) -> PaintedFrame:
+    """Paints one pane. Its rows are not contiguous in memory."""
+    is_magnified = viewport.scale >= 3 * density
+    line_px = max(1, round(2 * density if is_magnified else density))
     # Masks are cut off at the screen's edge; the false outline there falls in this margin.
     margin = line_px + 2
     padded = replace(
@@ -96,86 +99,90 @@ def _paint_pane(
     )
     frame = _filled(padded.height, padded.width, backdrop)
     if sampled := drawing.picture.sample(padded):
-        place, colors = sampled
-        frame[place] = cv2.transform(colors, _DIMMING) if drawing.dimmed else colors
+        place, picture = sampled
+        frame[place] = cv2.transform(picture, _DIMMING) if drawing.dimmed else picture
         for tint in drawing.fills:
-            _tint(frame, tint, padded)
-        if drawing.outlines:
-            edges = _edges(scene, look, list(drawing.outlines), padded, line_px)
-            _draw_edges(frame, edges, drawing.outlines, density)
+            _paint_tint(frame, tint, padded)
+        for group in scene.layer_groups:
+            colors = [drawing.outlines.get(name) for name in group]
+            wanted = sum(1 << bit for bit, color in enumerate(colors) if color)
+            if wanted:
+                edges = style_of(scene.task, class_id).edges(
+                    scene, group, wanted, class_id=class_id, viewport=padded, line_px=line_px
+                )
+                _paint_edges(frame, edges, colors, density)
         for tint in drawing.marks:
-            _tint(frame, tint, padded)
-    return frame[margin:-margin, margin:-margin]
+            _paint_tint(frame, tint, padded)
+    legend = drawing.legend
+    if not scene.shows_scores:
+        legend = [replace(entry, pixels=None) for entry in legend]
+    return PaintedFrame(frame[margin:-margin, margin:-margin], legend)
 
 
-def _tint(frame: Array, tint: Tint, viewport: Viewport) -> None:
+def _joined_legends(left: list[LegendEntry], right: list[LegendEntry]) -> list[LegendEntry]:
+    """Each side keeps its own heading only where it has counts of its own to head."""
+    only_left = [entry for entry in left if entry not in right]
+    if any(entry.pixels is not None for entry in only_left):
+        return left + [entry for entry in right if entry.color or entry not in left]
+    shared = [entry for entry in left if entry in right]
+    return [entry for entry in only_left + right if entry.color or entry in shared]
+
+
+def _packed(color: str) -> np.uint32:
+    return np.uint32(np.array([*rgb(color), 255], np.uint8).view(np.uint32)[0])
+
+
+def _filled(height: int, width: int, color: str) -> Array:
+    return np.full((height, width, 1), _packed(color), np.uint32).view(np.uint8)
+
+
+def _paint_tint(frame: Array, tint: Tint, viewport: Viewport) -> None:
     sample = tint.plane.sample(viewport)
     if sample is None:
         return
     share = tint.table[:, 3:] / 255
     added = np.hstack([tint.table[:, :3] * share, np.zeros_like(share)])
     kept = np.hstack([np.repeat(255 * (1 - share), 3, axis=1), np.full_like(share, 255)])
-
-    def looked_up(table: Array) -> Array:
-        rows = np.rint(table).astype(np.uint8).view(np.uint32)[:, 0]
-        if sample.most.dtype != np.uint8:
-            return rows.take(sample.most)[..., None].view(np.uint8)
-        full = np.zeros(256, np.int32)
-        full[: len(rows)] = rows.view(np.int32)
-        return cv2.LUT(sample.most, full)[..., None].view(np.uint8)
-
     under = frame[sample.place]
-    cv2.add(cv2.multiply(under, looked_up(kept), scale=1 / 255), looked_up(added), dst=under)
+    faded = cv2.multiply(under, _looked_up(kept, sample.most), scale=1 / 255)
+    cv2.add(faded, _looked_up(added, sample.most), dst=under)
 
 
-def _edges(scene: Scene, look: Look, roles: list[Role], viewport: Viewport, line_px: int) -> Array:
-    """A bit for each role, on the screen pixels just inside its edge."""
-    edges = np.zeros((viewport.height, viewport.width), np.uint8)
-    if scene.shows_all_classes(look.class_id):
-        for role in roles:
-            if sample := scene.class_map(role)[0].sample(viewport):
-                edges[sample.place] |= _class_edges(sample, line_px) << ROLES.index(role)
-    elif sample := scene.regions(look.class_id).plane.sample(viewport):
-        core = sample.least
-        for _ in range(line_px):
-            core = _eroded(core)
-        wanted = sum(1 << ROLES.index(role) for role in roles)
-        edges[sample.place] = sample.most & ~core & np.uint8(wanted)
-    return edges
+def _looked_up(table: Array, values: Array) -> Array:
+    """The RGBA row of the table for each value."""
+    rows = np.rint(table).astype(np.uint8).view(np.int32)[:, 0]
+    if values.dtype == np.uint8:
+        full = np.zeros(256, np.int32)
+        full[: len(rows)] = rows
+        packed = cv2.LUT(values, full)
+    else:
+        packed = rows.take(values)
+    return packed[..., None].view(np.uint8)
 
 
-def _eroded(bits: Array) -> Array:
-    core = np.zeros_like(bits)
-    across = bits[1:-1, 1:-1] & bits[1:-1, :-2] & bits[1:-1, 2:]
-    core[1:-1, 1:-1] = across & bits[:-2, 1:-1] & bits[2:, 1:-1]
-    return core
-
-
-def _class_edges(sample: Sample, line_px: int) -> Array:
-    ids = sample.most
-    edges = sample.least != ids
-    edges[:, 1:] |= ids[:, 1:] != ids[:, :-1]
-    edges[1:] |= ids[1:] != ids[:-1]
-    # An even line straddles the border between the two pixels.
-    thick = np.ones((line_px, line_px), np.uint8)
-    return cv2.dilate(edges.view(np.uint8), thick, anchor=((line_px - 1) // 2,) * 2)
-
-
-def _draw_edges(frame: Array, edges: Array, colors: dict[Role, str], density: float) -> None:
+def _paint_edges(frame: Array, edges: Array, colors: Sequence[str | None], density: float) -> None:
+    """Paints each bit of `edges` in its colour, on a dark halo."""
     halo = np.flatnonzero(cv2.dilate(edges, _SQUARE, iterations=max(1, round(density))) != 0)
     pixels = frame.view(np.uint32).reshape(-1)
     under = pixels[halo].view(np.uint8).reshape(-1, 4)
-    under[:, :3] = under[:, :3] * _HALO_KEEPS
+    under[:, :3] = under[:, :3] * _HALO_BRIGHTNESS
     pixels[halo] = under.view(np.uint32)[:, 0]
     bits = edges.reshape(-1)[halo]
-    at, bits = halo[bits != 0], bits[bits != 0]
-    # Where outlines coincide they take turns, in dashes, so that each stays visible.
-    turns = np.zeros((1 << len(ROLES), 6), np.uint32)
-    for value in range(1, len(turns)):
-        present = [colors[r] for bit, r in enumerate(ROLES) if value >> bit & 1 and r in colors]
-        turns[value] = (
-            [_packed(present[turn % len(present)]) for turn in range(6)] if present else 0
-        )
-    y, x = np.divmod(at, edges.shape[1])
+    on_edge = bits != 0
+    positions = halo[on_edge]
+    y, x = np.divmod(positions, edges.shape[1])
     across, down = (max(1, round(length * density)) for length in _DASH_PX)
-    pixels[at] = turns[bits, (x // across + y // down) % 6]
+    dashes = _dash_table(colors)
+    pixels[positions] = dashes[bits[on_edge], (x // across + y // down) % dashes.shape[1]]
+
+
+def _dash_table(colors: Sequence[str | None]) -> Array:
+    """Where outlines coincide they take turns, in dashes, so that each stays visible."""
+    period = math.lcm(*range(1, len(colors) + 1))
+    packed = {bit: _packed(color) for bit, color in enumerate(colors) if color}
+    table = np.zeros((1 << len(colors), period), np.uint32)
+    for value in range(1, len(table)):
+        present = [color for bit, color in packed.items() if value >> bit & 1]
+        if present:
+            table[value] = present * (period // len(present))
+    return table

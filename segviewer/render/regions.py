@@ -16,6 +16,8 @@ _SLIVER_FILL = 0.2
 
 @dataclass(frozen=True)
 class Region:
+    """A group of marked pixels: its box, its size, and how many were fixed and broken."""
+
     box: Box
     pixels: int
     fixed: int = 0
@@ -39,9 +41,10 @@ def largest_regions(
     for label in np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))]:
         own = owners == label
         y, x = rows[own] + box.top, columns[own] + box.left
-        counts = (0 if each is None else int(each[y, x].sum()) for each in (fixed, broken))
+        fixed_px = 0 if fixed is None else int(fixed[y, x].sum())
+        broken_px = 0 if broken is None else int(broken[y, x].sum())
         bounds = Box(int(x.min()), int(y.min()), int(x.max()) + 1, int(y.max()) + 1)
-        regions.append(Region(bounds, len(y), *counts))
+        regions.append(Region(bounds, pixels=len(y), fixed=fixed_px, broken=broken_px))
     return regions
 
 
@@ -57,6 +60,6 @@ def _with_long_slivers_cut(owners: Array, rows: Array, columns: Array, reach: in
 
 
 def with_context(box: Box) -> Box:
-    """Large enough that a single changed pixel still shows what it is part of."""
+    """Grows the box until even a single changed pixel shows what it is part of."""
     across, down = (max(_SMALLEST_VIEW_PX - size, 0) // 2 + 2 for size in (box.width, box.height))
     return Box(box.left - across, box.top - down, box.right + across, box.bottom + down)

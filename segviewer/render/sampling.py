@@ -19,7 +19,7 @@ def _level(scale: float, width: int, height: int) -> int:
 
 
 @dataclass(frozen=True)
-class _Axis:
+class _ScreenAxis:
     """The screen pixels from `start` on, with the first and last cell that each one covers."""
 
     start: int
@@ -27,7 +27,7 @@ class _Axis:
     last: Array
 
     @classmethod
-    def of(cls, origin: float, scale: float, screen: int, low: int, high: int) -> "_Axis":
+    def of(cls, origin: float, scale: float, screen: int, low: int, high: int) -> "_ScreenAxis":
         if scale >= 1:
             first = last = np.floor(origin + (np.arange(screen) + 0.5) / scale).astype(np.intp)
         else:
@@ -43,17 +43,14 @@ class _Axis:
         return slice(self.start, self.start + len(self.first))
 
 
-def _axes(viewport: Viewport, level: int, box: Box) -> tuple[_Axis, _Axis]:
+def _axes(viewport: Viewport, level: int, box: Box) -> tuple[_ScreenAxis, _ScreenAxis]:
     cell = 1 << level
     scale = viewport.scale * cell
-    return (
-        _Axis.of(
-            viewport.top / cell, scale, viewport.height, box.top >> level, -(-box.bottom >> level)
-        ),
-        _Axis.of(
-            viewport.left / cell, scale, viewport.width, box.left >> level, -(-box.right >> level)
-        ),
-    )
+    top, bottom = box.top // cell, math.ceil(box.bottom / cell)
+    left, right = box.left // cell, math.ceil(box.right / cell)
+    rows = _ScreenAxis.of(viewport.top / cell, scale, viewport.height, low=top, high=bottom)
+    columns = _ScreenAxis.of(viewport.left / cell, scale, viewport.width, low=left, high=right)
+    return rows, columns
 
 
 def _pick(cells: Array, rows: Array, columns: Array) -> Array:
@@ -65,7 +62,7 @@ def _pick(cells: Array, rows: Array, columns: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Sample:
+class PlaneSample:
     """The least and the most of the values under each screen pixel of `place`."""
 
     place: tuple[slice, slice]
@@ -86,9 +83,14 @@ class Plane:
         self._levels = [(values, values)]
         self._everywhere = everywhere
 
+    @property
+    def nbytes(self) -> int:
+        reduced = sum(least.nbytes + most.nbytes for least, most in self._levels[1:])
+        return self.values.nbytes + reduced
+
     @cached_property
     def box(self) -> Box | None:
-        """Around all that is not zero."""
+        """The box around all that is not zero."""
         height, width = self.values.shape
         return Box(0, 0, width, height) if self._everywhere else bounding_box(self.values)
 
@@ -104,8 +106,8 @@ class Plane:
             self._levels = levels
         return level
 
-    def sample(self, viewport: Viewport) -> Sample | None:
-        """Of the part that is not all zero; None if none of that is on screen."""
+    def sample(self, viewport: Viewport) -> PlaneSample | None:
+        """Samples the part that is not all zero. Returns None if none of that is on screen."""
         if self.box is None:
             return None
         level = self.prepare(viewport.scale)
@@ -117,9 +119,9 @@ class Plane:
         place = rows.span, columns.span
         if viewport.scale >= 1:
             picked = _pick(self.values, rows.first, columns.first)
-            return Sample(place, picked, picked)
+            return PlaneSample(place, picked, picked)
         least, most = self._levels[level]
-        return Sample(
+        return PlaneSample(
             place,
             _pooled(least, rows, columns, self._least),
             _pooled(most, rows, columns, self._most),
@@ -133,20 +135,24 @@ def _halved(cells: Array, join: np.ufunc) -> Array:
     return join(cells[:, 0::2], cells[:, 1::2])
 
 
-def _pooled(cells: Array, rows: _Axis, columns: _Axis, join: np.ufunc) -> Array:
+def _pooled(cells: Array, rows: _ScreenAxis, columns: _ScreenAxis, join: np.ufunc) -> Array:
     left = columns.first[0]
     cells = cells[:, left : columns.last[-1] + 1]
     cells = join(cells[rows.first], cells[rows.last])
     return join(cells.take(columns.first - left, axis=1), cells.take(columns.last - left, axis=1))
 
 
-class Picture:
-    """Colours: blocks when magnified, smoothed only when reduced."""
+class ColorPlane:
+    """A colour picture that is drawn in blocks when magnified, and smoothed when reduced."""
 
     def __init__(self, rgb: Array) -> None:
         self.height, self.width = rgb.shape[:2]
         code = cv2.COLOR_GRAY2RGBA if rgb.ndim == 2 else cv2.COLOR_RGB2RGBA
         self._levels = [cv2.cvtColor(rgb, code)]
+
+    @property
+    def nbytes(self) -> int:
+        return sum(level.nbytes for level in self._levels)
 
     def prepare(self, scale: float) -> int:
         level, levels = _level(scale, self.width, self.height), self._levels

@@ -1,6 +1,7 @@
-"""One case prepared for drawing. Each plane is worked out when first needed, then kept."""
+"""One case prepared for drawing. Each plane is computed when first needed, then kept."""
 
-from collections.abc import Callable, Mapping
+import copy
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -13,23 +14,24 @@ from segviewer.model.review import Pair
 from segviewer.model.tolerance import tolerance_px
 from segviewer.pixels import Array
 from segviewer.pixels.geometry import Box, bounding_box, outline, within_reach
-from segviewer.render.colors import rgb
-from segviewer.render.look import ROLES, Role
+from segviewer.render.look import ROLES, LayerRole
 from segviewer.render.regions import Region, largest_regions
-from segviewer.render.sampling import Picture, Plane
+from segviewer.render.sampling import ColorPlane, Plane
 from segviewer.tasks.base import Task
 
-Made = TypeVar("Made")
+_Cached = TypeVar("_Cached")
 
 NOTICEABLE = 12
 """The least error, of 255, that counts as wrong. Only mattes have any between 0 and 255."""
-_CHECKER_PX = 8
-_BLANK_PHOTO = 58
+STILL_WRONG, FIXED, BROKEN, CHANGED = range(4)
+"""The bits of `Scene.change`."""
+_LAYERS_PER_PLANE = 6
+_BLANK_PHOTO_GREY = 58
 
 
 @dataclass(frozen=True)
 class Marks:
-    """Masks as the bits of one plane, with the pixels in each."""
+    """Up to eight masks as the bits of one plane, with the number of pixels in each."""
 
     plane: Plane
     counts: tuple[int, ...]
@@ -39,36 +41,108 @@ class Marks:
         bits = np.zeros(masks[0].shape, np.uint8)
         for bit, mask in enumerate(masks):
             bits |= mask.view(np.uint8) * np.uint8(1 << bit)
-        return cls(Plane(bits, flags=True), tuple(int(np.count_nonzero(each)) for each in masks))
+        counts = tuple(int(np.count_nonzero(mask)) for mask in masks)
+        return cls(Plane(bits, flags=True), counts)
 
     def mask(self, bit: int) -> Array:
         return (self.plane.values & (1 << bit)) != 0
 
+    @property
+    def nbytes(self) -> int:
+        return self.plane.nbytes
+
+
+@dataclass(frozen=True)
+class ClassPlane:
+    """A label map whose values are positions in `ids`, the class ids that occur in it."""
+
+    plane: Plane
+    ids: list[int]
+
+    @property
+    def nbytes(self) -> int:
+        return self.plane.nbytes
+
 
 class Scene:
+    """A case's photo, its reference and any number of stages, ready to be drawn.
+
+    Layers are addressed by source name. The views that compare two stages use `pair`, which is
+    the first and the last stage; `comparing` gives the same scene with another pair.
+
+    `labels` replaces source names in legends and captions. Without `shows_scores`, nothing drawn
+    from the scene carries a count or a score, as a blind audit requires.
+    """
+
     def __init__(
         self,
         pixels: CasePixels,
-        pair: Pair,
+        stages: Sequence[str],
         task: Task,
         classes: Mapping[int, ClassSpec] | None = None,
-        names: Mapping[Role, str] | None = None,
+        *,
+        labels: Mapping[str, str] | None = None,
+        shows_scores: bool = True,
     ) -> None:
-        self.pixels, self.pair, self.task, self.classes = pixels, pair, task, classes or {}
-        self.width, self.height = max(pixels.width, 1), max(pixels.height, 1)
-        sources: dict[Role, str] = dict(zip(ROLES, (*pair, REFERENCE), strict=True))
-        self.names = {**sources, **(names or {})}
-        # With one stage there is nothing to compare, and it plays test alone.
-        if pair[0] == pair[1]:
-            del sources["raw"]
-        self.layers = {role: pixels.layers[n] for role, n in sources.items() if n in pixels.layers}
+        self.pixels = pixels
+        self.stages = tuple(dict.fromkeys(stages))
+        self.pair: Pair = stages[0], stages[-1]
+        self.task = task
+        self.classes = classes or {}
+        self.shows_scores = shows_scores
+        self.width = max(pixels.width, 1)
+        self.height = max(pixels.height, 1)
+        names = (*self.stages, REFERENCE)
+        self.layers = {name: pixels.layers[name] for name in names if name in pixels.layers}
+        """The stages and the reference that this case has."""
         self.last_frame: tuple[object, Any] | None = None
-        self._made: dict[object, Any] = {}
+        self._labels = labels or {}
+        self._cache: dict[Hashable, Any] = {}
 
-    def once(self, key: object, make: Callable[[], Made]) -> Made:
-        if key not in self._made:
-            self._made[key] = make()
-        return self._made[key]
+    def comparing(self, pair: Pair) -> "Scene":
+        """This scene with two other stages compared, or one twice. Planes are shared."""
+        other = copy.copy(self)
+        other.pair = pair
+        other.last_frame = None
+        return other
+
+    def cached(self, key: Hashable, compute: Callable[[], _Cached]) -> _Cached:
+        """The result of `compute`, which is called once for each key."""
+        if key not in self._cache:
+            self._cache[key] = compute()
+        value: _Cached = self._cache[key]
+        return value
+
+    @property
+    def nbytes(self) -> int:
+        """The memory held by the case's pixels and by the planes computed so far."""
+        held = [self.pixels.photo, *self.pixels.layers.values(), *self._cache.values()]
+        return sum(getattr(value, "nbytes", 0) for value in held)
+
+    @property
+    def identity(self) -> Hashable:
+        """Equal for two scenes that show the same masks of a case under the same labels."""
+        shown = tuple((self.label(name), self.pixels.hashes.get(name)) for name in self.layers)
+        return self.pixels.case_id, self.pair, shown
+
+    @property
+    def roles(self) -> dict[LayerRole, str]:
+        """The layer that plays each role, if the case has it. A lone stage plays only test."""
+        names = dict(zip(ROLES, (*self.pair, REFERENCE), strict=True))
+        if self.pair[0] == self.pair[1]:
+            del names["raw"]
+        return {role: name for role, name in names.items() if name in self.layers}
+
+    def label(self, name: str) -> str:
+        return self._labels.get(name, name)
+
+    def role_label(self, role: LayerRole) -> str:
+        """The label of the source in this role, even if the case lacks its layer."""
+        return self.label((*self.pair, REFERENCE)[ROLES.index(role)])
+
+    @property
+    def is_blank(self) -> bool:
+        return self.pixels.photo is None and not self.layers
 
     @property
     def whole(self) -> Box:
@@ -79,180 +153,182 @@ class Scene:
         return tolerance_px(self.task.protocol.tolerance, self.width, self.height)
 
     def class_name(self, class_id: int) -> str:
-        return self.classes[class_id].name if class_id in self.classes else f"class {class_id}"
+        if class_id in self.classes:
+            return self.classes[class_id].name
+        return f"class {class_id}"
 
-    def shows_all_classes(self, class_id: int | None) -> bool:
-        return self.task.kind.has_classes and class_id is None
-
-    def prepare(self, class_id: int | None, scale: float) -> None:
-        """Does the slow part of drawing down to `scale`, so that the window need not."""
-        self.photo().prepare(scale)
-        if not self.shows_all_classes(class_id):
-            self.regions(class_id).plane.prepare(scale)
-
-    def _rgb(self) -> Array:
+    def photo_rgb(self) -> Array:
+        """The photo, or plain grey for a case without one."""
         if self.pixels.photo is not None:
             return self.pixels.photo
-        return np.full((self.height, self.width, 3), _BLANK_PHOTO, np.uint8)
+        return np.full((self.height, self.width, 3), _BLANK_PHOTO_GREY, np.uint8)
 
-    def photo(self) -> Picture:
-        return self.once("photo", lambda: Picture(self._rgb()))
+    def photo(self) -> ColorPlane:
+        return self.cached("photo", lambda: ColorPlane(self.photo_rgb()))
 
-    def opacity(self, role: Role) -> Array:
-        return self.once(("opacity", role), lambda: self.task.kind.opacity(self.layers[role]))
-
-    def opacity_plane(self, role: Role) -> Plane:
-        return self.once(("opacity plane", role), lambda: Plane(self.opacity(role)))
-
-    def alpha_picture(self, role: Role) -> Picture:
-        return self.once(("alpha", role), lambda: Picture(self.opacity(role)))
-
-    def composite(self, role: Role, backdrop: str | None) -> Picture:
-        def make() -> Picture:
-            if backdrop:
-                behind = np.full((self.height, self.width, 3), rgb(backdrop), np.uint8)
-            else:
-                side = _CHECKER_PX * max(1, self.width // 640)
-                rows, columns = (np.arange(n) // side % 2 == 0 for n in (self.height, self.width))
-                checker = (rows[:, None] ^ columns).view(np.uint8) * np.uint8(50) + np.uint8(150)
-                behind = np.dstack([checker] * 3)
-            share = self.opacity(role).astype(np.float32) / 255
-            return Picture(cv2.blendLinear(self._rgb(), behind, share, 1 - share))
-
-        return self.once(("composite", role, backdrop), make)
-
-    def _blank(self) -> Array:
-        return np.zeros((self.height, self.width), np.bool_)
-
-    def _region(self, role: Role, class_id: int | None) -> Array:
-        region = self.task.kind.region(self.layers[role], class_id) if role in self.layers else None
-        return self._blank() if region is None else region
-
-    def regions(self, class_id: int | None) -> Marks:
-        """A bit for each of `ROLES`."""
-        return self.once(
-            ("regions", class_id), lambda: Marks.of(*(self._region(r, class_id) for r in ROLES))
+    def opacity(self, name: str) -> Plane:
+        return self.cached(
+            ("opacity", name), lambda: Plane(self.task.kind.opacity(self.layers[name]))
         )
 
-    def class_map(self, role: Role) -> tuple[Plane, list[int]]:
-        """Each pixel's position in the list of the ids present."""
+    def _empty_mask(self) -> Array:
+        return np.zeros((self.height, self.width), np.bool_)
 
-        def make() -> tuple[Plane, list[int]]:
-            layer: Array = self.task.kind.class_map(self.layers[role])
+    def region(self, name: str, class_id: int | None) -> Array:
+        """The layer as a boolean mask, which is empty if the layer is not one region."""
+        region = self.task.kind.region(self.layers[name], class_id)
+        return self._empty_mask() if region is None else region
+
+    @property
+    def layer_groups(self) -> list[tuple[str, ...]]:
+        """All layers, in groups that are small enough to share a plane."""
+        names = tuple(self.layers)
+        starts = range(0, len(names), _LAYERS_PER_PLANE)
+        return [names[start : start + _LAYERS_PER_PLANE] for start in starts]
+
+    def regions(self, group: tuple[str, ...], class_id: int | None) -> Marks:
+        """A bit for each layer of one of `layer_groups`."""
+
+        def compute() -> Marks:
+            return Marks.of(*(self.region(name, class_id) for name in group))
+
+        return self.cached(("regions", group, class_id), compute)
+
+    def is_empty(self, name: str) -> bool:
+        """Whether the layer marks no pixel."""
+        group = next(group for group in self.layer_groups if name in group)
+        return not self.regions(group, None).counts[group.index(name)]
+
+    def class_plane(self, name: str) -> ClassPlane:
+        def compute() -> ClassPlane:
+            layer: Array = self.task.kind.class_map(self.layers[name])
             if layer.dtype.itemsize > 2:
                 ids, positions = np.unique(layer, return_inverse=True)
-                return Plane(positions.reshape(layer.shape), everywhere=True), ids.tolist()
-            present = np.bincount(layer.ravel()) > 0
-            positions = (np.cumsum(present) - 1).astype(layer.dtype).take(layer)
-            return Plane(positions, everywhere=True), np.flatnonzero(present).tolist()
+            else:
+                present = np.bincount(layer.ravel()) > 0
+                ids = np.flatnonzero(present)
+                positions = (np.cumsum(present) - 1).astype(layer.dtype).take(layer)
+            return ClassPlane(Plane(positions.reshape(layer.shape), everywhere=True), ids.tolist())
 
-        return self.once(("classes", role), make)
+        return self.cached(("classes", name), compute)
 
     def class_ids(self) -> list[int]:
-        ids = {label for role in self.layers for label in self.class_map(role)[1]}
+        """The classes that occur in any layer."""
+        ids = {class_id for name in self.layers for class_id in self.class_plane(name).ids}
         return sorted(ids - {self.task.protocol.ignore})
 
     def ignored(self) -> Marks | None:
-        def make() -> Marks | None:
-            reference = self.layers.get("reference")
-            ignored = None if reference is None else self.task.kind.ignored(reference)
+        """The pixels that count nowhere, if there are any."""
+
+        def compute() -> Marks | None:
+            if REFERENCE not in self.layers:
+                return None
+            ignored = self.task.kind.ignored(self.layers[REFERENCE])
             return None if ignored is None else Marks.of(ignored)
 
-        return self.once("ignored", make)
+        return self.cached("ignored", compute)
 
-    def _counted(self, mask: Array) -> Array:
+    def _without_ignored(self, mask: Array) -> Array:
         ignored = self.ignored()
         return mask & ~ignored.mask(0) if ignored else mask
 
     def band(self) -> Marks | None:
-        def make() -> Marks | None:
-            reference = self.layers.get("reference")
-            if reference is None:
+        """The unknown band that band scores cover, if there is one."""
+
+        def compute() -> Marks | None:
+            if REFERENCE not in self.layers:
                 return None
-            band = self.task.kind.band(reference, self.pixels.layers.get(TRIMAPS))
+            band = self.task.kind.band(self.layers[REFERENCE], self.pixels.layers.get(TRIMAPS))
             return None if band is None else Marks.of(band)
 
-        return self.once("band", make)
+        return self.cached("band", compute)
 
-    def can_judge(self, role: Role) -> bool:
-        return role in self.layers and "reference" in self.layers
+    def can_judge(self, stage: str) -> bool:
+        """Whether the case has both this stage and a reference."""
+        return stage in self.layers and REFERENCE in self.layers
 
-    def error_levels(self, role: Role, class_id: int | None) -> Plane:
-        def make() -> Plane:
-            return Plane(
-                self.task.kind.error(self.layers[role], self.layers["reference"], class_id)
-            )
+    def error_levels(self, stage: str, class_id: int | None) -> Plane:
+        """How wrong each pixel is, from 0 to 255."""
 
-        return self.once(("error", role, class_id), make)
+        def compute() -> Plane:
+            return Plane(self.task.kind.error(self.layers[stage], self.layers[REFERENCE], class_id))
 
-    def errors(self, role: Role, class_id: int | None) -> Marks:
-        """Leaked and missed pixels; among all classes, every wrong pixel counts as missed."""
+        return self.cached(("error levels", stage, class_id), compute)
 
-        def make() -> Marks:
-            wrong = self.error_levels(role, class_id).values > NOTICEABLE
-            inside = self._region(role, class_id)
+    def errors(self, stage: str, class_id: int | None) -> Marks:
+        """Leaked and missed pixels. Among all classes, every wrong pixel counts as missed."""
+
+        def compute() -> Marks:
+            wrong = self.error_levels(stage, class_id).values > NOTICEABLE
+            inside = self.region(stage, class_id)
             return Marks.of(wrong & inside, wrong & ~inside)
 
-        return self.once(("errors", role, class_id), make)
+        return self.cached(("errors", stage, class_id), compute)
 
     def change(self, class_id: int | None) -> Marks | None:
-        """Still wrong, fixed, broken and changed pixels; the first three need a reference."""
+        """The pair's still wrong, fixed, broken and changed pixels; None without both stages.
 
-        def make() -> Marks | None:
-            if "raw" not in self.layers or "test" not in self.layers:
-                return None
-            raw, test = self.layers["raw"], self.layers["test"]
-            changed = self._counted(self.task.kind.error(test, raw, class_id) > NOTICEABLE)
-            if "reference" not in self.layers:
-                return Marks.of(self._blank(), self._blank(), self._blank(), changed)
-            before, after = (self.error_levels(role, class_id).values for role in ROLES[:2])
-            fixed = cv2.subtract(before, after) > NOTICEABLE
-            broken = cv2.subtract(after, before) > NOTICEABLE
+        Without a reference, only the changed pixels are marked.
+        """
+        before, after = self.pair
+        if before == after or before not in self.layers or after not in self.layers:
+            return None
+
+        def compute() -> Marks:
+            difference = self.task.kind.error(self.layers[after], self.layers[before], class_id)
+            changed = self._without_ignored(difference > NOTICEABLE)
+            if REFERENCE not in self.layers:
+                empty = self._empty_mask()
+                return Marks.of(empty, empty, empty, changed)
+            error_before = self.error_levels(before, class_id).values
+            error_after = self.error_levels(after, class_id).values
+            fixed = cv2.subtract(error_before, error_after) > NOTICEABLE
+            broken = cv2.subtract(error_after, error_before) > NOTICEABLE
             moved = fixed | broken
-            return Marks.of((after > NOTICEABLE) & ~moved, fixed, broken, changed | moved)
+            return Marks.of((error_after > NOTICEABLE) & ~moved, fixed, broken, changed | moved)
 
-        return self.once(("change", class_id), make)
+        return self.cached(("change", self.pair, class_id), compute)
 
-    def boundary(self, role: Role, class_id: int | None) -> Marks:
-        """Scored outline pixels: matched of reference and stage, then unmatched of the same."""
+    def boundary(self, stage: str, class_ids: tuple[int | None, ...]) -> Marks:
+        """Scored outline pixels: matched of the reference and the stage, then their unmatched."""
 
-        def make() -> Marks:
-            masks = [self._blank() for _ in range(4)]
-            every: list[Any] = self.class_ids() if self.shows_all_classes(class_id) else [class_id]
-            for label in every:
-                sides = [self._counted(self._region(r, label)) for r in (ROLES[2], role)]
-                if box := bounding_box(*sides):
-                    edges = [outline(side[box.slices]) for side in sides]
-                    for at, edge in enumerate(edges):
-                        matched = within_reach(edge, edges[1 - at], self.radius_px)
-                        masks[at][box.slices] |= matched
-                        masks[at + 2][box.slices] |= edge & ~matched
+        def compute() -> Marks:
+            masks = [self._empty_mask() for _ in range(4)]
+            for class_id in class_ids:
+                regions = [self.region(name, class_id) for name in (REFERENCE, stage)]
+                sides = [self._without_ignored(region) for region in regions]
+                box = bounding_box(*sides)
+                if box is None:
+                    continue
+                edges = [outline(side[box.slices]) for side in sides]
+                for side, edge in enumerate(edges):
+                    matched = within_reach(edge, edges[1 - side], self.radius_px)
+                    masks[side][box.slices] |= matched
+                    masks[side + 2][box.slices] |= edge & ~matched
             return Marks.of(*masks)
 
-        return self.once(("boundary", role, class_id), make)
+        return self.cached(("boundary", stage, class_ids), compute)
 
-    def hot_spots(self, class_id: int | None) -> list[Region]:
-        """The largest changes; with only one stage, its largest errors."""
+    def largest_changes(self, class_id: int | None) -> list[Region]:
+        """The pair's largest changes; with only one stage, its largest errors."""
 
-        def make() -> list[Region]:
-            if change := self.change(class_id):
-                return largest_regions(change.mask(3), change.mask(1), change.mask(2))
-            if self.can_judge("test"):
-                return largest_regions(self.errors("test", class_id).plane.values != 0)
+        def compute() -> list[Region]:
+            change = self.change(class_id)
+            if change and self.shows_scores:
+                fixed, broken = change.mask(FIXED), change.mask(BROKEN)
+                return largest_regions(change.mask(CHANGED), fixed=fixed, broken=broken)
+            if change:
+                return largest_regions(change.mask(CHANGED))
+            if self.can_judge(self.pair[1]):
+                return largest_regions(self.errors(self.pair[1], class_id).plane.values != 0)
             return []
 
-        return self.once(("hot spots", class_id), make)
+        return self.cached(("largest changes", self.pair, class_id), compute)
 
-    def worst_spot(self, class_id: int | None) -> Region | None:
+    def worst_error(self, class_id: int | None) -> Region | None:
         """The largest group of the test stage's most wrong pixels."""
-        if not self.can_judge("test"):
+        if not self.can_judge(self.pair[1]):
             return None
-        levels = self.error_levels("test", class_id).values
+        levels = self.error_levels(self.pair[1], class_id).values
         worst = largest_regions(levels >= max(levels.max() * 0.9, 1), most=1)
         return worst[0] if worst else None
-
-    def target(self, class_id: int | None) -> Box:
-        """Around everything that any layer marks."""
-        if self.shows_all_classes(class_id):
-            return self.whole
-        return self.regions(class_id).plane.box or self.whole

@@ -6,6 +6,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from segviewer.pixels import Array
+from segviewer.render.kinds import style_of
 from segviewer.render.look import Look
 from segviewer.render.paint import paint
 from segviewer.render.regions import Region, with_context
@@ -18,32 +19,27 @@ _AT_ONCE = 6
 
 @dataclass(frozen=True)
 class Tile:
+    """A close-up of one changed region."""
+
     region: Region
     rgba: Array
 
 
 def change_tiles(scene: Scene, look: Look, density: float, first: int = 0) -> list[Tile]:
-    """A few, from the `first` largest on. They keep one look, whatever the canvas shows."""
-    plain = Look(
-        layout="side" if "raw" in scene.layers else "single",
-        fills=frozenset({"test"}),
-        outlines=frozenset({"test", "reference"}),
-        opacity=0.25,
+    """A few tiles, from the `first` largest change on. They ignore the view that `look` has."""
+    tile_look = replace(
+        style_of(scene.task, look.class_id).tile_look(),
+        layout="side" if "raw" in scene.roles else "single",
         colors=look.colors,
         class_id=look.class_id,
     )
-    if scene.shows_all_classes(look.class_id):
-        plain = replace(plain, outlines=frozenset({"reference"}), opacity=0.6)
-    elif scene.task.kind.has_opacity:
-        plain = replace(plain, view="alpha")
     side = round(TILE_PX * density)
 
     def tile(region: Region) -> Tile:
         viewport = Viewport.fitting(with_context(region.box), side, side)
-        return Tile(
-            region, paint(scene, plain, viewport.kept_on(scene.width, scene.height), density).rgba
-        )
+        viewport = viewport.kept_on(scene.width, scene.height)
+        return Tile(region, paint(scene, tile_look, viewport, density).rgba)
 
-    style = look.class_id, tuple(look.colors.values()), density
-    spots = scene.hot_spots(look.class_id)[first : first + _AT_ONCE]
-    return [scene.once(("tile", region, style), partial(tile, region)) for region in spots]
+    key = scene.pair, look.class_id, tuple(look.colors.values()), density
+    regions = scene.largest_changes(look.class_id)[first : first + _AT_ONCE]
+    return [scene.cached(("tile", region, key), partial(tile, region)) for region in regions]

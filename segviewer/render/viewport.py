@@ -9,6 +9,8 @@ MAX_SCALE = 128.0
 
 @dataclass(frozen=True)
 class Viewport:
+    """A screen's size in device pixels, its zoom, and the image point at its centre."""
+
     width: int
     height: int
     scale: float

@@ -32,7 +32,7 @@ class Probe(QObject):
         )
         self.window.resize(1280, 800)
         self.session, self.painted = self.window.session, None
-        self.window.case_page.canvas.installEventFilter(self)
+        self.window.pages["case"].canvas.installEventFilter(self)
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint and self.session.scene:

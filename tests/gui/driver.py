@@ -9,6 +9,11 @@ from PySide6.QtGui import QImage, QKeySequence, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
+from segviewer.gui.panels.case_facts import CaseFacts
+from segviewer.gui.panels.layers import LayersPanel
+from segviewer.gui.panels.referring_bar import ReferringBar
+from segviewer.gui.panels.strip import ChangeStrip
+from segviewer.gui.panels.verdict import VerdictPanel
 from segviewer.gui.summary.cards import TableCard
 from segviewer.render.colors import rgb
 
@@ -29,15 +34,19 @@ def plain(label):
 class Driver:
     def __init__(self, window, qtbot):
         self.window, self.session, self.qtbot = window, window.session, qtbot
-        self.page, self.canvas = window.case_page, window.case_page.canvas
+        self.canvas = window.pages["case"].canvas
+        self.layers = window.findChild(LayersPanel)
+        self.facts = window.findChild(CaseFacts)
+        self.verdict = window.findChild(VerdictPanel)
+        self.strip = window.findChild(ChangeStrip)
+        self.referring_bar = window.findChild(ReferringBar)
 
     def settle(self):
         started, quiet_rounds = time.monotonic(), 0
         while quiet_rounds < QUIET_ROUNDS:
             QApplication.processEvents()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-            busy = not self.session.background.idle or self.session.is_about_to_work
-            quiet_rounds = 0 if busy else quiet_rounds + 1
+            quiet_rounds = quiet_rounds + 1 if self.session.is_idle else 0
             assert time.monotonic() - started < PATIENCE_S, "the window never came to rest"
             time.sleep(0.001)
         return self
@@ -46,7 +55,7 @@ class Driver:
         if self.window:
             for dialog in self.window.findChildren(QDialog):
                 dialog.reject()
-            self.window.close()
+            self.window.close_now()
             self.window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             self.window = None
@@ -112,8 +121,8 @@ class Driver:
         choice.activated.emit(choice.currentIndex())
         return self.settle()
 
-    def menu(self, command_id):
-        action = self.window.commands[command_id]
+    def menu(self, action_id):
+        action = self.window.window_actions[action_id]
         assert action.isEnabled()
         action.trigger()
         return self.settle()
@@ -137,11 +146,11 @@ class Driver:
 
     @property
     def banners(self):
-        return " | ".join(text for text, _, _ in self.window.banners.shown)
+        return " | ".join(notice.text for notice in self.window.banners.shown)
 
     @property
     def cards(self):
-        found = self.window.summary_page.findChildren(TableCard)
+        found = self.window.pages["summary"].findChildren(TableCard)
         return {card.table.title: card for card in found if card.isVisible()}
 
     def frame(self):
@@ -149,8 +158,8 @@ class Driver:
 
     def on_screen(self, x, y, pane=0):
         """The screen pixel at the image point (x, y)."""
-        across, down = self.session.viewport.to_screen(x, y)
-        return QPoint(int(across) + pane * (self.session.viewport.width + 4), int(down))
+        across, down = self.session.camera.viewport.to_screen(x, y)
+        return QPoint(int(across) + pane * (self.session.camera.viewport.width + 4), int(down))
 
     def color_at(self, x, y, pane=0):
         """Of the middle of image pixel (x, y)."""
@@ -162,6 +171,6 @@ class Driver:
         rows, columns = np.nonzero((self.frame()[:-36] == rgb(color)).all(axis=2))
         if not len(rows):
             return None
-        first = self.session.viewport.to_image(columns.min(), rows.min())
-        last = self.session.viewport.to_image(columns.max() + 1, rows.max() + 1)
+        first = self.session.camera.viewport.to_image(columns.min(), rows.min())
+        last = self.session.camera.viewport.to_image(columns.max() + 1, rows.max() + 1)
         return tuple(round(each) for each in (*first, *last))

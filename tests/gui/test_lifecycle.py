@@ -3,7 +3,6 @@
 import multiprocessing
 import sys
 import threading
-from collections import Counter
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -14,32 +13,14 @@ from segviewer.cache.blobs import BlobStore
 from segviewer.cache.folder import SegmentFolder
 from segviewer.engine import stamps
 from segviewer.engine.case_work import CaseWorker
-from segviewer.gui.actions.table import COMMANDS
+from segviewer.gui.actions import file_actions
 from segviewer.gui.application import report_errors_in
-from segviewer.gui.dialogs import requests
 from segviewer.gui.error_log import log_path
-from segviewer.gui.keys import key_words
 from segviewer.gui.panels import canvas
 from segviewer.gui.theme import DARK, LIGHT
 from segviewer.render.colors import ROLE_COLORS, rgb
 from tests.corpora import CASES, rectangle, save, write_corpus
 from tests.gui.driver import pixels_of, plain
-
-
-def test_no_key_is_used_twice_and_each_is_on_the_help_sheet(app):
-    assert Counter(key for command in COMMANDS for key in command.keys).most_common(1)[0][1] == 1
-    sheet = " ".join(map(plain, app.press("?").dialog.columns))
-    for command in COMMANDS:
-        assert not command.keys or f"{key_words(command)} {command.text.rstrip('…')}" in sheet
-    assert app.press("Esc").dialog is None
-
-
-def test_every_key_is_pressed_by_some_test(request):
-    folder = request.path.parent
-    source = "".join(path.read_text() for path in folder.glob("test_*.py"))
-    assert [
-        each.keys[0] for each in COMMANDS if each.keys and f'"{each.keys[0]}"' not in source
-    ] == []
 
 
 def test_the_start_screen_opens_a_dropped_folder_and_remembers_it(launch, corpus):
@@ -78,7 +59,7 @@ def test_the_open_dialogs_take_a_folder_and_a_file(launch, corpus):
 
 
 def test_the_demo_button_draws_and_opens_the_demo(launch, monkeypatch):
-    monkeypatch.setattr(requests, "_DEMO_CASES", 2)
+    monkeypatch.setattr(file_actions, "_DEMO_CASES", 2)
     app = launch()
     app.click(app.window.start.demo)
     assert len(app.listed) == 2 and app.session.scene.pixels.photo is not None
@@ -133,7 +114,7 @@ def test_markup_in_ids_and_tags_stays_text(launch, tmp_path):
         save(tmp_path / "markup" / folder / f"{case_id}.png", rectangle(5, 5, 20 + len(folder), 30))
     (tmp_path / "markup" / "cases.csv").write_text(f"case_id,kind\n{case_id},<h1>big</h1>\n")
     app = launch(tmp_path / "markup")
-    assert "kind <h1>big</h1>" in plain(app.page.facts.about)
+    assert "kind <h1>big</h1>" in plain(app.facts.about)
     assert "<h1>big</h1>" in plain(app.press("M").cards["By kind: means"].grid)
     for each in app.window.findChildren(QLabel):
         assert each.textFormat() != Qt.TextFormat.AutoText or "<" not in each.text()
@@ -144,7 +125,7 @@ def test_a_fault_while_painting_leaves_the_window_open_with_a_log(app, monkeypat
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     report_errors_in(app.window)
     with monkeypatch.context() as broken:
-        broken.setattr(canvas, "painted", lambda *_: 1 / 0)
+        broken.setattr(canvas, "paint_cached", lambda *_: 1 / 0)
         app.press("Down")
     assert "ZeroDivisionError" in app.banners and "Traceback" in log_path().read_text()
     assert app.press("Down", "1", "3").bounds_of(ROLE_COLORS["test"]) == CASES["perfect"]["test"]
@@ -184,7 +165,9 @@ def test_closing_in_the_middle_of_a_job_stops_it_and_keeps_the_verdict(
 ):
     app = launch()
     app.session.loader.open(corpus)
-    qtbot.waitUntil(lambda: app.session.scene is not None and app.session.loader.busy)
+    session = app.session
+    qtbot.waitUntil(lambda: session.loader.busy and bool(session.scene))
+    qtbot.waitUntil(lambda: session.on_screen.shows(session.scene))
     app.tap("L")
     threading.Timer(0.1, stalled.set).start()
     app.dispose()

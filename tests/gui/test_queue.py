@@ -76,7 +76,7 @@ def test_filtering_by_verdict_and_by_problems(launch, corpus):
     app = launch(corpus).press("J", "L")
     assert app.press("Ctrl+F", "V", "W").listed == ["much-worse"]
     assert app.press("Backspace", "Ctrl+F", "P").listed == ["same"]
-    assert "not an image" in plain(app.page.facts.warnings)
+    assert "not an image" in plain(app.facts.warnings)
     assert "covers 5 of 6" in app.headline
 
 
@@ -106,16 +106,16 @@ def test_the_gallery_draws_only_what_is_in_sight_and_shares_the_selection(launch
         for folder, right in (("reference", 30), ("raw", 30), ("test", 31 + number % 20)):
             save(tmp_path / "many" / folder / f"{number}.png", rectangle(10, 10, right, 30))
     app = launch(tmp_path / "many").press("G")
-    gallery = app.window.gallery_page.gallery
+    gallery = app.window.pages["gallery"].gallery
     assert 0 < len(gallery.thumbnails) <= 20
-    whole = pixels_of(gallery.thumbnails[app.shown].toImage())
+    whole = pixels_of(gallery.thumbnails[app.shown].pixmap.toImage())
     assert (whole == rgb(ROLE_COLORS["test"])).all(axis=2).any()
     assert app.press("Right", "Down").shown == app.listed[5]
     app.press("Shift+G")
-    assert (pixels_of(gallery.thumbnails[app.listed[0]].toImage()) != whole).any()
+    assert (pixels_of(gallery.thumbnails[app.listed[0]].pixmap.toImage()) != whole).any()
     app.press("End")
     assert app.listed[-1] in gallery.thumbnails and len(gallery.thumbnails) < 45
-    app.click(gallery.viewport(), gallery.place_of(78).center()).press("Return")
+    app.click(gallery.viewport(), gallery.cell_rect(78).center()).press("Return")
     assert app.canvas.isVisible() and app.shown == app.listed[78]
 
 
@@ -128,7 +128,7 @@ def test_a_count_on_the_summary_leads_to_its_cases(app):
     card.grid.linkActivated.emit(str([cell.query for cell in card.links].index(declined)))
     assert app.settle().listed == ["much-worse", "worse"] and app.canvas.isVisible()
     assert any(title.startswith("Only the filtered") for title in app.press("M").cards)
-    assert app.press("PgDown").window.summary_page.area.verticalScrollBar().value() > 0
+    assert app.press("PgDown").window.pages["summary"].area.verticalScrollBar().value() > 0
     assert app.press("Esc").canvas.isVisible()
 
 
@@ -138,7 +138,10 @@ def test_a_count_on_the_summary_leads_to_its_cases(app):
 def test_a_bar_or_point_leads_to_its_cases(app, plot, point, cases):
     if plot == 0:
         point = (
-            app.session.values("change")[app.session.loader.loaded.index.index_of["worse"]] * 100,
+            app.session.presentation.values("change")[
+                app.session.loader.loaded.index.index_of["worse"]
+            ]
+            * 100,
             0.5,
         )
     drawn = [each for each in app.press("M").window.findChildren(Plot) if each.isVisible()]
@@ -152,7 +155,7 @@ def test_a_bar_or_point_leads_to_its_cases(app, plot, point, cases):
 
 
 def test_changing_the_tolerance_rescores(app):
-    summary = app.press("M").window.summary_page
+    summary = app.press("M").window.pages["summary"]
     app.fill(summary.tolerance, "wide").press("Return")
     assert "not a boundary tolerance" in app.banners
     app.fill(summary.tolerance, "20").press("Return")
@@ -161,6 +164,6 @@ def test_changing_the_tolerance_rescores(app):
 
 
 def test_a_click_on_a_score_lists_by_it(app):
-    scores = app.page.facts.scores
+    scores = app.facts.scores
     app.click(scores, QPoint(6, scores.height() * 3 // 10))
     assert app.session.metric.id == "iou"

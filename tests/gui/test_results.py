@@ -89,7 +89,7 @@ def test_a_bundle_opens_read_only_with_the_pixels_it_has(launch, app, tmp_path):
     assert opened.press("1", "3").bounds_of(ROLE_COLORS["test"]) == CASES["much-worse"]["test"]
     assert opened.window.queue.count.text() == "1 of 6 reviewed"
     assert opened.go("worse").bounds_of(ROLE_COLORS["test"]) is None
-    assert "IoU 1.000 0.800" in plain(opened.page.facts.scores)
+    assert "IoU 1.000 0.800" in plain(opened.facts.scores)
     assert "raw → test" in opened.press("K", "P", "Ctrl+E", "M").cards
     assert contents(tmp_path / "bundle") == before
 

@@ -75,8 +75,8 @@ def test_no_key_fires_while_typing_a_note(app, corpus):
         "jkl 123 <b>sw</b>",
     )
     assert not verdicts(corpus)
-    assert app.press("Down").page.verdict.note.toPlainText() == ""
-    assert app.press("Up").page.verdict.note.toPlainText() == "jkl 123 <b>sw</b>"
+    assert app.press("Down").verdict.note.toPlainText() == ""
+    assert app.press("Up").verdict.note.toPlainText() == "jkl 123 <b>sw</b>"
 
 
 def test_an_unfinished_note_stays_with_its_case_on_moving_or_closing(app, corpus):
@@ -103,7 +103,7 @@ def test_reload_makes_only_the_changed_mask_stale(app, corpus):
     app.press("F5")
     assert marks(app).count("=") == 5 and marks(app)[app.listed.index("same")] == "↻"
     assert app.press("Home", "K").shown == "same"
-    assert "Stale" in app.page.verdict.remarks.text()
+    assert "Stale" in app.verdict.remarks.text()
     assert app.bounds_of(ROLE_COLORS["test"])[0] == 10
 
 
@@ -114,7 +114,7 @@ def test_two_windows_lose_nothing_and_show_their_agreement(launch, corpus):
         second.press(theirs)
     assert len(records(corpus)) == 8
     first.qtbot.waitUntil(lambda: len(first.session.reviews.ledger.reviews()) == 8)
-    assert "reviewer B (model): same" in first.go("worse").page.verdict.remarks.text()
+    assert "reviewer B (model): same" in first.go("worse").verdict.remarks.text()
     assert [cell.text for cell in first.press("M").cards["Agreement"].table.rows[0][2:]] == [
         "3 of 4 (75%)",
         "0.64",
@@ -139,9 +139,9 @@ def test_a_verdict_on_a_corpus_that_was_renamed_is_refused(app, corpus):
 
 
 def test_a_case_that_is_still_loading_gets_no_verdict(app, corpus):
-    app.session.loader.previewing.emit()  # Empties the prefetched scenes.
+    app.session.loader.pending_changed.emit()  # Empties the prefetched scenes.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(app.session._feed, "_load", lambda case_id: None)
+        patch.setattr(app.session._feed, "_load", lambda *_: None)
         app.press("End", "J")
     assert not verdicts(corpus) and "still loading" in app.window.status.text.text()
 
@@ -227,16 +227,16 @@ def test_no_verdict_is_given_on_what_is_not_in_view(launch, corpus):
 
 def test_a_verdict_waits_for_swapped_stages_to_be_drawn(app, corpus):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(app.session._feed, "_load", lambda case_id: None)
+        patch.setattr(app.session._feed, "_load", lambda *_: None)
         app.session.update(pair=("test", "raw"))
         assert not verdicts(app.press("J") and corpus)
 
 
 def test_a_note_begun_while_a_case_loads_belongs_to_that_case(app, corpus):
     app.press("N").type("old").press("Return")
-    app.session.loader.previewing.emit()  # Empties the prefetched scenes.
+    app.session.loader.pending_changed.emit()  # Empties the prefetched scenes.
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(app.session._feed, "_load", lambda case_id: None)
+        patch.setattr(app.session._feed, "_load", lambda *_: None)
         app.press("End", "N").type("new").press("Return")
     notes = {each["case_id"]: each["text"] for each in records(corpus)}
     assert notes == {"much-worse": "old", "better": "new"}
@@ -248,16 +248,16 @@ def test_a_blind_audit_hides_and_keeps_earlier_work_and_survives_reopening(launc
     assert app.session.reviews.review("much-worse").verdict == "worse"
     app.dispose()
     app = launch(corpus, compare=(("raw", "test"),)).go("much-worse")
-    assert app.session.blind and app.page.verdict.note.toPlainText() == ""
-    assert "leak" not in app.page.verdict.tags.text()
+    assert app.session.state.is_blind and app.verdict.note.toPlainText() == ""
+    assert "leak" not in app.verdict.tags.text()
     app.press("N").type("B is off").press("Return", "T", "4", "K").go("much-worse")
-    assert (app.page.verdict.note.toPlainText(), app.page.verdict.tags.text()) == (
+    assert (app.verdict.note.toPlainText(), app.verdict.tags.text()) == (
         "B is off",
         "hole",
     )
     app.press("Ctrl+Shift+B").go("much-worse")
     sides = "A was test, B was raw" if sides_swapped(0, "much-worse") else "A was raw, B was test"
-    assert app.page.verdict.note.toPlainText() == f"test spills\n[blind: {sides}] B is off"
-    assert app.page.verdict.tags.text() == "leak, hole"
+    assert app.verdict.note.toPlainText() == f"test spills\n[blind: {sides}] B is off"
+    assert app.verdict.tags.text() == "leak, hole"
     app.press("Ctrl+B", "Return").go("much-worse").press("J")
     assert verdicts(corpus) == {"much-worse": "same"}

@@ -34,16 +34,16 @@ def labels(launch, tmp_path):
 
 
 def test_label_maps_show_all_classes_or_one(labels):
-    labels.page.layers.opacity.setValue(100)
+    labels.layers.opacity.setValue(100)
     assert labels.shown == "lost" and labels.color_at(31, 10) == rgb("#2040c0")
     assert labels.hold("Space").color_at(31, 10) == rgb("#e0e020")
     assert "raw pole (2)    test road (1)" in labels.release("Space").point_at(31.5, 10.5)
-    assert "pole 1.000 .000 -100.00" in plain(labels.page.facts.classes)
+    assert "pole 1.000 .000 -100.00" in plain(labels.facts.classes)
     labels.press("C", "C", "C", "D")
-    assert labels.page.layers.classes.currentText() == "pole"
+    assert labels.layers.classes.currentText() == "pole"
     assert labels.window.queue.metric_choice.currentText() == "IoU of pole"
     assert labels.press("F").bounds_of(colors.BAD) == (30, 5, 33, 40)
-    assert labels.press("Shift+C").page.layers.classes.currentText() == "road"
+    assert labels.press("Shift+C").layers.classes.currentText() == "road"
 
 
 def test_a_confusion_cell_leads_to_its_cases(labels):
@@ -72,7 +72,7 @@ def matte(launch, tmp_path):
 def test_mattes_show_composite_alpha_heat_and_band(matte):
     assert matte.color_at(100, 120) == (200, 0, 0)
     assert {matte.color_at(4, 4), matte.color_at(12, 4)} == {(150,) * 3, (200,) * 3}
-    matte.pick(matte.page.layers.backdrop, "#000000")
+    matte.pick(matte.layers.backdrop, "#000000")
     assert matte.color_at(165, 120) == (100, 0, 0)
     assert matte.press("D").color_at(165, 120) == (128, 128, 128)
     assert matte.press("D", "D").color_at(180, 25) == tuple(colors.heat_colors()[255])
@@ -81,8 +81,8 @@ def test_mattes_show_composite_alpha_heat_and_band(matte):
 
 
 def test_an_edge_only_failure_is_flagged_and_x_goes_to_it(matte):
-    assert "Edge-only failure" in plain(matte.page.facts.warnings)
-    viewport = matte.press("X").session.viewport
+    assert "Edge-only failure" in plain(matte.facts.warnings)
+    viewport = matte.press("X").session.camera.viewport
     assert viewport.scale > 8 and viewport.left < 180 < viewport.to_image(viewport.width, 0)[0]
     assert viewport.top < 20
 
@@ -108,12 +108,12 @@ def soft(launch, tmp_path):
 
 def test_the_threshold_slider_redraws_and_rescores(soft):
     assert soft.press("2", "3").bounds_of(ROLE_COLORS["raw"]) == (16, 10, 44, 38)
-    slider = soft.page.layers.thresholds["model"]
+    slider = soft.layers.thresholds["model"]
     for _ in range(2):
         QTest.keyClick(slider, Qt.Key.Key_PageUp)
     soft.qtbot.waitUntil(lambda: soft.session.corpus.sources["model"].spec.threshold == 0.7)
     assert soft.settle().bounds_of(ROLE_COLORS["raw"]) == REFERENCE
-    assert "IoU 1.000" in plain(soft.page.facts.scores)
+    assert "IoU 1.000" in plain(soft.facts.scores)
 
 
 def test_the_sweep_marks_and_sets_the_operating_point(soft):
@@ -131,7 +131,7 @@ def test_the_sweep_marks_and_sets_the_operating_point(soft):
 def test_parity_shows_the_flipped_pixels(soft):
     soft.menu("parity").press("Return")
     assert "Parity check: copy is scored against model" in soft.banners
-    assert "flipped 2" in plain(soft.page.facts.scores)
+    assert "flipped 2" in plain(soft.facts.scores)
     assert soft.press("D", "X").color_at(1, 0)[0] > 180
     assert "Means over cases" in soft.press("M").cards
     assert soft.menu("end parity").session.pair == ("model", "copy")
@@ -142,8 +142,8 @@ def test_a_command_is_shown_and_v_steps_to_its_partner(launch, tmp_path):
     app = launch(tmp_path / "commands")
     tags = app.session.corpus.tags
     first = app.go(app.session.corpus.case_ids[0]).session.index
-    assert app.page.command.text.text() == f"“{tags['command'][first]}”"
+    assert app.referring_bar.text.text() == f"“{tags['command'][first]}”"
     second = app.press("V").session.index
     assert second != first and tags["pair"][second] == tags["pair"][first]
-    assert app.page.command.text.text() == f"“{tags['command'][second]}”"
+    assert app.referring_bar.text.text() == f"“{tags['command'][second]}”"
     assert any("gIoU" in " ".join(card.table.header) for card in app.press("M").cards.values())

@@ -36,8 +36,8 @@ def test_each_outline_toggles_alone_and_follows_pixel_edges(bare, role):
     for each, color in ROLE_COLORS.items():
         assert bare.bounds_of(color) == (BETTER[role] if each == role else None)
     assert bare.color_at(30, 20) == PHOTO
-    assert bare.page.layers.boxes[f"outline.{role}"].isChecked()
-    bare.click(bare.page.layers.boxes[f"outline.{role}"])
+    assert bare.layers.boxes[f"outline.{role}"].isChecked()
+    bare.click(bare.layers.boxes[f"outline.{role}"])
     assert bare.bounds_of(ROLE_COLORS[role]) is None
 
 
@@ -57,11 +57,11 @@ def test_brackets_and_the_slider_set_the_opacity(bare):
     bare.press("Shift+2", "]", "]")
     assert bare.color_at(30, 20) == mixed(PHOTO, ROLE_COLORS["test"], 0.6)
     assert bare.press("[").color_at(30, 20) == mixed(PHOTO, ROLE_COLORS["test"], 0.5)
-    bare.page.layers.opacity.setValue(100)
+    bare.layers.opacity.setValue(100)
     assert bare.color_at(30, 20) == rgb(ROLE_COLORS["test"])
 
 
-def test_holding_space_shows_raw_in_place_of_test(bare):
+def test_holding_space_shows_raw_in_cell_rect_test(bare):
     bare.press("2").hold("Space")
     assert bare.color_at(15, 20) == PHOTO
     assert bare.bounds_of(ROLE_COLORS["test"]) is None
@@ -114,32 +114,34 @@ def test_side_by_side_shares_one_zoom(bare):
 
 
 def test_a_case_opens_on_its_target_unless_the_zoom_is_locked(app):
-    on_target = app.go("perfect").session.viewport.scale
-    whole = app.press("F").session.viewport.scale
+    on_target = app.go("perfect").session.camera.viewport.scale
+    whole = app.press("F").session.camera.viewport.scale
     assert whole == pytest.approx(app.canvas.height() / 48) and on_target > whole
-    assert app.press("F").session.viewport.scale == on_target
-    locked = app.press("+", "+", "-", "Z").session.viewport
+    assert app.press("F").session.camera.viewport.scale == on_target
+    locked = app.press("+", "+", "-", "Z").session.camera.viewport
     assert locked.scale == pytest.approx(on_target * 1.5)
-    assert app.press("Down").session.viewport == locked
-    assert app.press("Z", "Up").session.viewport.scale == on_target
-    assert app.press("0").session.viewport.scale == 1
+    assert app.press("Down").session.camera.viewport == locked
+    assert app.press("Z", "Up").session.camera.viewport.scale == on_target
+    assert app.press("0").session.camera.viewport.scale == 1
 
 
 def test_keys_wheel_and_drag_pan_and_zoom(app):
-    start = app.go("perfect").press("+", "+").session.viewport
-    assert app.press("Right").session.viewport.centre_x > start.centre_x
-    assert app.press("Shift+Down").session.viewport.centre_y > start.centre_y
-    assert app.press("Left", "Shift+Up").session.viewport.top == pytest.approx(start.top)
+    start = app.go("perfect").press("+", "+").session.camera.viewport
+    assert app.press("Right").session.camera.viewport.centre_x > start.centre_x
+    assert app.press("Shift+Down").session.camera.viewport.centre_y > start.centre_y
+    assert app.press("Left", "Shift+Up").session.camera.viewport.top == pytest.approx(start.top)
     at = QPointF(300, 200)
     still = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase
     QApplication.sendEvent(app.canvas, QWheelEvent(at, at, QPoint(), QPoint(0, 120), *still, False))
-    zoomed = app.session.viewport
+    zoomed = app.session.camera.viewport
     assert zoomed.scale > start.scale
     assert zoomed.to_image(300, 200) == pytest.approx(start.to_image(300, 200))
     QTest.mousePress(app.canvas, Qt.MouseButton.LeftButton, pos=QPoint(300, 200))
     QTest.mouseMove(app.canvas, QPoint(340, 230))
     QTest.mouseRelease(app.canvas, Qt.MouseButton.LeftButton, pos=QPoint(340, 230))
-    assert app.session.viewport.to_image(340, 230) == pytest.approx(zoomed.to_image(300, 200))
+    assert app.session.camera.viewport.to_image(340, 230) == pytest.approx(
+        zoomed.to_image(300, 200)
+    )
 
 
 def test_e_visits_the_changes_from_the_largest_and_x_the_worst_error(launch, tmp_path):
@@ -152,12 +154,12 @@ def test_e_visits_the_changes_from_the_largest_and_x_the_worst_error(launch, tmp
     app = launch(tmp_path / "holes")
 
     def centre():
-        return app.session.viewport.centre_x, app.session.viewport.centre_y
+        return app.session.camera.viewport.centre_x, app.session.camera.viewport.centre_y
 
     assert [app.press(key) and centre() for key in ("E", "E", "E", "Shift+E", "X")] == [
         (305, 205), (62, 62), (305, 205), (62, 62), (305, 205),
     ]  # fmt: skip
-    app.click(app.page.strip, QPoint(200, 30))
+    app.click(app.strip, QPoint(200, 30))
     assert centre() == (62, 62)
 
 
@@ -170,15 +172,15 @@ def test_the_readout_gives_each_layer_under_the_pointer(app):
 
 
 def test_the_scores_shown_are_those_of_the_case_shown(app):
-    assert "IoU 1.000 0.800 -20.00" in plain(app.go("worse").page.facts.scores)
-    assert "leak 0.111 0.111 0.00" in plain(app.go("same").page.facts.scores)
+    assert "IoU 1.000 0.800 -20.00" in plain(app.go("worse").facts.scores)
+    assert "leak 0.111 0.111 0.00" in plain(app.go("same").facts.scores)
 
 
 def test_holding_an_arrow_never_puts_a_mask_on_another_photo(app):
     app.press("Z", "F", "1", "3")
     by_photo = {100 + 10 * number: case for number, case in enumerate(CASES.values())}
     for key in ["Down"] * 5 + ["Up"] * 5 + ["End", "Home"] * 3:
-        app.session.loader.previewing.emit()  # Empties the prefetched scenes.
+        app.session.loader.pending_changed.emit()  # Empties the prefetched scenes.
         app.tap(key)
         QApplication.processEvents()
         assert app.bounds_of(ROLE_COLORS["test"]) == by_photo[app.color_at(2, 2)[2]]["test"]

@@ -1,99 +1,178 @@
-"""What the looking keys do."""
+"""Views, layouts, zoom and themes."""
 
-from segviewer.analysis.referring import partners
+from functools import partial
+
+from segviewer.gui.actions.base import ActionGroup, ActionSpec, Menu, sends
+from segviewer.gui.actions.conditions import always, has_scene, is_paired
+from segviewer.gui.state.requests import MoveSideways, Pan, ToggleFit, ZoomBy, ZoomToActualSize
 from segviewer.gui.state.session import Session
-from segviewer.model.referring import COMMAND_TAG
-from segviewer.render.look import Layout, views_of
-from segviewer.render.regions import with_context
+from segviewer.gui.theme import apply_theme
+from segviewer.render.look import PaneLayout, View
+from segviewer.render.views import VIEWS
+
+_ZOOM_STEP = 1.5
 
 
-def cycle_view(session: Session, step: int) -> None:
-    views = views_of(session.corpus.task)
-    session.set_look(view=views[(views.index(session.look.view) + step) % len(views)])
+def _cycle_view(session: Session, step: int) -> None:
+    views = session.corpus.task.views
+    position = views.index(session.look.view) + step
+    session.set_look(view=views[position % len(views)])
 
 
-def toggle_layout(session: Session, layout: Layout) -> None:
+def _toggle_layout(session: Session, layout: PaneLayout) -> None:
     session.set_look(layout="single" if session.look.layout == layout else layout)
 
 
-def nudge_opacity(session: Session, step: float) -> None:
-    session.set_look(opacity=round(min(max(session.look.opacity + step, 0.05), 1), 2))
+def _view_action(view: View) -> ActionSpec:
+    def is_offered(session: Session) -> bool:
+        return session.is_open and view in session.corpus.task.views
+
+    return ActionSpec(
+        f"view.{view}",
+        VIEWS[view].title,
+        lambda session: session.set_look(view=view),
+        enabled=is_offered,
+        visible=is_offered,
+        checked=lambda session: session.look.view == view,
+        hint=VIEWS[view].hint,
+    )
 
 
-def move_sideways(session: Session, step: int) -> None:
-    """The wipe if there is one, the selection in the gallery, and otherwise the picture."""
-    if session.state.page == "gallery":
-        session.step(step)
-    elif session.look.layout == "wipe":
-        session.set_look(wipe=round(min(max(session.look.wipe + step / 20, 0), 1), 2))
-    else:
-        session.asked.emit("pan", (step, 0))
+def _theme_action(name: str) -> ActionSpec:
+    def run(session: Session) -> None:
+        apply_theme(name)
+        session.saved.set_preferences(theme=name)
+        session.theme_changed.emit()
+
+    return ActionSpec(
+        f"theme.{name}",
+        f"{name.capitalize()} theme",
+        run,
+        enabled=always,
+        checked=lambda session: session.saved.preferences.theme == name,
+    )
 
 
-def move_vertically(session: Session, step: int) -> None:
-    if session.state.page == "gallery":
-        session.asked.emit("gallery row", step)
-    else:
-        session.step(step)
+VIEW_CHOICE = ActionGroup(
+    Menu.VIEW,
+    [
+        ActionSpec("next view", "Next view", partial(_cycle_view, step=1), keys=("D",)),
+        ActionSpec(
+            "previous view", "Previous view", partial(_cycle_view, step=-1), keys=("Shift+D",)
+        ),
+        *map(_view_action, VIEWS),
+    ],
+)
+LAYOUTS = ActionGroup(
+    Menu.VIEW,
+    [
+        ActionSpec(
+            "wipe",
+            "Wipe",
+            partial(_toggle_layout, layout="wipe"),
+            keys=("W",),
+            enabled=is_paired,
+            checked=lambda session: session.look.layout == "wipe",
+            icon="wipe",
+            hint="Raw on the left, test on the right; drag the line, or press Left and Right",
+        ),
+        ActionSpec(
+            "side",
+            "Side by side",
+            partial(_toggle_layout, layout="side"),
+            keys=("S",),
+            enabled=is_paired,
+            checked=lambda session: session.look.layout == "side",
+            icon="side",
+        ),
+    ],
+)
+ZOOM = ActionGroup(
+    Menu.VIEW,
+    [
+        ActionSpec(
+            "fit",
+            "Fit photo or target",
+            sends(ToggleFit()),
+            keys=("F",),
+            enabled=has_scene,
+            icon="fit",
+        ),
+        ActionSpec(
+            "lock zoom",
+            "Lock zoom",
+            lambda session: session.update(zoom_locked=not session.state.zoom_locked),
+            keys=("Z",),
+            checked=lambda session: session.state.zoom_locked,
+            icon="lock",
+            hint="Keep this zoom from case to case",
+        ),
+        ActionSpec(
+            "zoom in",
+            "Zoom in",
+            sends(ZoomBy(_ZOOM_STEP)),
+            keys=("+", "="),
+            enabled=has_scene,
+            repeats=True,
+        ),
+        ActionSpec(
+            "zoom out",
+            "Zoom out",
+            sends(ZoomBy(1 / _ZOOM_STEP)),
+            keys=("-",),
+            enabled=has_scene,
+            repeats=True,
+        ),
+        ActionSpec(
+            "actual size",
+            "Actual pixels",
+            sends(ZoomToActualSize()),
+            keys=("0",),
+            enabled=has_scene,
+        ),
+    ],
+)
+PANNING = ActionGroup(
+    Menu.VIEW,
+    [
+        ActionSpec(
+            "left", "Pan or wipe left", sends(MoveSideways(-1)), keys=("Left",), repeats=True
+        ),
+        ActionSpec(
+            "right", "Pan or wipe right", sends(MoveSideways(1)), keys=("Right",), repeats=True
+        ),
+        ActionSpec(
+            "pan up",
+            "Pan up",
+            sends(Pan(down=-1)),
+            keys=("Shift+Up",),
+            enabled=has_scene,
+            repeats=True,
+        ),
+        ActionSpec(
+            "pan down",
+            "Pan down",
+            sends(Pan(down=1)),
+            keys=("Shift+Down",),
+            enabled=has_scene,
+            repeats=True,
+        ),
+    ],
+    in_menu_bar=False,
+)
+THUMBNAILS = ActionGroup(
+    Menu.VIEW,
+    [
+        ActionSpec(
+            "crop",
+            "Crop thumbnails to the change",
+            lambda session: session.update(crop_thumbnails=not session.state.crop_thumbnails),
+            keys=("Shift+G",),
+            checked=lambda session: session.state.crop_thumbnails,
+            button_text="Crop to the change",
+        ),
+    ],
+)
+THEMES = ActionGroup(Menu.VIEW, [_theme_action(name) for name in ("light", "dark", "system")])
 
-
-def turn_page(session: Session, step: int) -> None:
-    if session.state.page == "summary":
-        session.asked.emit("scroll summary", step)
-    else:
-        session.step(10 * step)
-
-
-def go_to_spot(session: Session, number: int) -> None:
-    assert session.scene
-    spots = session.scene.hot_spots(session.look.class_id)
-    if not spots:
-        session.status_message.emit("Nothing changed in this case.")
-        return
-    session.spot = number % len(spots)
-    session.update(page="case")
-    session.asked.emit("zoom to", with_context(spots[session.spot].box))
-
-
-def step_spot(session: Session, step: int) -> None:
-    go_to_spot(session, min(step, 0) if session.spot is None else session.spot + step)
-
-
-def go_to_worst_error(session: Session) -> None:
-    assert session.scene
-    if spot := session.scene.worst_spot(session.look.class_id):
-        session.spot = None
-        session.update(page="case")
-        session.asked.emit("zoom to", with_context(spot.box))
-    else:
-        session.status_message.emit("There is no error to show in this case.")
-
-
-def cycle_class(session: Session, step: int) -> None:
-    """Through the classes in this case, and back to all of them."""
-    assert session.scene
-    choices, chosen = [None, *session.scene.class_ids()], session.look.class_id
-    at = choices.index(chosen) if chosen in choices else 0
-    session.set_look(class_id=choices[(at + step) % len(choices)])
-
-
-def step_stage(session: Session, step: int) -> None:
-    """To the corpus's next comparison."""
-    pairs = session.corpus.comparisons
-    at = pairs.index(session.pair) if session.pair in pairs else -step
-    session.update(pair=pairs[(at + step) % len(pairs)])
-
-
-def has_commands(session: Session) -> bool:
-    return session.is_open and COMMAND_TAG in session.corpus.tags
-
-
-def go_to_partner(session: Session) -> None:
-    """To the next command of the same pair, whether or not the filter lists it."""
-    index = session.index
-    others = [] if index is None else partners(session.corpus.tags, index)
-    if index is None or not others:
-        session.status_message.emit("This command has no partner.")
-    else:
-        following = next((other for other in others if other > index), others[0])
-        session.go_to(session.corpus.case_ids[following])
+GROUPS = (VIEW_CHOICE, LAYOUTS, ZOOM, PANNING, THUMBNAILS, THEMES)

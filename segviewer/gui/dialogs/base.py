@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -14,10 +15,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from segviewer.gui.state.background import BackgroundJob
+from segviewer.gui.state.background import BackgroundJob, ErrorHandler
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import STRETCH, Item, column, label, push_button, row
 from segviewer.support.errors import InputError
+from segviewer.support.progress import Progress
+
+_Result = TypeVar("_Result")
 
 
 def form(*lines: tuple[str, QWidget | QLayout]) -> QFormLayout:
@@ -46,14 +50,13 @@ def ask_for_path(
     kinds: str = "",
     saving: bool = False,
 ) -> None:
-    """A folder, unless `kinds` of file are given."""
+    """Asks for a folder, or for a file if `kinds` of file are given."""
     dialog = QFileDialog(parent, title, str(start), kinds)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     modes = QFileDialog.FileMode
-    dialog.setFileMode(
-        modes.AnyFile if saving else modes.ExistingFile if kinds else modes.Directory
-    )
+    dialog.setFileMode(modes.ExistingFile if kinds else modes.Directory)
     if saving:
+        dialog.setFileMode(modes.AnyFile)
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(Path(start).suffix)
     dialog.fileSelected.connect(lambda name: chosen(Path(name)))
@@ -61,6 +64,8 @@ def ask_for_path(
 
 
 class Dialog(QDialog):
+    """A dialog with a line for errors and a progress bar. It closes with its corpus."""
+
     def __init__(self, parent: QWidget, session: Session, title: str) -> None:
         super().__init__(parent)
         self.session = session
@@ -75,7 +80,7 @@ class Dialog(QDialog):
         self._jobs: dict[str, BackgroundJob] = {}
         session.background.progressed.connect(self._show_progress)
         # What it shows belongs to one corpus, and must never be saved into the next.
-        session.loader.leaving.connect(self.reject)
+        session.loader.closing.connect(self.reject)
 
     def lay_out(
         self, *items: Item, buttons: tuple[QWidget, ...] = (), extras: tuple[QWidget, ...] = ()
@@ -97,11 +102,11 @@ class Dialog(QDialog):
     def work(
         self,
         name: str,
-        work: Callable,
-        done: Callable,
+        work: Callable[[Progress], _Result],
+        done: Callable[[_Result], object],
         *,
         title: str = "",
-        failed: Callable | None = None,
+        failed: ErrorHandler | None = None,
     ) -> None:
         """Replaces the dialog's earlier job of the same name."""
         self._jobs[name] = self.session.background.run(
@@ -145,6 +150,7 @@ class TextDialog(Dialog):
         parent: QWidget,
         session: Session,
         title: str,
+        *,
         question: str,
         text: str,
         given: Callable[[str], object],
@@ -163,3 +169,9 @@ class TextDialog(Dialog):
         if text := self.field.text().strip():
             self.accept()
             self._given(text)
+
+
+def ask_for_text(
+    session: Session, title: str, question: str, given: Callable[[str], object], *, text: str = ""
+) -> None:
+    TextDialog(session.window, session, title, question=question, text=text, given=given).open()

@@ -27,7 +27,7 @@ from segviewer.gui.widgets import (
 )
 from segviewer.model.review import ExampleEdits
 from segviewer.model.text import change_text
-from segviewer.render.look import first_look
+from segviewer.render.kinds import first_look
 from segviewer.review.ledger import mask_hashes
 from segviewer.workspace.exporting import example_metric
 
@@ -87,10 +87,8 @@ class ExampleCard(QFrame):
         )
         self.setProperty("role", "card")
         self.setFixedWidth(_PREVIEW[0] + 20)
-        source, look = (
-            session.scene_source,
-            replace(first_look(session.corpus.task), colors=session.look.colors),
-        )
+        source = session.presentation.scene_source()
+        look = replace(first_look(session.corpus.task), colors=session.look.colors)
         case_id, draw = self.case_id, self.preview.draw
         self.job = session.background.run(
             "previews",
@@ -117,10 +115,9 @@ class ExampleCard(QFrame):
         reviews = self._dialog.session.reviews
         if self.heading.isModified():
             reviews.record("heading", self.case_id, text=self.heading.text().strip())
-        if edited := {
-            tag: field.text() for tag, field in self.credits.items() if field.isModified()
-        }:
-            reviews.record("credit", self.case_id, credits=edited)
+        for tag, field in self.credits.items():
+            if field.isModified():
+                reviews.record("credit", self.case_id, credits={tag: field.text()})
         for field in (self.heading, *self.credits.values()):
             field.setModified(False)
 

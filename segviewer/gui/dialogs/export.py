@@ -31,7 +31,8 @@ _VISUALS = {
 
 
 def _unused_name(corpus: Path) -> Path:
-    names = (f"{corpus.stem}-bundle{f'-{n}' * (n > 1)}" for n in itertools.count(1))
+    first = f"{corpus.stem}-bundle"
+    names = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
     return next(path for path in map(corpus.with_name, names) if not path.exists())
 
 
@@ -46,7 +47,7 @@ class ExportDialog(Dialog):
             self._evaluation = self._evaluation.adjusted(
                 replace(self._evaluation.settings, compare=pairs)
             )
-        self._listed = session.order
+        self._listed = session.queue.order
         self._filter = "an audit sample" if session.state.audit else session.state.query.describe()
         self.verification: Verification | None = None
         self.path = QLineEdit()
@@ -55,8 +56,8 @@ class ExportDialog(Dialog):
         self.masks = QCheckBox("Include every &mask, so that anyone can re-score")
         self.visuals = Choice(lambda _: self._disclose()).offer(_VISUALS)
         self.public = QCheckBox("&Public: only attributed photos; no notes or reviewer names")
-        self.subset = QCheckBox(f"&Only the {len(session.order):,} listed cases")
-        self.subset.setEnabled(0 < len(session.order) < len(self._results))
+        self.subset = QCheckBox(f"&Only the {len(session.queue):,} listed cases")
+        self.subset.setEnabled(0 < len(session.queue) < len(self._results))
         for box in (self.masks, self.public, self.subset):
             box.toggled.connect(self._disclose)
         self.zipped.toggled.connect(self._rename)
@@ -122,10 +123,10 @@ class ExportDialog(Dialog):
 
     def _options(self) -> ExportOptions:
         return ExportOptions(
-            self.masks.isChecked(),
-            self.visuals.value,
-            self.public.isChecked(),
-            self.force.isChecked(),
+            masks=self.masks.isChecked(),
+            visuals=self.visuals.value,
+            public=self.public.isChecked(),
+            force=self.force.isChecked(),
         )
 
     def _subset_maker(self) -> Callable[[], Results | None]:
@@ -133,12 +134,9 @@ class ExportDialog(Dialog):
         return partial(_subset, self._results, order, self._filter)
 
     def _disclose(self) -> None:
-        evaluation, results, options, subset = (
-            self._evaluation,
-            self._results,
-            self._options(),
-            self._subset_maker(),
-        )
+        evaluation, results = self._evaluation, self._results
+        options = self._options()
+        subset = self._subset_maker()
         self.work(
             "disclose",
             lambda _: what_leaves(evaluation, results, options, subset()),
@@ -146,7 +144,8 @@ class ExportDialog(Dialog):
         )
 
     def _rename(self, zipped: bool) -> None:
-        self.path.setText(self.path.text().removesuffix(".zip") + ".zip" * zipped)
+        stem = self.path.text().removesuffix(".zip")
+        self.path.setText(f"{stem}.zip" if zipped else stem)
 
     def _browse(self) -> None:
         current = Path(self.path.text())
@@ -170,13 +169,12 @@ class ExportDialog(Dialog):
             return
         if self.busy or not self.path.text().strip():
             return
-        evaluation, results, options, subset = (
-            self._evaluation,
-            self._results,
-            self._options(),
-            self._subset_maker(),
-        )
-        target, unsaved = Path(self.path.text()).expanduser(), list(self.session.reviews.writes)
+        evaluation, results = self._evaluation, self._results
+        options = self._options()
+        subset = self._subset_maker()
+        target = Path(self.path.text()).expanduser()
+        self.session.reviews.retry_unsaved()
+        unsaved = list(self.session.reviews.writes)
 
         def write(progress: Progress) -> Verification:
             for job in unsaved:

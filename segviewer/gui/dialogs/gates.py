@@ -61,11 +61,11 @@ class GateRow(QWidget):
             each.setEditable(True)
             each.setInsertPolicy(Choice.InsertPolicy.NoInsert)
             each.currentTextChanged.connect(self._on_edit)
-        by = [
-            *([BY_CLASS] if corpus.task.class_metrics else []),
-            *corpus.tags,
-            *filter(None, [gate.by]),
-        ]
+        by = list(corpus.tags)
+        if corpus.task.class_metrics:
+            by.insert(0, BY_CLASS)
+        if gate.by:
+            by.append(gate.by)
         self.by = Choice(self._on_edit).offer(
             or_none("overall", {tag: f"every {tag}" for tag in by}), gate.by
         )
@@ -122,7 +122,7 @@ class GateRow(QWidget):
             (self.first.currentText().strip(), self.second.currentText().strip()),
         )
         low, high = number_in(self.low, f"{name}'s limit"), number_in(self.high, f"{name}'s limit")
-        if not all(pair[kind == "stage" :]):
+        if not pair[1] or (kind != "stage" and not pair[0]):
             raise InputError(f"{name} lacks a stage.", "Choose one.")
         if low is None and (high is None or kind == "compare"):
             raise InputError(f"{name} has no limit.", "Give it one.")
@@ -164,9 +164,11 @@ class GatesDialog(Dialog):
         )
         self.add = push_button("&Add a gate", self._add_new)
         self.register = push_button(
-            "Save and &register", lambda: self.attempt(lambda: self._save(True))
+            "Save and &register", lambda: self.attempt(lambda: self._save(register=True))
         )
-        self.save = push_button("Save", lambda: self.attempt(lambda: self._save(False)), "primary")
+        self.save = push_button(
+            "Save", lambda: self.attempt(lambda: self._save(register=False)), "primary"
+        )
         self.lay_out(
             scrolled(framed(column(self._list, STRETCH))),
             note,
@@ -216,7 +218,7 @@ class GatesDialog(Dialog):
             each.outcome.setText("&nbsp;")
         self.attempt(start)
 
-    def _save(self, register: bool) -> None:
+    def _save(self, *, register: bool) -> None:
         session, gates, path = self.session, self._gates(), self.session.corpus.config_path
         assert path is not None
 

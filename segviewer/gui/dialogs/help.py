@@ -3,47 +3,45 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from segviewer.gui.actions import table as commands
+from segviewer.gui.actions.base import Menu
 from segviewer.gui.dialogs.base import Dialog
 from segviewer.gui.error_log import log_path
-from segviewer.gui.keys import key_words
+from segviewer.gui.keys import key_text
+from segviewer.gui.registry import ACTION_GROUPS
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import colored, escaped, framed, label, row, scrolled
 from segviewer.support.version import __version__
 
 _COLUMNS = (
-    (("Decide", (commands.REVIEW,)), ("Results", (commands.RESULTS, commands.HELP))),
-    (("Find", (commands.GO,)),),
-    (("Look", (commands.VIEW, "")),),
-    (("Layers", (commands.LAYERS,)), ("Files", (commands.FILE,))),
+    {"Decide": (Menu.REVIEW,), "Results": (Menu.RESULTS, Menu.HELP)},
+    {"Find": (Menu.GO,)},
+    {"Look": (Menu.VIEW,)},
+    {"Layers": (Menu.LAYERS,), "Files": (Menu.FILE,)},
 )
 
 
-def _section(title: str, menus: tuple[str, ...]) -> str:
-    rows = [
-        '<tr><td colspan="2" style="padding-top: '
-        f'6px">{colored(title, theme().soft, True)}</td></tr>'
-    ]
-    for command in commands.COMMANDS:
-        if command.menu in menus and command.keys:
-            key = colored(key_words(command), theme().accent, True)
-            rows.append(
-                '<tr><td style="padding-right: '
-                f'8px">{key}</td><td>{escaped(command.text.rstrip("…"))}</td></tr>'
-            )
+def _section(title: str, menus: tuple[Menu, ...]) -> str:
+    heading = colored(title, theme().soft, bold=True)
+    rows = [f'<tr><td colspan="2" style="padding-top: 6px">{heading}</td></tr>']
+    specs = [spec for group in ACTION_GROUPS if group.menu in menus for spec in group.actions]
+    for spec in specs:
+        if spec.keys:
+            key = colored(key_text(spec), theme().accent, bold=True)
+            text = escaped(spec.text.rstrip("…"))
+            rows.append(f'<tr><td style="padding-right: 8px">{key}</td><td>{text}</td></tr>')
     return "".join(rows)
 
 
 class HelpDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, session, "Keys")
-        self.columns = [
-            label(f"<table>{''.join(_section(*each) for each in group)}</table>", rich=True)
-            for group in _COLUMNS
-        ]
-        for each in self.columns:
-            each.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.columns = []
+        for sections in _COLUMNS:
+            rows = "".join(_section(title, menus) for title, menus in sections.items())
+            table = label(f"<table>{rows}</table>", rich=True)
+            table.setAlignment(Qt.AlignmentFlag.AlignTop)
+            self.columns.append(table)
         sheet = framed(row(*self.columns, spacing=26))
         mouse = label(
             "Wheel zooms, drag pans, double click fits. No key fires while you type; Esc leaves "

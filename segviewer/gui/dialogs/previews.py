@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QLabel
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import to_pixmap
 from segviewer.pixels import Array
+from segviewer.render.framing import Zoom, framing
 from segviewer.render.look import Look
 from segviewer.render.paint import paint
 from segviewer.render.scene import Scene
-from segviewer.workspace.snapshot import Zoom, framing
 
 
 class Preview(QLabel):

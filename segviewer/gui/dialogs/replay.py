@@ -25,7 +25,7 @@ class ReplayDialog(Dialog):
         self.refiner = Choice(hint="A built-in one, FILE.py:FUNCTION or MODULE:FUNCTION")
         self.refiner.setEditable(True)
         self.refiner.setInsertPolicy(Choice.InsertPolicy.NoInsert)
-        self.refiner.offer(BUILT_IN)
+        self.refiner.offer(list(BUILT_IN))
         self.refiner.currentTextChanged.connect(self._describe)
         self.about = label(role="soft", wrap=True)
         self.about.setMinimumHeight(self.fontMetrics().lineSpacing() * 4)
@@ -124,7 +124,7 @@ class ReplayDialog(Dialog):
 
         def show() -> None:
             session.update(pair=(request.parent, outcome.name), audit=None)
-            session.step(-len(session.order))
+            session.step(-len(session.queue))
             session.status_message.emit(
                 f"Made stage {outcome.name}; {counted(len(outcome.problems), 'case')} failed."
             )

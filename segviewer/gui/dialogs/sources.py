@@ -35,7 +35,7 @@ from segviewer.gui.widgets import (
 )
 from segviewer.model.config import CONFIG_NAME, REFERENCE, RESERVED_NAMES, Config, SourceSpec
 from segviewer.pixels import Array
-from segviewer.render.look import first_look
+from segviewer.render.kinds import first_look
 from segviewer.render.scene import Scene
 from segviewer.sources.base import Corpus
 from segviewer.sources.config_edit import config_text, edit_config

@@ -1,129 +1,132 @@
 """Strips under the top bar: the latest error, and any special state that the window is in."""
 
-from PySide6.QtWidgets import QFrame, QWidget
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from segviewer.analysis.wording import doubt_lines, subset_words
 from segviewer.gui.keys import WindowActions
+from segviewer.gui.state.requests import DismissMessages
+from segviewer.gui.state.reviews import SaveStatus
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import clear, column, framed, label, push_button, row, shrinkable
 from segviewer.model.text import counted
 from segviewer.support.errors import InputError
 
-Notice = tuple[str, str, str]
-"""Text, tone, and the command offered beside it."""
+_MOST_CHARACTERS = 600
 
 
-def _notices(session: Session) -> list[Notice]:
-    if not session.is_open:
-        return []
-    evaluation, journal, results = session.evaluation, session.evaluation.journal, session.results
-    found: list[Notice] = []
-    if checked := evaluation.verification:
-        if not checked.ok:
-            found.append(
-                (f"NOT VERIFIED: do not rely on these figures. {checked.failures[0]}", "bad", "")
-            )
-        elif journal is None and not evaluation.parity_of:
-            found.append(
-                (
-                    f"A bundle, read-only. {checked.describe()}. Digest "
-                    f"{(checked.digest or '')[:16]}…",
-                    "good",
-                    "",
-                )
-            )
-    if results:
-        found += [(line, "unsure", "problems") for line in doubt_lines(results)]
-    if results and results.subset:
-        found.append(
-            (
-                subset_words(results.subset.filter, len(results), results.subset.corpus_cases),
-                "unsure",
-                "",
-            )
-        )
-    if evaluation.parity_of:
-        first, second = evaluation.parity_of
-        found.append(
-            (
-                f"Parity check: {second} is scored against {first}, which plays the reference.",
-                "good",
-                "end parity",
-            )
-        )
+class Notice(NamedTuple):
+    """One banner."""
+
+    text: str
+    tone: str
+    action_id: str = ""
+    """The action that is offered beside it."""
+    dismissible: bool = False
+    """A notice about what the figures are, or are not, cannot be dismissed."""
+
+
+def _bundle_notices(session: Session) -> Iterator[Notice]:
+    evaluation = session.evaluation
+    checked = evaluation.verification
+    if checked and not checked.ok:
+        yield Notice(f"NOT VERIFIED: do not rely on these figures. {checked.failures[0]}", "bad")
+    elif checked and evaluation.journal is None and not evaluation.parity_of:
+        digest = (checked.digest or "")[:16]
+        yield Notice(f"A bundle, read-only. {checked.describe()}. Digest {digest}…", "good")
+
+
+def _result_notices(session: Session) -> Iterator[Notice]:
+    if session.results:
+        for line in doubt_lines(session.results):
+            yield Notice(line, "unsure", action_id="problems", dismissible=True)
+    results = session.loader.results
+    if results and (subset := results.subset):
+        yield Notice(subset_words(subset.filter, len(results), subset.corpus_cases), "unsure")
+
+
+def _mode_notices(session: Session) -> Iterator[Notice]:
+    if session.evaluation.parity_of:
+        first, second = session.evaluation.parity_of
+        text = f"Parity check: {second} is scored against {first}, which plays the reference."
+        yield Notice(text, "good", action_id="end parity")
     if audit := session.state.audit:
-        kind = "Blind audit" if audit.blind else "Audit"
-        found.append(
-            (
-                f"{kind} of {counted(len(audit.case_ids), 'case')}, seed {audit.seed}.",
-                "good",
-                "end audit",
-            )
-        )
-    if journal and not journal.is_beside_corpus:
-        found.append(
-            (f"The corpus is read-only, so reviews are saved in {journal.path}", "unsure", "")
-        )
-    if journal and journal.unreadable_lines:
-        lines = counted(journal.unreadable_lines, "line")
-        found.append(
-            (
-                f"{lines} of {journal.path.name} could not be read and stayed untouched; the rest "
-                "is loaded.",
-                "unsure",
-                "",
-            )
-        )
-    return found
+        text = f"{audit.title} of {counted(len(audit.case_ids), 'case')}, seed {audit.seed}."
+        yield Notice(text, "good", action_id="end audit")
+
+
+def _journal_notices(session: Session) -> Iterator[Notice]:
+    journal = session.evaluation.journal
+    if journal is None:
+        return
+    if not session.evaluation.store.is_on_disk:
+        yield Notice(f"Reviews of arrays are kept in {journal.path}", "unsure", dismissible=True)
+    elif not journal.is_beside_corpus:
+        text = f"The corpus is read-only, so reviews are saved in {journal.path}"
+        yield Notice(text, "unsure", dismissible=True)
+    if journal.unreadable_lines:
+        lines = f"{counted(journal.unreadable_lines, 'line')} of {journal.path.name}"
+        text = f"{lines} could not be read and stayed untouched; the rest is loaded."
+        yield Notice(text, "unsure", dismissible=True)
+
+
+NOTICES: tuple[Callable[[Session], Iterator[Notice]], ...] = (
+    _bundle_notices,
+    _result_notices,
+    _mode_notices,
+    _journal_notices,
+)
 
 
 class Banners(QWidget):
     def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
-        self._session, self._actions = session, actions
+        self.shown: list[Notice] = []
+        self._session = session
+        self._actions = actions
         self._error: Notice | None = None
         self._dismissed: set[Notice] = set()
-        self.shown: list[Notice] = []
         self._strips = column(spacing=0)
         self.setLayout(self._strips)
         session.corpus_changed.connect(self._refresh)
-        session.loader.opened.connect(self._forget)
-        session.loader.changed.connect(self._clear_error)
-        session.loader.refused.connect(
-            lambda _, error: self.show_error(error, "import" * (not session.is_open))
-        )
+        session.loader.opened.connect(self._on_opened)
+        session.loader.changed.connect(self._on_scored)
+        session.loader.refused.connect(self._on_refused)
         session.background.failed.connect(self.show_error)
-        session.asked.connect(self._on_asked)
+        session.requests.handle(DismissMessages, lambda _: self._dismiss())
 
-    def show_error(self, error: InputError, command: str = "") -> None:
-        self._error = f"{error.cause} {error.remedy}", "bad", command
+    def show_error(self, error: InputError, action_id: str = "") -> None:
+        self._error = Notice(f"{error.cause} {error.remedy}", "bad", action_id)
         self._refresh()
 
-    def _forget(self, _: object) -> None:
-        self._error, self._dismissed = None, set()
+    def _on_opened(self, _: object) -> None:
+        self._error = None
+        self._dismissed = set()
         self._refresh()
 
-    def _clear_error(self) -> None:
+    def _on_refused(self, _: object, error: InputError) -> None:
+        self.show_error(error, "" if self._session.is_open else "import")
+
+    def _on_scored(self) -> None:
         """New scores mean that whatever stood in their way is mended; a lost review is not."""
-        if self._session.reviews.status != "NOT SAVED":
+        if self._session.reviews.status != SaveStatus.NOT_SAVED:
             self._error = None
             self._refresh()
 
-    def _on_asked(self, what: str, _: object) -> None:
-        if what == "dismiss":
-            # Warnings about the journal may go; what the figures are, and are not, stays.
-            self._dismissed |= {
-                each for each in self.shown if each[1] == "unsure" and "SUBSET" not in each[0]
-            }
-            self._error = None
-            self._refresh()
+    def _dismiss(self) -> None:
+        self._dismissed |= {notice for notice in self.shown if notice.dismissible}
+        self._error = None
+        self._refresh()
 
     def _refresh(self) -> None:
-        notices = [
-            each
-            for each in (self._error, *_notices(self._session))
-            if each and each not in self._dismissed
-        ]
+        notices = [self._error] if self._error else []
+        if self._session.is_open:
+            for source in NOTICES:
+                notices += source(self._session)
+        notices = [notice for notice in notices if notice not in self._dismissed]
         if notices != self.shown:
             self.shown = notices
             clear(self._strips)
@@ -131,15 +134,18 @@ class Banners(QWidget):
                 self._strips.addWidget(self._strip(notice))
 
     def _strip(self, notice: Notice) -> QFrame:
-        text, tone, command = notice
-        words = label(text[:600], wrap=True)
-        shrinkable(words)
-        layout = row(words, margin=(12, 5, 8, 5))
-        layout.setStretchFactor(words, 1)
-        for name in filter(None, (command, "back" * (notice is self._error))):
-            action = self._actions[name]
-            caption = "Dismiss" if name == "back" else action.text().partition("\t")[0]
-            button = push_button(caption, action.trigger)
-            button.setFocusPolicy(button.focusPolicy().TabFocus)
-            layout.addWidget(button)
-        return framed(layout, tone)
+        text = label(notice.text[:_MOST_CHARACTERS], wrap=True)
+        shrinkable(text)
+        layout = row(text, margin=(12, 5, 8, 5))
+        layout.setStretchFactor(text, 1)
+        if notice.action_id:
+            layout.addWidget(self._button(notice.action_id))
+        if notice is self._error:
+            layout.addWidget(self._button("back", caption="Dismiss"))
+        return framed(layout, notice.tone)
+
+    def _button(self, action_id: str, caption: str = "") -> QPushButton:
+        action = self._actions[action_id]
+        button = push_button(caption or action.text().partition("\t")[0], action.trigger)
+        button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        return button

@@ -5,11 +5,12 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
-from segviewer.render.captioned import legend_text
-from segviewer.render.overlays import LegendEntry
-from segviewer.render.paint import SIDE_GAP_PX, Frame
+from segviewer.render.drawing import LegendEntry
+from segviewer.render.look import LayerRole, Look
+from segviewer.render.paint import SIDE_GAP_PX, PaintedFrame
 from segviewer.render.scene import Scene
 
+NO_MATCH = "No case matches the filter.\nPress Backspace to clear it."
 _PLATE = QColor(16, 18, 22, 205)
 _TEXT = QColor("#f2f4f7")
 _EDGE, _PAD, _SWATCH = 8, 7, 11
@@ -21,44 +22,49 @@ def draw_message(painter: QPainter, area: QRect, text: str) -> None:
 
 
 def draw_marks(
-    painter: QPainter, area: QRect, session: Session, scene: Scene, frame: Frame
+    painter: QPainter, area: QRect, session: Session, scene: Scene, frame: PaintedFrame
 ) -> None:
     look = session.look
     if look.photo_only:
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    _draw_spot(painter, session, scene)
+    _draw_chosen_change(painter, session, scene)
     if look.layout != "single":
-        split = area.width() * (look.wipe if look.layout == "wipe" else 0.5)
-        if look.layout == "wipe":
-            _draw_wipe(painter, split, area.height())
-        for role, x, leftwards in (
-            ("raw", split - _EDGE, True),
-            ("raw" if look.flipped else "test", split + _EDGE, False),
-        ):
-            entry = LegendEntry(scene.names[role], look.colors[role])  # type: ignore[index]
-            _draw_plate(painter, [[entry]], x, _EDGE, leftwards=leftwards)
-    elif look.flipped and "raw" in scene.layers:
-        entry = LegendEntry(f"showing {scene.names['raw']}", look.colors["raw"])
+        _draw_sides(painter, area, look, scene)
+    elif look.flipped and "raw" in scene.roles:
+        entry = LegendEntry(f"showing {scene.role_label('raw')}", look.colors["raw"])
         _draw_plate(painter, [[entry]], _EDGE, _EDGE)
-    entries = (frame.without_counts() if session.blind else frame).legend
-    if rows := _wrapped(painter, entries, area.width() - 2 * (_EDGE + _PAD)):
+    if rows := _wrapped(painter, frame.legend, area.width() - 2 * (_EDGE + _PAD)):
         top = area.height() - _EDGE - len(rows) * _row_height(painter) - 4
         _draw_plate(painter, rows, _EDGE, top)
 
 
-def _draw_spot(painter: QPainter, session: Session, scene: Scene) -> None:
-    spots, viewport = scene.hot_spots(session.look.class_id), session.viewport
-    if session.spot is None or session.spot >= len(spots):
+def _draw_sides(painter: QPainter, area: QRect, look: Look, scene: Scene) -> None:
+    split = area.width() / 2
+    if look.layout == "wipe":
+        split = area.width() * look.wipe
+        _draw_wipe(painter, split, area.height())
+    right_role: LayerRole = "raw" if look.flipped else "test"
+    left = LegendEntry(scene.role_label("raw"), look.colors["raw"])
+    right = LegendEntry(scene.role_label(right_role), look.colors[right_role])
+    _draw_plate(painter, [[left]], split - _EDGE, _EDGE, leftwards=True)
+    _draw_plate(painter, [[right]], split + _EDGE, _EDGE)
+
+
+def _draw_chosen_change(painter: QPainter, session: Session, scene: Scene) -> None:
+    number, viewport = session.camera.change_number, session.camera.viewport
+    if number is None:
         return
-    box = spots[session.spot].box
-    corners = (
-        QPointF(*viewport.to_screen(*point)) / session.density for point in (box[:2], box[2:])
-    )
-    bounds = QRectF(*corners).adjusted(-8, -8, 8, 8)
+    changes = scene.largest_changes(session.look.class_id)
+    if number >= len(changes):
+        return
+    box = changes[number].box
+    top_left = QPointF(*viewport.to_screen(box.left, box.top)) / session.camera.density
+    bottom_right = QPointF(*viewport.to_screen(box.right, box.bottom)) / session.camera.density
+    bounds = QRectF(top_left, bottom_right).adjusted(-8, -8, 8, 8)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for pane in range(2 if session.look.layout == "side" else 1):
-        offset = pane * (viewport.width + SIDE_GAP_PX) / session.density
+        offset = pane * (viewport.width + SIDE_GAP_PX) / session.camera.density
         for pen in (QPen(_PLATE, 2.5), QPen(_TEXT, 1, Qt.PenStyle.DashLine)):
             painter.setPen(pen)
             painter.drawRoundedRect(bounds.translated(offset, 0), 5, 5)
@@ -76,9 +82,9 @@ def _row_height(painter: QPainter) -> int:
     return painter.fontMetrics().height() + 4
 
 
-def _shown(painter: QPainter, entry: LegendEntry) -> tuple[str, int]:
+def _text_and_width(painter: QPainter, entry: LegendEntry) -> tuple[str, int]:
     metrics = painter.fontMetrics()
-    text = metrics.elidedText(legend_text(entry), Qt.TextElideMode.ElideMiddle, 300)
+    text = metrics.elidedText(entry.text, Qt.TextElideMode.ElideMiddle, 300)
     return text, metrics.horizontalAdvance(text) + (_SWATCH + 5 if entry.color else 0) + 12
 
 
@@ -86,7 +92,7 @@ def _wrapped(painter: QPainter, entries: list[LegendEntry], width: int) -> list[
     rows: list[list[LegendEntry]] = []
     used = width
     for entry in entries:
-        extent = _shown(painter, entry)[1]
+        extent = _text_and_width(painter, entry)[1]
         if used + extent > width:
             rows.append([])
             used = 0
@@ -103,8 +109,13 @@ def _draw_plate(
     leftwards: bool = False,
 ) -> None:
     height = _row_height(painter)
-    width = max(sum(_shown(painter, each)[1] for each in row) for row in rows) - 12 + 2 * _PAD
-    left -= width if leftwards else 0
+    width = (
+        max(sum(_text_and_width(painter, entry)[1] for entry in row) for row in rows)
+        - 12
+        + 2 * _PAD
+    )
+    if leftwards:
+        left -= width
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(_PLATE)
     painter.drawRoundedRect(QRectF(left, top, width, len(rows) * height + 4), 5, 5)
@@ -112,7 +123,7 @@ def _draw_plate(
     for number, row in enumerate(rows):
         x, y = left + _PAD, top + 2 + number * height
         for entry in row:
-            text, extent = _shown(painter, entry)
+            text, extent = _text_and_width(painter, entry)
             if entry.color:
                 tall = 2.5 if entry.is_line else _SWATCH
                 painter.fillRect(

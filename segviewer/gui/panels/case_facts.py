@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from segviewer.analysis.examples import credit_line, credits_of
 from segviewer.analysis.tables import metric_heading
-from segviewer.gui.actions.view_actions import go_to_worst_error
+from segviewer.gui.actions.navigation_actions import go_to_worst_error
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.panels.text_block import TextBlock
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
@@ -28,12 +29,12 @@ def _cut(text: str, most: int) -> str:
 
 def _breakable(text: str) -> str:
     """Long ids and URLs have no spaces to wrap at."""
-    return " ".join(
-        "\u200b".join(word[at : at + 14] for at in range(0, len(word), 14))
-        if len(word) > 24
-        else word
-        for word in text.split()
-    )
+    words = []
+    for word in text.split():
+        if len(word) > 24:
+            word = "\u200b".join(word[start : start + 14] for start in range(0, len(word), 14))
+        words.append(word)
+    return " ".join(words)
 
 
 def _table(rows: Sequence[Sequence[str]], small: bool = False) -> str:
@@ -55,8 +56,18 @@ def _figures(metric: Metric, values: Sequence[float | None]) -> list[str]:
     return cells
 
 
+def _merit(values: Sequence[float | None]) -> float:
+    """The change between two stages, or the score of a single one."""
+    last = values[-1] or 0
+    return last - (values[0] or 0) if len(values) > 1 else last
+
+
+def _without_leading_zero(cell: str) -> str:
+    return cell[1:] if cell.startswith("0.") else cell
+
+
 class CaseFacts(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
         self.scores, self.classes, self.warnings, self.about = (TextBlock() for _ in range(4))
@@ -68,39 +79,39 @@ class CaseFacts(QWidget):
             signal.connect(self._refresh)
 
     def _pick_class(self, target: str) -> None:
-        self._session.set_look(
-            class_id=None if self._session.look.class_id == int(target) else int(target)
-        )
+        class_id = int(target)
+        is_chosen = self._session.look.class_id == class_id
+        self._session.set_look(class_id=None if is_chosen else class_id)
 
     def _refresh(self) -> None:
+        texts = self._texts()
+        for block in (self.scores, self.classes, self.warnings, self.about):
+            block.setText(texts.get(block, ""))
+
+    def _texts(self) -> dict[TextBlock, str]:
         session, scene, results = self._session, self._session.scene, self._session.results
-        texts = dict.fromkeys((self.scores, self.classes, self.warnings, self.about), "")
-        index = results.index_of.get(scene.pixels.case_id) if results and scene else None
-        if session.blind:
-            texts[self.scores] = colored(
-                "Stage names and scores are hidden, and the sides are shuffled. Judge B against A.",
-                theme().soft,
-            )
-        elif scene and session.is_open and set(scene.pair) <= {"", *session.corpus.stages}:
-            texts[self.warnings] = self._warnings(scene, index)
-            texts[self.about] = self._about(scene, index)
-            if results is None or session.loader.pending:
-                texts[self.scores] = colored(
-                    "Scoring…" if session.loader.busy else "Not scored yet.", theme().soft
-                )
-            elif index is not None and scene.pair[0] and session.corpus.has_reference:
-                stages = list(dict.fromkeys(scene.pair))
-                texts[self.scores] = self._scores(results, index, stages)
-                texts[self.classes] = self._classes(results, index, stages)
-        for widget, text in texts.items():
-            widget.setText(text)
+        if notice := session.presentation.hidden_notice:
+            return {self.scores: colored(notice, theme().soft)}
+        # The scene of the previous pair stays until the next has loaded; its figures must not.
+        if scene is None or not session.is_open or scene.pair != session.pair:
+            return {}
+        index = results.index_of.get(scene.pixels.case_id) if results else None
+        texts = {self.warnings: self._warnings(scene, index), self.about: self._about(scene, index)}
+        if results is None or session.loader.pending:
+            status = "Scoring…" if session.loader.busy else "Not scored yet."
+            texts[self.scores] = colored(status, theme().soft)
+        elif index is not None and scene.pair[0] and session.corpus.has_reference:
+            texts[self.scores] = self._scores(results, index, scene.stages)
+            texts[self.classes] = self._classes(results, index, scene.stages)
+        return texts
 
-    def _header(self, title: str, stages: list[str], unit: str) -> list[str]:
+    def _header(self, title: str, stages: Sequence[str], unit: str) -> list[str]:
         names = [colored(_cut(stage, 6), theme().soft) for stage in stages]
-        change = [colored("Δ pp" if unit == SHARE else "Δ", theme().soft)] * (len(stages) == 2)
-        return [colored(title, theme().soft, bold=True), *names, *change]
+        if len(stages) == 2:
+            names.append(colored("Δ pp" if unit == SHARE else "Δ", theme().soft))
+        return [colored(title, theme().soft, bold=True), *names]
 
-    def _scores(self, results: Results, index: int, stages: list[str]) -> str:
+    def _scores(self, results: Results, index: int, stages: Sequence[str]) -> str:
         metrics = [
             each for each in results.metrics if each.id not in self._session.corpus.task.flags
         ]
@@ -114,7 +125,7 @@ class CaseFacts(QWidget):
         # Errors with units have longer figures than shares do.
         return _table(rows, small=any(metric.unit != SHARE for metric in metrics))
 
-    def _classes(self, results: Results, index: int, stages: list[str]) -> str:
+    def _classes(self, results: Results, index: int, stages: Sequence[str]) -> str:
         if not results.class_metrics:
             return ""
         metric = results.class_metric(self._session.metric.id) or results.class_metrics[0]
@@ -126,33 +137,16 @@ class CaseFacts(QWidget):
             ]
             for class_id in sorted({*sides[0], *sides[-1]})
         }
-        worst_first = sorted(
-            values,
-            key=lambda each: (values[each][-1] or 0) - (values[each][0] or 0) * (len(sides) - 1),
-        )
+        worst_first = sorted(values, key=lambda class_id: _merit(values[class_id]))[:_MOST_CLASSES]
         rows = [self._header(metric.short, stages, SHARE)]
-        for class_id in worst_first[:_MOST_CLASSES]:
-            name = colored(
-                _cut(results.class_name(class_id), 10),
-                theme().ink,
-                class_id == self._session.look.class_id,
-            )
+        for class_id in worst_first:
+            is_chosen = class_id == self._session.look.class_id
+            name = colored(_cut(results.class_name(class_id), 10), theme().ink, bold=is_chosen)
             swatch = colored("■", class_color(class_id, results.classes))
-            rows.append(
-                [
-                    link(class_id, swatch + name),
-                    *(
-                        cell.replace("0.", ".", 1) if cell.startswith("0.") else cell
-                        for cell in _figures(metric, values[class_id])
-                    ),
-                ]
-            )
-        self.classes.setToolTip(
-            tip(
-                "Worst first; click one to see it alone.\n"
-                + ", ".join(map(results.class_name, worst_first[:_MOST_CLASSES]))
-            )
-        )
+            cells = map(_without_leading_zero, _figures(metric, values[class_id]))
+            rows.append([link(class_id, swatch + name), *cells])
+        names = ", ".join(map(results.class_name, worst_first))
+        self.classes.setToolTip(tip(f"Worst first; click one to see it alone.\n{names}"))
         return _table(rows)
 
     def _warnings(self, scene: Scene, index: int | None) -> str:
@@ -168,12 +162,11 @@ class CaseFacts(QWidget):
                     lines.append(link("spot", colored(text, colors.bad)))
             if not results.headline[index]:
                 lines.append(colored("Held out of all headline figures.", colors.unsure))
-        recorded = (
-            [each for each in results.problems if each.case_id == scene.pixels.case_id]
-            if results and (session.evaluation.is_recorded or index is None)
-            else None
-        )
-        for problem in (scene.pixels.problems if recorded is None else recorded)[:3]:
+        problems = scene.pixels.problems
+        if results and (session.evaluation.is_recorded or index is None):
+            case_id = scene.pixels.case_id
+            problems = tuple(problem for problem in results.problems if problem.case_id == case_id)
+        for problem in problems[:3]:
             tone = colors.bad if problem.severity == "error" else colors.unsure
             lines.append(
                 colored(_breakable(f"⚠ {problem.source}: {problem.cause}"), tone)
@@ -198,14 +191,6 @@ class CaseFacts(QWidget):
         lines += [
             colored(f"{_cut(name, 12)} {digest[:10]}", soft) for name, digest in hashes.items()
         ]
-        self.about.setToolTip(
-            tip(
-                "\n".join(
-                    [
-                        "SHA-256 of the pixels",
-                        *(f"{name}: {digest}" for name, digest in hashes.items()),
-                    ]
-                )
-            )
-        )
+        digests = [f"{name}: {digest}" for name, digest in hashes.items()]
+        self.about.setToolTip(tip("\n".join(["SHA-256 of the pixels", *digests])))
         return "<br>".join(lines)

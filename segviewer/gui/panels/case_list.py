@@ -3,33 +3,24 @@
 import math
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from segviewer.analysis.query import Column, SortKey
 from segviewer.gui.error_log import guarded
 from segviewer.gui.state.session import Session
-from segviewer.gui.state.verdicts import VERDICT_NAMES
 from segviewer.gui.theme import theme
-from segviewer.gui.widgets import tip
+from segviewer.gui.widgets import ModelIndex, tip
 from segviewer.model.metric import SHARE, Metric
 from segviewer.model.text import change_text, score_text
 from segviewer.pixels import Array
+from segviewer.render.drawing import one_line
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+DataRole = Qt.ItemDataRole
 
 COLUMNS: tuple[SortKey, ...] = ("verdict", "case", "raw", "test", "change")
 _VALUE_COLUMNS: tuple[Column, ...] = ("raw", "test", "change")
-_MARKS = {
-    "stale": ("↻", "unsure", "The verdict is stale: a mask changed since"),
-    "worse": ("▼", "bad", VERDICT_NAMES["worse"]),
-    "same": ("=", "soft", VERDICT_NAMES["same"]),
-    "better": ("▲", "good", VERDICT_NAMES["better"]),
-    "reference_wrong": ("≠", "unsure", VERDICT_NAMES["reference_wrong"]),
-    "unsure": ("?", "unsure", VERDICT_NAMES["unsure"]),
-}
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _ALIGNMENTS = (
     Qt.AlignmentFlag.AlignCenter,
@@ -40,26 +31,24 @@ _ALIGNMENTS = (
 )
 _DISPLAY, _FOREGROUND, _ALIGNMENT, _TOOLTIP = (
     int(role)
-    for role in (Role.DisplayRole, Role.ForegroundRole, Role.TextAlignmentRole, Role.ToolTipRole)
+    for role in (
+        DataRole.DisplayRole,
+        DataRole.ForegroundRole,
+        DataRole.TextAlignmentRole,
+        DataRole.ToolTipRole,
+    )
 )
 _WIDE_ENOUGH_FOR_RAW = 330
+_WIDEST_STAGE_NAME_PX = 64
 _SUBJECT_TAGS = ("target", "category")
-
-
-def review_mark(session: Session, case_id: str) -> tuple[str, str, str]:
-    """A sign, its tone and its meaning. Blind, a verdict's direction would give the sides away."""
-    if session.blind:
-        return (
-            ("✓", "soft", "Reviewed") if session.reviews.has("reviewed", case_id) else ("", "", "")
-        )
-    found = (mark for state, mark in _MARKS.items() if session.reviews.has(state, case_id))
-    return next(found, ("", "", ""))
 
 
 def _subject(session: Session, row: int) -> str:
     """What the case shows, which tells cases apart better than the digits of an id."""
     tags = session.corpus.tags
-    return next((tags[tag][session.order[row]][:16] for tag in _SUBJECT_TAGS if tag in tags), "")
+    return next(
+        (tags[tag][session.queue.order[row]][:16] for tag in _SUBJECT_TAGS if tag in tags), ""
+    )
 
 
 class CaseModel(QAbstractTableModel):
@@ -67,6 +56,7 @@ class CaseModel(QAbstractTableModel):
 
     def __init__(self, session: Session, parent: QTableView) -> None:
         super().__init__(parent)
+        self._view = parent
         self._session = session
         self._rows = 0
         self._values: dict[str, Array] = {}
@@ -75,55 +65,74 @@ class CaseModel(QAbstractTableModel):
     def relist(self) -> None:
         session = self._session
         self.beginResetModel()
-        self._rows = len(session.order)
-        self._values = (
-            {name: session.values(name) for name in _VALUE_COLUMNS} if session.is_open else {}
-        )
-        self._metric = session.metric if session.is_open else None
+        self._rows = len(session.queue)
+        self._values = {}
+        self._metric = None
+        if session.is_open:
+            self._values = {name: session.presentation.values(name) for name in _VALUE_COLUMNS}
+            self._metric = session.metric
         self.endResetModel()
 
-    def rowCount(self, parent: Index | None = None) -> int:
+    def rowCount(self, parent: ModelIndex | None = None) -> int:
         return self._rows
 
-    def columnCount(self, parent: Index | None = None) -> int:
+    def columnCount(self, parent: ModelIndex | None = None) -> int:
         return len(COLUMNS)
 
     @guarded
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        session, name = self._session, COLUMNS[section] if section < len(COLUMNS) else ""
-        if role not in (_DISPLAY, _ALIGNMENT, _TOOLTIP) or not name or not session.is_open:
+        if section >= len(COLUMNS) or not self._session.is_open:
             return None
+        key = COLUMNS[section]
         if role == _ALIGNMENT:
             return _ALIGNMENTS[section]
         if role == _TOOLTIP:
-            return tip(f"Sort by {name}; again to reverse")
-        change = "Δ pp" if session.metric.unit == SHARE else "Δ"
-        text = {
-            "verdict": "",
-            "case": "Case",
-            "change": change,
-            "test": "test" if session.is_paired else "score",
-        }.get(name, name)
-        sorted_by = (
-            session.state.sort if session.is_paired or session.state.sort != "change" else "test"
-        )
-        arrow = " ▴" if session.state.reverse else " ▾"
-        return (text + arrow).strip() if name == sorted_by and not session.state.audit else text
+            return tip(f"Sort by {self._stage_of(key) or key}; again to reverse")
+        if role == _DISPLAY:
+            return f"{self.title(key)} {self._sort_arrow(key)}".strip()
+        return None
+
+    def _stage_of(self, key: SortKey) -> str:
+        raw, test = self._session.presentation.stage_labels
+        return {"raw": raw, "test": test}.get(key, "")
+
+    def title(self, key: SortKey) -> str:
+        """A column's heading. A column of scores is headed by its stage's name."""
+        if key == "verdict":
+            return ""
+        if key == "case":
+            return "Case"
+        if key == "change":
+            return "Δ pp" if self._session.metric.unit == SHARE else "Δ"
+        if not self._session.is_paired:
+            return "score"
+        name = one_line(self._stage_of(key))
+        mode = Qt.TextElideMode.ElideMiddle
+        return self._view.fontMetrics().elidedText(name, mode, _WIDEST_STAGE_NAME_PX)
+
+    def _sort_arrow(self, key: SortKey) -> str:
+        state = self._session.state
+        sorted_by = "test" if state.sort == "change" and not state.is_paired else state.sort
+        if state.audit or key != sorted_by:
+            return ""
+        return "▴" if state.reverse else "▾"
 
     @guarded
-    def data(self, index: Index, role: int = _DISPLAY) -> Any:
+    def data(self, index: ModelIndex, role: int = _DISPLAY) -> Any:
         if role == _ALIGNMENT:
             return _ALIGNMENTS[index.column()]
-        if role not in (_DISPLAY, _FOREGROUND, _TOOLTIP) or index.row() >= len(self._session.order):
+        if role not in (_DISPLAY, _FOREGROUND, _TOOLTIP) or index.row() >= len(self._session.queue):
             return None
         text, color, hint = self._cell(index.row(), COLUMNS[index.column()])
-        return text if role == _DISPLAY else QColor(color) if role == _FOREGROUND else tip(hint)
+        if role == _DISPLAY:
+            return one_line(text)
+        return QColor(color) if role == _FOREGROUND else tip(hint)
 
     def _cell(self, row: int, name: str) -> tuple[str, str, str]:
         session, colors, metric = self._session, theme(), self._metric
-        case_id = session.case_at(row)
+        case_id = session.queue.case_at(row)
         if name == "verdict":
-            sign, tone, meaning = review_mark(session, case_id)
+            sign, tone, meaning = session.presentation.review_mark(case_id)
             return sign, colors.tone(tone), meaning
         if name == "case":
             subject = _subject(session, row)
@@ -134,7 +143,7 @@ class CaseModel(QAbstractTableModel):
             )
             pinned = session.reviews.has("pinned", case_id)
             return f"{text} ★" if pinned else text, colors.ink, text
-        value = float(self._values[name][session.order[row]])
+        value = float(self._values[name][session.queue.order[row]])
         if math.isnan(value) or metric is None:
             return "–" if session.results else "", colors.soft, "No score"
         if name == "change":
@@ -167,15 +176,15 @@ class CaseList(QTableView):
         header.setHighlightSections(False)
         header.setMinimumSectionSize(16)
         header.sectionClicked.connect(self._sort_by)
-        self.pressed.connect(lambda index: session.go_to(session.case_at(index.row())))
+        self.pressed.connect(lambda index: session.go_to(session.queue.case_at(index.row())))
         self.doubleClicked.connect(lambda _: session.update(page="case"))
         session.list_changed.connect(self._relist)
         session.case_selected.connect(self._follow)
         session.reviews.changed.connect(self.viewport().update)
 
     def _sort_by(self, section: int) -> None:
-        place, key = self._session.state, COLUMNS[section]
-        self._session.update(sort=key, reverse=place.sort == key and not place.reverse)
+        state, key = self._session.state, COLUMNS[section]
+        self._session.update(sort=key, reverse=state.sort == key and not state.reverse)
 
     def _relist(self) -> None:
         self._model.relist()
@@ -183,28 +192,30 @@ class CaseList(QTableView):
         self._follow()
 
     def _fit_columns(self) -> None:
-        session, header, width = (
-            self._session,
-            self.horizontalHeader(),
-            self.fontMetrics().horizontalAdvance,
-        )
+        session, header = self._session, self.horizontalHeader()
+        text_width = self.fontMetrics().horizontalAdvance
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setSectionResizeMode(1, QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(COLUMNS.index("case"), QHeaderView.ResizeMode.Stretch)
+        header.resizeSection(COLUMNS.index("verdict"), text_width("▼") + 10)
         is_share = not session.is_open or session.metric.unit == SHARE
-        samples = ("0.000", "0.000", "+00.00") if is_share else ("0.00000", "0.00000", "+0.0000")
-        for section, sample in zip((0, 2, 3, 4), ("▼", *samples), strict=True):
-            header.resizeSection(section, width(sample) + 10)
-        by_raw, roomy = (
-            session.state.sort == "raw" and session.is_paired,
-            self.width() >= _WIDE_ENOUGH_FOR_RAW,
-        )
-        shown = {
-            2: session.is_paired and (roomy or by_raw),
-            3: roomy or not by_raw,
-            4: session.is_paired,
-        }
-        for section, wanted in shown.items():
-            self.setColumnHidden(section, session.blind or not wanted)
+        score, change = ("0.000", "+00.00") if is_share else ("0.00000", "+0.0000")
+        shown = self._shown_value_columns()
+        for key in _VALUE_COLUMNS:
+            width = text_width(change if key == "change" else score)
+            if key != "change" and session.is_paired:
+                width = max(width, text_width(f"{self._model.title(key)} ▾"))
+            header.resizeSection(COLUMNS.index(key), width + 10)
+            self.setColumnHidden(COLUMNS.index(key), key not in shown)
+
+    def _shown_value_columns(self) -> tuple[Column, ...]:
+        session = self._session
+        if session.presentation.loaded is None:
+            return ()
+        if not session.is_paired:
+            return ("test",)
+        if self.width() >= _WIDE_ENOUGH_FOR_RAW:
+            return _VALUE_COLUMNS
+        return "raw" if session.state.sort == "raw" else "test", "change"
 
     def _follow(self) -> None:
         row = self._session.row

@@ -5,9 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from segviewer.analysis.query import Outcome, Query
+from segviewer.analysis.query import Outcome, Query, SortKey
+from segviewer.gui.dialogs.base import ask_for_text
+from segviewer.gui.state.reviews import VERDICT_NAMES
 from segviewer.gui.state.session import Session
-from segviewer.gui.state.verdicts import VERDICT_NAMES
 from segviewer.gui.widgets import menu_text
 from segviewer.model.text import NO_TAG
 
@@ -54,7 +55,7 @@ def fill_filter_menu(menu: QMenu, session: Session) -> None:
             partial(session.set_query, outcome=None if is_on else wanted),
             is_on,
         )
-    _add(menu, "Score &range…", partial(session.asked.emit, "dialog", "range"))
+    _add(menu, "Score &range…", partial(_ask_for_range, session))
     _add(
         menu,
         "Has &problems",
@@ -68,7 +69,7 @@ def fill_filter_menu(menu: QMenu, session: Session) -> None:
             verdicts, f"&{text}", partial(session.set_query, review=None if is_on else state), is_on
         )
     menu.addSeparator()
-    for tag, values in ((loaded and loaded.tag_values) or {}).items():
+    for tag, values in (loaded.tag_values if loaded else {}).items():
         inner = menu.addMenu(menu_text(tag))
         inner.setStyleSheet("QMenu { menu-scrollable: 1; }")
         for value in values:
@@ -80,6 +81,19 @@ def fill_filter_menu(menu: QMenu, session: Session) -> None:
     _fill_saved(menu, session)
 
 
+def _ask_for_range(session: Session) -> None:
+    from segviewer.gui.dialogs.score_range import RangeDialog
+
+    RangeDialog(session.window, session).open()
+
+
+def _save_filter(session: Session) -> None:
+    def save(name: str) -> None:
+        session.saved.save_filter(session.corpus.root, name, session.state.query)
+
+    ask_for_text(session, "Save this filter", "Its name in the filter menu:", save)
+
+
 def _toggle_tag(session: Session, tag: str, value: str) -> None:
     tags = session.state.query.tags
     values = tuple(sorted(set(tags.get(tag, ())) ^ {value}))
@@ -87,38 +101,43 @@ def _toggle_tag(session: Session, tag: str, value: str) -> None:
 
 
 def _fill_saved(menu: QMenu, session: Session) -> None:
-    query, saved = session.state.query, session.filters.filters
-    for name, each in saved.items():
-        _add(menu, menu_text(f"★ {name}"), partial(session.update, query=each), each == query)
+    query, saved = session.state.query, session.saved.filters.filters
+    for name, named in saved.items():
+        _add(menu, menu_text(f"★ {name}"), partial(session.update, query=named), named == query)
     if query != Query():
-        _add(menu, "&Save this filter…", partial(session.asked.emit, "dialog", "save filter"))
+        _add(menu, "&Save this filter…", partial(_save_filter, session))
         _add(menu, "&Clear the filter", partial(session.update, query=Query()))
     if saved:
         forget = menu.addMenu("&Forget a saved filter")
         for name in saved:
-            _add(forget, menu_text(name), partial(session.save_filter, name, None))
+            _add(
+                forget,
+                menu_text(name),
+                partial(session.saved.forget_filter, session.corpus.root, name),
+            )
 
 
 def fill_sort_menu(menu: QMenu, session: Session) -> None:
-    place = session.state
+    state = session.state
     _emptied(menu)
-    keys = {
+    raw, test = session.presentation.stage_labels
+    keys: dict[SortKey, str] = {
         "change": "By &change",
-        "test": "By the &test score",
-        "raw": "By the r&aw score",
+        "test": "By the &test score" if test == "test" else f"By &the score of {menu_text(test)}",
+        "raw": "By the r&aw score" if raw == "raw" else f"By the score of st&age {menu_text(raw)}",
         "case": "By &name",
         "verdict": "By &verdict",
     }
     for key, text in keys.items():
         if session.is_paired or key not in ("change", "raw"):
-            _add(menu, text, partial(session.update, sort=key, reverse=False), place.sort == key)
+            _add(menu, text, partial(session.update, sort=key, reverse=False), state.sort == key)
     _add(
         menu,
         "&Reversed: best first",
-        partial(session.update, reverse=not place.reverse),
-        place.reverse,
+        partial(session.update, reverse=not state.reverse),
+        state.reverse,
     )
     menu.addSeparator()
     for number, metric in enumerate(session.corpus.task.metrics, 1):
         text = f"&{number}  {metric.label}" if number < 10 else metric.label
-        _add(menu, text, partial(session.update, metric=metric.id), place.metric == metric.id)
+        _add(menu, text, partial(session.update, metric=metric.id), state.metric == metric.id)

@@ -1,49 +1,64 @@
 """A contact sheet of the listed cases. Only the thumbnails in sight are ever drawn."""
 
 import math
-from collections import OrderedDict
+from collections.abc import Hashable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
+from cachetools import LRUCache
 from msgspec.structs import replace
 from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
 from segviewer.gui.error_log import guarded
-from segviewer.gui.panels.canvas_marks import draw_message
-from segviewer.gui.panels.case_list import review_mark
+from segviewer.gui.panels.canvas_marks import NO_MATCH, draw_message
 from segviewer.gui.state.background import BackgroundJob
-from segviewer.gui.state.scenes import SceneSource
+from segviewer.gui.state.presentation import SceneSource
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import to_pixmap
 from segviewer.model.text import change_text, score_text
 from segviewer.pixels import Array
+from segviewer.render.drawing import one_line
+from segviewer.render.framing import framing
 from segviewer.render.look import Look
 from segviewer.render.paint import paint
 from segviewer.support.progress import Progress
-from segviewer.workspace.snapshot import framing
 
 _WIDTH, _HEIGHT, _GAP = 232, 174, 10
-_MOST_KEPT = 240
+_CACHE_BYTES = 160_000_000
 
 
-def _thumbnail(
-    source: SceneSource,
-    case_id: str,
-    look: Look,
-    crop: bool,
-    density: float,
-    backdrop: str,
-    _: Progress,
-) -> Array | None:
-    scene = source.load(case_id)
-    if scene.pixels.photo is None and not scene.layers:
-        return None
-    size = round(_WIDTH * density), round(_HEIGHT * density)
-    viewport = framing(scene, look, "change" if crop else "target", *size)
-    return paint(scene, look, viewport, density, backdrop).rgba
+@dataclass(frozen=True)
+class _ThumbnailStyle:
+    """All that a thumbnail depends on besides its case."""
+
+    source: SceneSource
+    look: Look
+    crop: bool
+    density: float
+    backdrop: str
+
+    def draw(self, case_id: str, _: Progress) -> tuple[Hashable, Array | None]:
+        scene = self.source.load(case_id)
+        if scene.is_blank:
+            return scene.identity, None
+        size = round(_WIDTH * self.density), round(_HEIGHT * self.density)
+        viewport = framing(scene, self.look, "change" if self.crop else "target", *size)
+        return scene.identity, paint(scene, self.look, viewport, self.density, self.backdrop).rgba
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    identity: Hashable
+    """That of the scene which it shows."""
+    pixmap: QPixmap | None
+
+
+def _charged_bytes(thumbnail: Thumbnail) -> int:
+    pixmap = thumbnail.pixmap
+    return 4 * (pixmap.width() * pixmap.height() if pixmap else _WIDTH * _HEIGHT)
 
 
 class Gallery(QAbstractScrollArea):
@@ -52,9 +67,9 @@ class Gallery(QAbstractScrollArea):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.thumbnails: OrderedDict[str, QPixmap | None] = OrderedDict()
+        self.thumbnails = LRUCache[str, Thumbnail](_CACHE_BYTES, getsizeof=_charged_bytes)
         self._jobs: dict[str, BackgroundJob] = {}
-        self._style: object = None
+        self._style: _ThumbnailStyle | None = None
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("Gallery")
         self.verticalScrollBar().setSingleStep(40)
@@ -67,45 +82,36 @@ class Gallery(QAbstractScrollArea):
             session.theme_changed,
         ):
             signal.connect(self.viewport().update)
-        session.asked.connect(self._on_asked)
 
     @property
-    def _columns(self) -> int:
+    def columns(self) -> int:
         return max((self.viewport().width() - _GAP) // (_WIDTH + _GAP), 1)
 
     @property
     def _pitch(self) -> int:
         return _HEIGHT + self.fontMetrics().height() + 6 + _GAP
 
-    def place_of(self, row: int) -> QRect:
-        line, place = divmod(row, self._columns)
-        spare = (self.viewport().width() - self._columns * _WIDTH) // (self._columns + 1)
+    def cell_rect(self, row: int) -> QRect:
+        line, place = divmod(row, self.columns)
+        spare = (self.viewport().width() - self.columns * _WIDTH) // (self.columns + 1)
         top = _GAP + line * self._pitch - self.verticalScrollBar().value()
         return QRect(spare + place * (_WIDTH + spare), top, _WIDTH, _HEIGHT)
 
     def _rows_in_sight(self) -> range:
         top = self.verticalScrollBar().value()
         first, last = top // self._pitch, (top + self.viewport().height()) // self._pitch + 1
-        return range(first * self._columns, min(last * self._columns, len(self._session.order)))
-
-    def _on_asked(self, what: str, step: Any) -> None:
-        if what == "gallery row":
-            self._session.step(step * self._columns)
+        return range(first * self.columns, min(last * self.columns, len(self._session.queue)))
 
     def _follow(self) -> None:
         if self._session.state.page != "gallery":
             self._keep_jobs(set())
             return
         bar, height, row = self.verticalScrollBar(), self.viewport().height(), self._session.row
-        bar.setRange(
-            0,
-            max(
-                math.ceil(len(self._session.order) / self._columns) * self._pitch + _GAP - height, 0
-            ),
-        )
+        lines = math.ceil(len(self._session.queue) / self.columns)
+        bar.setRange(0, max(lines * self._pitch + _GAP - height, 0))
         bar.setPageStep(height)
         if row is not None:
-            top = row // self._columns * self._pitch
+            top = row // self.columns * self._pitch
             bar.setValue(min(max(bar.value(), top + self._pitch + _GAP - height), top))
         self.viewport().update()
 
@@ -114,8 +120,8 @@ class Gallery(QAbstractScrollArea):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for row in self._rows_in_sight():
-            if self.place_of(row).adjusted(0, 0, 0, 20).contains(event.position().toPoint()):
-                self._session.go_to(self._session.case_at(row))
+            if self.cell_rect(row).adjusted(0, 0, 0, 20).contains(event.position().toPoint()):
+                self._session.go_to(self._session.queue.case_at(row))
                 break
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
@@ -127,86 +133,83 @@ class Gallery(QAbstractScrollArea):
 
     def _request(self, case_ids: list[str]) -> None:
         session = self._session
-        look = replace(session.look, layout="single")
-        source, options = (
-            session.scene_source,
-            (look, session.state.crop_thumbnails, self.devicePixelRatioF(), theme().card),
+        style = _ThumbnailStyle(
+            source=session.presentation.scene_source(),
+            look=replace(session.look, layout="single"),
+            crop=session.state.crop_thumbnails,
+            density=self.devicePixelRatioF(),
+            backdrop=theme().card,
         )
-        if (source, options) != self._style:
-            self._style = source, options
+        if style != self._style:
+            self._style = style
             self.thumbnails.clear()
             self._keep_jobs(set())
         self._keep_jobs(set(case_ids))
         for case_id in case_ids:
             if case_id not in self.thumbnails and case_id not in self._jobs:
-                draw = partial(_thumbnail, source, case_id, *options)
                 self._jobs[case_id] = session.background.run(
-                    "thumbnails", draw, partial(self._arrived, case_id)
+                    "thumbnails", partial(style.draw, case_id), partial(self._on_drawn, case_id)
                 )
 
-    def _arrived(self, case_id: str, rgba: Array | None) -> None:
+    def _on_drawn(self, case_id: str, drawn: tuple[Hashable, Array | None]) -> None:
         del self._jobs[case_id]
-        self.thumbnails[case_id] = (
-            None if rgba is None else to_pixmap(rgba, self.devicePixelRatioF())
-        )
-        if len(self.thumbnails) > _MOST_KEPT:
-            self.thumbnails.popitem(last=False)
+        identity, rgba = drawn
+        pixmap = None if rgba is None else to_pixmap(rgba, self.devicePixelRatioF())
+        self.thumbnails[case_id] = Thumbnail(identity, pixmap)
         self.viewport().update()
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
         session, rows = self._session, self._rows_in_sight()
+        current = session.row
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), QColor(theme().canvas))
-            if not session.is_open or not len(session.order):
-                draw_message(
-                    painter,
-                    self.viewport().rect(),
-                    "No case matches the filter.\nPress Backspace to clear it.",
-                )
-                return
-            self._request([session.case_at(row) for row in rows])
-            values, current = session.values("change" if session.is_paired else "test"), session.row
-            for row in rows:
-                self._draw_cell(painter, row, float(values[session.order[row]]), row == current)
+            if session.queue:
+                self._request([session.queue.case_at(row) for row in rows])
+                values = session.presentation.values("change" if session.is_paired else "test")
+                for row in rows:
+                    value = float(values[session.queue.order[row]])
+                    self._draw_cell(painter, row, value, is_current=row == current)
+            else:
+                draw_message(painter, self.viewport().rect(), NO_MATCH)
+        if self.isVisible():
+            selected = self.thumbnails.get(session.state.case_id or "") if current in rows else None
+            session.on_screen.report(selected.identity if selected else None)
 
-    def _draw_cell(self, painter: QPainter, row: int, value: float, is_current: bool) -> None:
-        session, colors, place = self._session, theme(), self.place_of(row)
-        case_id, metric, metrics = session.case_at(row), session.metric, self.fontMetrics()
-        card = place.adjusted(0, 0, 0, metrics.height() + 6)
-        painter.fillRect(card, QColor(colors.card))
-        if pixmap := self.thumbnails.get(case_id):
-            painter.drawPixmap(place.topLeft(), pixmap)
+    def _draw_cell(self, painter: QPainter, row: int, value: float, *, is_current: bool) -> None:
+        case_id = self._session.queue.case_at(row)
+        cell = self.cell_rect(row)
+        line_height = self.fontMetrics().height()
+        card = cell.adjusted(0, 0, 0, line_height + 6)
+        painter.fillRect(card, QColor(theme().card))
+        thumbnail = self.thumbnails.get(case_id)
+        if thumbnail and thumbnail.pixmap:
+            painter.drawPixmap(cell.topLeft(), thumbnail.pixmap)
         else:
-            draw_message(painter, place, "no pixels" if case_id in self.thumbnails else "…")
-        line, align = (
-            QRect(place.left() + 6, place.bottom() + 4, _WIDTH - 12, metrics.height()),
-            Qt.AlignmentFlag,
-        )
-        figure = (
-            ""
-            if math.isnan(value)
-            else (change_text if session.is_paired else score_text)(value, metric.unit)
-        )
-        sign, tone, _ = review_mark(session, case_id)
-        room = line.width() - metrics.horizontalAdvance(figure) - 24
-        for text, color, area, side in (
-            (
-                figure,
-                colors.of_gain(value * metric.sign) if session.is_paired else colors.soft,
-                line,
-                align.AlignRight,
-            ),
-            (sign, colors.tone(tone), line, align.AlignLeft),
-            (
-                metrics.elidedText(case_id, Qt.TextElideMode.ElideLeft, room),
-                colors.ink,
-                line.adjusted(16 * bool(sign), 0, 0, 0),
-                align.AlignLeft,
-            ),
-        ):
-            painter.setPen(QColor(color))
-            painter.drawText(area, side, text)
+            draw_message(painter, cell, "no pixels" if thumbnail else "…")
+        line = QRect(cell.left() + 6, cell.bottom() + 4, _WIDTH - 12, line_height)
+        self._draw_caption(painter, line, case_id, value)
         if is_current:
-            painter.setPen(QPen(QColor(colors.accent), 3))
+            painter.setPen(QPen(QColor(theme().accent), 3))
             painter.drawRect(card.adjusted(-1, -1, 1, 1))
+
+    def _draw_caption(self, painter: QPainter, line: QRect, case_id: str, value: float) -> None:
+        session, colors, font = self._session, theme(), self.fontMetrics()
+        metric = session.metric
+        if math.isnan(value):
+            figure, color = "", colors.soft
+        elif session.is_paired:
+            figure, color = change_text(value, metric.unit), colors.of_gain(value * metric.sign)
+        else:
+            figure, color = score_text(value, metric.unit), colors.soft
+        painter.setPen(QColor(color))
+        painter.drawText(line, Qt.AlignmentFlag.AlignRight, figure)
+        room = line.width() - font.horizontalAdvance(figure) - 24
+        mark = session.presentation.review_mark(case_id)
+        if mark.sign:
+            painter.setPen(QColor(colors.tone(mark.tone)))
+            painter.drawText(line, Qt.AlignmentFlag.AlignLeft, mark.sign)
+            line = line.adjusted(16, 0, 0, 0)
+        painter.setPen(QColor(colors.ink))
+        name = font.elidedText(one_line(case_id), Qt.TextElideMode.ElideLeft, room)
+        painter.drawText(line, Qt.AlignmentFlag.AlignLeft, name)

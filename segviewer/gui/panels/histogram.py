@@ -1,5 +1,7 @@
 """A small histogram over the case list. A click on a bar lists its cases."""
 
+import math
+
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
@@ -33,25 +35,27 @@ class ScoreHistogram(QWidget):
     def _rebin(self) -> None:
         session = self._session
         shown = session.results is not None and not session.state.audit
-        self._bars, self._step = bars(session.values(self._column), 22) if shown else ([], 1.0)
+        self._bars, self._step = (
+            bars(session.presentation.values(self._column), 22) if shown else ([], 1.0)
+        )
         self.setVisible(any(bar.centre for bar in self._bars))
         self.update()
 
     def _slots(self) -> list[tuple[Bar, QRectF]]:
         """Each bar's full-height slot. Ties get one of their own, between worse and better."""
-        numbers = [
-            round(bar.centre / self._step + (0.5 if bar.centre > 0 else -0.5 if bar.centre else 0))
-            for bar in self._bars
-        ]
+        numbers = [self._slot_number(bar) for bar in self._bars]
         first, last = min(0, *numbers), max(0, *numbers)
-        width, height = (
-            self.width() / (last - first + 1),
-            self.height() - self.fontMetrics().height() - 2,
-        )
+        width = self.width() / (last - first + 1)
+        height = self.height() - self.fontMetrics().height() - 2
         return [
             (bar, QRectF((n - first) * width, 0, width, height))
             for bar, n in zip(self._bars, numbers, strict=True)
         ]
+
+    def _slot_number(self, bar: Bar) -> int:
+        if not bar.centre:
+            return 0
+        return round(bar.centre / self._step + math.copysign(0.5, bar.centre))
 
     def _bar_at(self, event: QMouseEvent) -> Bar | None:
         x = event.position().x()

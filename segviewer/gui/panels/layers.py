@@ -20,7 +20,8 @@ from segviewer.gui.widgets import (
     tip,
     with_properties,
 )
-from segviewer.render.look import ROLES, Role
+from segviewer.render.kinds import style_of
+from segviewer.render.look import ROLES, LayerRole
 
 _BACKDROPS = {
     None: "On a checkerboard",
@@ -36,6 +37,15 @@ def _slider(low: int, high: int, name: str) -> QSlider:
     slider.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     slider.setAccessibleName(name)
     return slider
+
+
+def _role_names(session: Session) -> dict[LayerRole, str]:
+    """What plays each role. The name is empty where nothing does."""
+    raw, test = session.presentation.stage_labels
+    reference = "reference" if session.corpus.has_reference else ""
+    if session.evaluation.parity_of:
+        reference = session.evaluation.parity_of[0]
+    return {"raw": raw if session.is_paired else "", "test": test, "reference": reference}
 
 
 class LayersPanel(QWidget):
@@ -94,16 +104,8 @@ class LayersPanel(QWidget):
         session = self._session
         if not session.is_open:
             return
-        parity, task = session.evaluation.parity_of, session.corpus.task
-        names = (
-            ("A", "B")
-            if session.blind
-            else session.pair
-            if session.is_paired
-            else ("", session.pair[1])
-        )
-        reference = parity[0] if parity else "reference" if session.corpus.has_reference else ""
-        for role, name in zip(ROLES, (*names, reference), strict=True):
+        task = session.corpus.task
+        for role, name in _role_names(session).items():
             self.names[role].setText(name)
             self.names[role].setToolTip(tip(f"{name}, playing {role}" if name != role else ""))
             for widget in (
@@ -113,14 +115,10 @@ class LayersPanel(QWidget):
                 self.boxes[f"outline.{role}"],
             ):
                 widget.setVisible(bool(name))
-        self.classes.setVisible(bool(task.class_metrics))
-        self.backdrop.setVisible(task.kind.has_opacity)
-        if results := session.results:
-            present = {
-                int(each) for scores in results.stages.values() for each in set(scores.class_id)
-            }
-            named = {class_id: results.class_name(class_id) for class_id in sorted(present)}
-            self.classes.offer(or_none("All classes", named))
+        self.classes.setVisible(style_of(task).offers_classes)
+        self.backdrop.setVisible("composite" in task.views)
+        if session.loader.loaded and session.loader.results:
+            self.classes.offer(or_none("All classes", session.loader.loaded.class_names))
         self._rebuild_thresholds()
         self._refresh()
 
@@ -129,10 +127,8 @@ class LayersPanel(QWidget):
         sources = (session.loader.pending or session.evaluation).corpus.sources
         cuts = {
             stage: cut
-            for stage in session.pair
-            if not session.blind
-            and stage in sources
-            and (cut := sources[stage].spec.threshold) is not None
+            for stage in session.presentation.adjustable_stages
+            if stage in sources and (cut := sources[stage].spec.threshold) is not None
         }
         if list(cuts) != list(self.thresholds):
             clear(self._threshold_rows)
@@ -159,7 +155,7 @@ class LayersPanel(QWidget):
             if slider.value() != round((evaluation.corpus.sources[stage].spec.threshold or 0) * 100)
         }
         if moved:
-            self._session.loader.adjust(thresholds={**evaluation.settings.thresholds, **moved})
+            self._session.loader.adjust(thresholds=moved)
 
     def _refresh(self) -> None:
         look = self._session.look
@@ -173,7 +169,7 @@ class LayersPanel(QWidget):
                 edge = f"border: 1px solid {theme().thumb}; border-radius: 3px"
                 swatch.setStyleSheet(f"QToolButton {{ background: {look.colors[role]}; {edge} }}")
 
-    def _choose_color(self, role: Role, _: bool = False) -> None:
+    def _choose_color(self, role: LayerRole, _: bool = False) -> None:
         session = self._session
         dialog = QColorDialog(QColor(session.look.colors[role]), self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -5,10 +5,12 @@ from functools import partial
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QToolButton, QWidget
 
+from segviewer.analysis.query import Query
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.panels.case_list import CaseList
 from segviewer.gui.panels.filter_menu import fill_filter_menu, fill_sort_menu
 from segviewer.gui.panels.histogram import ScoreHistogram
+from segviewer.gui.state.requests import FocusPage, FocusSearch, OpenFilterMenu, OpenSortMenu
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import (
     Choice,
@@ -32,7 +34,7 @@ class QueuePanel(QWidget):
             placeholderText="Search ids and tags  ( / )", clearButtonEnabled=True
         )
         self.search.textEdited.connect(lambda text: session.set_query(search=text))
-        self.search.returnPressed.connect(lambda: session.asked.emit("focus canvas", None))
+        self.search.returnPressed.connect(lambda: session.requests.send(FocusPage()))
         self.metric_choice = Choice(
             lambda metric: session.update(metric=metric), "The score to list and sort by"
         )
@@ -59,18 +61,24 @@ class QueuePanel(QWidget):
         self.setMinimumWidth(200)
         session.list_changed.connect(self._refresh)
         session.reviews.changed.connect(self._count)
-        session.asked.connect(self._on_asked)
+        session.requests.handle(FocusSearch, self._focus_search)
+        session.requests.handle(OpenFilterMenu, self._open_filter_menu)
+        session.requests.handle(OpenSortMenu, self._open_sort_menu)
 
-    def _on_asked(self, what: str, _: object) -> None:
-        if what == "search":
-            self.search.setFocus()
-            self.search.selectAll()
-        elif what in ("filter menu", "sort menu"):
-            (fill_filter_menu if what == "filter menu" else fill_sort_menu)(
-                self.menu, self._session
-            )
-            button = self._buttons[what.split()[0]]
-            self.menu.popup(button.mapToGlobal(QPoint(0, button.height())))
+    def _focus_search(self, _: FocusSearch) -> None:
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def _open_filter_menu(self, _: OpenFilterMenu) -> None:
+        fill_filter_menu(self.menu, self._session)
+        self._pop_up_under(self._buttons["filter"])
+
+    def _open_sort_menu(self, _: OpenSortMenu) -> None:
+        fill_sort_menu(self.menu, self._session)
+        self._pop_up_under(self._buttons["sort"])
+
+    def _pop_up_under(self, button: QToolButton) -> None:
+        self.menu.popup(button.mapToGlobal(QPoint(0, button.height())))
 
     def _refresh(self) -> None:
         session = self._session
@@ -80,15 +88,19 @@ class QueuePanel(QWidget):
         self.metric_choice.offer(self._metric_names(), session.metric.id)
         if self.search.text() != session.state.query.search:
             self.search.setText(session.state.query.search)
-        query, results = session.state.query, session.results
-        conditions = query.conditions(results.class_name) if results else query.conditions()
-        conditions = conditions[bool(query.search) :]
+        conditions = self._chip_conditions()
         if [words for words, _ in conditions] != self._conditions:
             self._conditions = [words for words, _ in conditions]
             clear(self._chips)
             for number, (words, _) in enumerate(conditions):
                 self._chips.addWidget(self._chip(words, number), 0, Qt.AlignmentFlag.AlignLeft)
         self._count()
+
+    def _chip_conditions(self) -> list[tuple[str, Query]]:
+        """Each condition with the query that lacks it. The search has its own field."""
+        query, results = self._session.state.query, self._session.results
+        conditions = query.conditions(results.class_name) if results else query.conditions()
+        return conditions[1:] if query.search else conditions
 
     def _metric_names(self) -> dict[str, str]:
         """With one class in view, the list shows that class's scores where it has them."""
@@ -110,21 +122,20 @@ class QueuePanel(QWidget):
         return chip
 
     def _remove_condition(self, number: int, _: bool = False) -> None:
-        query = self._session.state.query
-        self._session.update(query=query.conditions()[number + bool(query.search)][1])
+        self._session.update(query=self._chip_conditions()[number][1])
 
     def _count(self) -> None:
         session, loaded = self._session, self._session.loader.loaded
         if loaded is None:
             return
-        listed, total = len(session.order), len(loaded.index.case_ids)
+        listed, total = len(session.queue), len(loaded.index.case_ids)
         reviewed = loaded.index.marked(session.reviews.states.get("reviewed", ()))
         # A list of the unreviewed shrinks as the work goes on, so progress is of the whole.
         shrinks = session.state.query.review == "unreviewed" and not session.state.audit
-        done = int(
-            reviewed.sum() if shrinks else reviewed[session.order[session.order < total]].sum()
-        )
-        goal = total if shrinks else listed
+        if shrinks:
+            done, goal = int(reviewed.sum()), total
+        else:
+            done, goal = int(reviewed[session.queue.order].sum()), listed
         text = f"{done:,} of {goal:,} reviewed"
         if listed != total:
             text += f" · {listed:,} listed" if shrinks else f" · {total:,} in all"

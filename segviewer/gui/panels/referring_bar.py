@@ -2,11 +2,13 @@
 
 from PySide6.QtWidgets import QFrame
 
-from segviewer.gui.actions.view_actions import has_commands
+from segviewer.gui.actions.navigation_actions import has_commands
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import ElidedLabel, label, row, tip, tool_button
+from segviewer.model.config import REFERENCE
 from segviewer.model.referring import COMMAND_TAG, FAMILY_TAG, RENDER_STYLE_TAG
+from segviewer.render.drawing import one_line
 
 
 class ReferringBar(QFrame):
@@ -30,8 +32,8 @@ class ReferringBar(QFrame):
             return
         tags = {tag: values[index] for tag, values in session.corpus.tags.items()}
         kinds = [tags.get(FAMILY_TAG, ""), tags.get(RENDER_STYLE_TAG, "")]
-        if scene.pixels.reference is not None and not scene.regions(None).counts[2]:
+        if scene.pixels.reference is not None and scene.is_empty(REFERENCE):
             kinds.append("nothing matches")
         self.text.setText(f"“{tags[COMMAND_TAG]}”")
         self.text.setToolTip(tip(tags[COMMAND_TAG]))
-        self.kind.setText(" · ".join(kind[:30] for kind in kinds if kind))
+        self.kind.setText(" · ".join(one_line(kind)[:30] for kind in kinds if kind))

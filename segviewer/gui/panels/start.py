@@ -68,9 +68,9 @@ class StartPage(QWidget):
         if self._session.is_open:
             return
         clear(self.recent)
-        if self._session.preferences.recent:
+        if self._session.saved.preferences.recent:
             self.recent.addWidget(label("Recent", "heading"))
-        for name in self._session.preferences.recent:
+        for name in self._session.saved.preferences.recent:
             path = Path(name)
             folder = self.fontMetrics().elidedText(
                 str(path.parent), Qt.TextElideMode.ElideLeft, _WIDTH // 2

@@ -18,9 +18,9 @@ _MESSAGE_MS = 5000
 def readout(scene: Scene, x: int, y: int) -> str:
     parts = [f"x {x}  y {y}"]
     class_names = {class_id: spec.name for class_id, spec in scene.classes.items()}
-    for role, layer in scene.layers.items():
+    for name, layer in scene.layers.items():
         text = scene.task.kind.value_text(layer, x, y, class_names)
-        parts.append(f"{scene.names[role]} {text}")
+        parts.append(f"{scene.label(name)} {text}")
     if scene.pixels.photo is not None:
         parts.append("RGB {} {} {}".format(*scene.pixels.photo[y, x]))
     return "    ".join(parts)
@@ -52,9 +52,9 @@ class StatusBar(QStatusBar):
         self.addPermanentWidget(framed(row(*rest, spacing=14)))
         self._expiry = QTimer(self, singleShot=True, interval=_MESSAGE_MS)
         self._expiry.timeout.connect(self._read_out)
-        session.status_message.connect(self._say)
-        session.pointed.connect(self._point)
-        session.zoomed.connect(self._on_zoomed)
+        session.status_message.connect(self._show_message)
+        session.camera.pointer_moved.connect(self._on_pointer_moved)
+        session.camera.moved.connect(self._on_zoomed)
         session.corpus_changed.connect(self._describe_corpus)
         session.scene_changed.connect(self._describe_tolerance)
         session.reviews.changed.connect(self._describe_saving)
@@ -68,27 +68,29 @@ class StatusBar(QStatusBar):
         slot.setFixedWidth(self.fontMetrics().horizontalAdvance(widest) + 4)
         return slot
 
-    def _say(self, text: str) -> None:
+    def _show_message(self, text: str) -> None:
         self.text.setText(text)
         self._expiry.start()
 
-    def _point(self, pointer: tuple[float, float] | None) -> None:
+    def _on_pointer_moved(self, pointer: tuple[float, float] | None) -> None:
         self._pointer = pointer
         self._expiry.stop()
         self._read_out()
 
     def _on_zoomed(self) -> None:
-        self.zoom.setText(f"{self._session.viewport.scale:.0%}" if self._session.scene else "")
+        self.zoom.setText(
+            f"{self._session.camera.viewport.scale:.0%}" if self._session.scene else ""
+        )
         if not self._expiry.isActive():
             self._read_out()
 
     def _read_out(self) -> None:
         scene, text = self._session.scene, ""
         if scene and self._pointer:
-            x, y = map(math.floor, self._session.viewport.to_image(*self._pointer))
+            x, y = map(math.floor, self._session.camera.viewport.to_image(*self._pointer))
             text = readout(scene, x, y) if 0 <= x < scene.width and 0 <= y < scene.height else ""
         # At rest it says what the corpus is, such as synthetic or not a fresh holdout.
-        shows_scope = self._session.is_open and not self._session.blind and not self._pointer
+        shows_scope = self._session.presentation.loaded is not None and not self._pointer
         self.text.setText(self._session.corpus.config.scope if shows_scope else text)
 
     def _describe_corpus(self) -> None:
@@ -101,17 +103,16 @@ class StatusBar(QStatusBar):
             if n
         ]
         self._actions["problems"].setIconText(", ".join(parts))
-        self.problems.setVisible(bool(parts) and not session.blind)
+        self.problems.setVisible(bool(parts))
         self._describe_tolerance()
 
     def _describe_tolerance(self) -> None:
         scene, text = self._session.scene, ""
         if scene and scene.task.uses_tolerance:
             given = scene.task.protocol.tolerance
-            text = (
-                f"tolerance {describe_tolerance(given)}"
-                + f" = {scene.radius_px:g} px" * isinstance(given, str)
-            )
+            text = f"tolerance {describe_tolerance(given)}"
+            if isinstance(given, str):
+                text += f" = {scene.radius_px:g} px"
         self.tolerance.setText(text)
 
     def _describe_saving(self) -> None:

@@ -4,12 +4,15 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from segviewer.gui.actions.view_actions import go_to_spot
+from segviewer.gui.actions.navigation_actions import go_to_change
 from segviewer.gui.error_log import guarded
+from segviewer.gui.keys import WindowActions
 from segviewer.gui.panels.canvas_marks import draw_message
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import tip, to_image
+from segviewer.render.drawing import one_line
+from segviewer.render.look import ROLES
 from segviewer.render.paint import SIDE_GAP_PX
 from segviewer.render.regions import Region
 from segviewer.render.scene import Scene
@@ -20,7 +23,7 @@ _WIDTH = 2 * TILE_PX + SIDE_GAP_PX
 
 
 class ChangeStrip(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
         self._places: dict[int, QRect] = {}
@@ -35,11 +38,11 @@ class ChangeStrip(QWidget):
         session.scene_changed.connect(self.update)
         session.theme_changed.connect(self.update)
         session.look_changed.connect(self._restyle)
-        session.zoomed.connect(self._restyle)
+        session.camera.moved.connect(self._restyle)
 
     def _restyle(self) -> None:
         session = self._session
-        style = session.look.class_id, session.look.colors, session.spot
+        style = session.look.class_id, session.look.colors, session.camera.change_number
         if style != self._style:
             self._style = style
             self.update()
@@ -47,25 +50,26 @@ class ChangeStrip(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         for number, place in self._places.items():
             if place.contains(event.position().toPoint()):
-                go_to_spot(self._session, number)
+                go_to_change(self._session, number)
 
     @guarded
     def paintEvent(self, event: QPaintEvent) -> None:
-        session, scene, self._places = self._session, self._session.scene, {}
+        session, scene = self._session, self._session.scene
+        self._places = {}
         if scene is None or not scene.layers:
             return
         room = min(max((self.width() - _GAP) // (_WIDTH + _GAP), 1), 6)
-        first = (session.spot or 0) // room * room
-        tiles = change_tiles(scene, session.look, session.density, first)[:room]
+        first = (session.camera.change_number or 0) // room * room
+        tiles = change_tiles(scene, session.look, session.camera.density, first)[:room]
         with QPainter(self) as painter:
             if not tiles:
                 draw_message(painter, self.rect(), _why_empty(scene))
             for number, tile in enumerate(tiles, first):
                 place = QRect(_GAP + (number - first) * (_WIDTH + _GAP), 7, _WIDTH, TILE_PX)
                 self._places[number] = place
-                image = to_image(tile.rgba, session.density)
+                image = to_image(tile.rgba, session.camera.density)
                 painter.drawImage(place.topLeft(), image)
-                if number == session.spot:
+                if number == session.camera.change_number:
                     painter.setPen(QPen(QColor(theme().accent), 2))
                     painter.drawRect(
                         QRect(place.topLeft(), image.deviceIndependentSize().toSize()).adjusted(
@@ -77,10 +81,11 @@ class ChangeStrip(QWidget):
     def _caption(self, painter: QPainter, place: QRect, number: int, region: Region) -> None:
         colors, x = theme(), place.left()
         parts = [(f"#{number + 1}", colors.soft), (f"{region.pixels:,} px", colors.ink)]
-        if (region.fixed or region.broken) and not self._session.blind:
+        if region.fixed or region.broken:
             counts = (region.fixed, "+", colors.good), (region.broken, "−", colors.bad)
             parts[1:] = [(f"{sign}{n:,}", color) for n, sign, color in counts if n]
-            parts += [("px", colors.soft)] * (region.pixels < 1000)
+            if region.pixels < 1000:
+                parts.append(("px", colors.soft))
         for text, color in parts:
             painter.setPen(QColor(color))
             line = QRect(x, place.bottom() + 4, place.right() - x, self.fontMetrics().height())
@@ -89,8 +94,9 @@ class ChangeStrip(QWidget):
 
 
 def _why_empty(scene: Scene) -> str:
-    if "raw" in scene.layers and "test" in scene.layers:
-        return f"No visible change from {scene.names['raw']} to {scene.names['test']} in this case."
-    if scene.can_judge("test"):
-        return f"{scene.names['test']} matches {scene.names['reference']} in this case."
+    raw, test, reference = (one_line(scene.role_label(role)) for role in ROLES)
+    if "raw" in scene.roles and "test" in scene.roles:
+        return f"No visible change from {raw} to {test} in this case."
+    if scene.can_judge(scene.pair[1]):
+        return f"{test} matches {reference} in this case."
     return "There are not two layers to compare in this case."

@@ -1,13 +1,17 @@
 """Verdict, reason tags, note and pin of the shown case."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QPoint, QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QMenu, QPlainTextEdit, QSizePolicy, QToolButton
 
+from segviewer.gui.actions import review_actions
+from segviewer.gui.actions.conditions import can_review
 from segviewer.gui.keys import WindowActions
-from segviewer.gui.state import verdicts
+from segviewer.gui.state.requests import EditNote, FinishTyping, FocusPage, OpenReasonMenu
+from segviewer.gui.state.reviews import VERDICT_NAMES
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import (
     ElidedLabel,
@@ -19,15 +23,17 @@ from segviewer.gui.widgets import (
     tip,
     tool_button,
 )
-from segviewer.model.review import Review
 
-_BUTTONS = {
-    "worse": "Worse  J",
-    "same": "Same  K",
-    "better": "Better  L",
-    "reference_wrong": "Bad reference  ;",
-    "unsure": "Unsure  U",
-}
+_REASONS = (
+    "boundary",
+    "leak",
+    "missed part",
+    "hole",
+    "thin structure",
+    "speckle",
+    "wrong object",
+    "occlusion",
+)
 
 
 class NoteBox(QPlainTextEdit):
@@ -60,13 +66,13 @@ class VerdictPanel(QFrame):
         self.heading, self.tags = ElidedLabel("heading"), ElidedLabel("soft")
         self.remarks = label(role="soft", wrap=True)
         shrinkable(self.remarks)
-        self.note = NoteBox(self._finish_note, lambda: session.asked.emit("focus canvas", None))
-        self.note.textChanged.connect(self._typed)
+        self.note = NoteBox(self._finish_note, lambda: session.requests.send(FocusPage()))
+        self.note.textChanged.connect(self._on_typed)
         self._autosave = QTimer(self, singleShot=True, interval=700)
         self._autosave.timeout.connect(self._finish_note)
         self.menu = QMenu(self)
         self._tag_button = tool_button(actions["reason"], text=False)
-        buttons = [self._button(actions, name, text) for name, text in _BUTTONS.items()]
+        buttons = [self._button(actions, verdict) for verdict in VERDICT_NAMES]
         self.setLayout(
             column(
                 row(
@@ -86,94 +92,75 @@ class VerdictPanel(QFrame):
         )
         for signal in (session.case_selected, session.reviews.changed):
             signal.connect(self._refresh)
-        session.asked.connect(self._on_asked)
+        session.requests.handle(FinishTyping, lambda _: self._finish_note())
+        session.requests.handle(EditNote, self._edit_note)
+        session.requests.handle(OpenReasonMenu, self._open_reason_menu)
         self.setProperty("role", "footer")
 
     @staticmethod
-    def _button(actions: WindowActions, name: str, text: str) -> QToolButton:
-        actions[name].setIconText(text)
+    def _button(actions: WindowActions, name: str) -> QToolButton:
         button = tool_button(actions[name], role="framed")
         button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         button.setMinimumWidth(50)
         return button
 
-    def _on_asked(self, what: str, _: object) -> None:
-        if what == "finish typing":
-            self._finish_note()
-        elif what in ("note", "reason"):
-            self._session.update(page="case")
-            if what == "note":
-                self.note.setFocus()
-                self.note.moveCursor(self.note.textCursor().MoveOperation.End)
-            else:
-                self._offer_reasons()
+    def _edit_note(self, _: EditNote) -> None:
+        self._session.update(page="case")
+        self.note.setFocus()
+        self.note.moveCursor(self.note.textCursor().MoveOperation.End)
 
-    def _typed(self) -> None:
+    def _on_typed(self) -> None:
         session = self._session
-        if session.state.case_id and not self._save_note:
-            shown = verdicts.seen_masks(session), verdicts.sides(session)
-            self._save_note = session.reviews.note_writer(session.state.case_id, *shown)
+        case_id = session.state.case_id
+        if case_id and not self._save_note:
+            masks = review_actions.shown_masks(session)
+            sides = session.presentation.sides(case_id)
+            self._save_note = session.reviews.note_writer(case_id, masks, sides)
         self._autosave.start()
 
     def _finish_note(self) -> None:
-        save, self._save_note = self._save_note, None
+        save = self._save_note
+        self._save_note = None
         if save:
             save(self.note.toPlainText())
 
-    def _offer_reasons(self) -> None:
+    def _open_reason_menu(self, _: OpenReasonMenu) -> None:
         session, reviews = self._session, self._session.reviews
+        session.update(page="case")
         given = reviews.visible_tags(session.state.case_id or "")
         used = sorted({tag for review in reviews.ledger.reviews() for tag in review.tags})
         self.menu.clear()
-        for number, reason in enumerate(dict.fromkeys((*verdicts.REASONS, *used)), 1):
-            action = self.menu.addAction(
-                f"&{number}  {menu_text(reason)}" if number < 10 else menu_text(reason)
-            )
+        for number, reason in enumerate(dict.fromkeys((*_REASONS, *used)), 1):
+            mnemonic = f"&{number}  " if number < 10 else ""
+            action = self.menu.addAction(mnemonic + menu_text(reason))
             action.setCheckable(True)
             action.setChecked(reason in given)
-            action.triggered.connect(
-                lambda _=False, reason=reason: verdicts.toggle_reason(session, reason)
-            )
+            action.triggered.connect(partial(self._toggle_reason, reason))
         self.menu.addSeparator()
-        self.menu.addAction("&New tag…").triggered.connect(
-            lambda: session.asked.emit("dialog", "new reason")
-        )
+        new_tag = self.menu.addAction("&New tag…")
+        new_tag.triggered.connect(lambda: review_actions.ask_for_new_reason(session))
         self.menu.popup(self._tag_button.mapToGlobal(QPoint(0, -self.menu.sizeHint().height())))
 
+    def _toggle_reason(self, reason: str, _: bool = False) -> None:
+        review_actions.toggle_reason(self._session, reason)
+
     def _refresh(self) -> None:
-        session, reviews, case_id = (
-            self._session,
-            self._session.reviews,
-            self._session.state.case_id,
-        )
+        session, reviews = self._session, self._session.reviews
+        case_id = session.state.case_id
         if not session.is_open or case_id is None:
             return
         self.setVisible(not session.evaluation.parity_of)
-        review, who = reviews.review(case_id), reviews.reviewer
-        heading = "Verdict" if reviews.journal else "Verdict (read-only)"
-        self.heading.setText("B against A" if session.blind else heading)
+        who = reviews.reviewer
+        self.heading.setText(session.presentation.verdict_heading)
         self.heading.setToolTip(tip(f"You are reviewing as {who.name} ({who.kind})."))
         self.tags.setText(", ".join(reviews.visible_tags(case_id)) or "Reason tags (T)")
-        if self.note.isReadOnly() == verdicts.can_review(session):
-            self.note.setReadOnly(not self.note.isReadOnly())
+        read_only = not can_review(session)
+        if self.note.isReadOnly() != read_only:
+            self.note.setReadOnly(read_only)
         note = reviews.visible_note(case_id)
         if not self._save_note and self.note.toPlainText() != note:
             with QSignalBlocker(self.note):
                 self.note.setPlainText(note)
-        remarks = (
-            []
-            if session.blind
-            else [_remark(each) for each in reviews.others(case_id) if each.verdict]
-        )
-        if reviews.has("stale", case_id) and review.verdict and not session.blind:
-            remarks.insert(
-                0, f"Stale: “{verdicts.VERDICT_NAMES[review.verdict]}” was given on other masks."
-            )
+        remarks = session.presentation.remarks(case_id)
         self.remarks.setText("\n".join(remarks[:3]))
         self.remarks.setVisible(bool(remarks))
-
-
-def _remark(review: Review) -> str:
-    assert review.verdict
-    who = review.reviewer
-    return f"{who.name} ({who.kind}): {verdicts.VERDICT_NAMES[review.verdict].lower()}"

@@ -4,29 +4,32 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from functools import partial
+from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, Signal, Slot
 
 from segviewer.gui.error_log import as_input_error
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.support.progress import Progress
 
 _REPORT_EVERY_S = 0.05
+_Outcome = TypeVar("_Outcome")
+ErrorHandler = Callable[[InputError], object]
 
 
 class BackgroundJob:
-    """Once cancelled it delivers nothing, so the newest request always wins."""
+    """One piece of work. Once cancelled it delivers nothing, so the newest request wins."""
 
     def __init__(self, title: str) -> None:
         self.title = title
         self.status = title, 0, 0
         self.finished = False
-        self.future: Future | None = None
+        self.future: Future[None] | None = None
         self._cancelled = threading.Event()
 
     def wait(self) -> None:
-        """For other jobs only: the GUI thread never waits."""
+        """Blocks until the work has ended. The GUI thread waits only on closing."""
         if self.future:
             self.future.result()
 
@@ -67,11 +70,11 @@ class Background(QObject):
     def run(
         self,
         lane: str,
-        work: Callable[[Progress], Any],
-        done: Callable[[Any], object] | None = None,
+        work: Callable[[Progress], _Outcome],
+        done: Callable[[_Outcome], object] | None = None,
         *,
         title: str = "",
-        failed: Callable[[InputError], object] | None = None,
+        failed: ErrorHandler | None = None,
         replaces: BackgroundJob | None = None,
     ) -> BackgroundJob:
         """A job with a title gets a progress bar and can be cancelled by the user."""
@@ -91,8 +94,24 @@ class Background(QObject):
             self.progressed.emit()
         return job
 
+    def cancel_visible_jobs(self) -> None:
+        for job in self.visible_jobs:
+            job.cancel()
+        self.progressed.emit()
+
+    def finish(self, jobs: list[BackgroundJob]) -> None:
+        """Waits for the jobs, and delivers their outcomes before it returns."""
+        for job in jobs:
+            job.wait()
+        if jobs:
+            QCoreApplication.sendPostedEvents(self, QEvent.Type.MetaCall)
+
     def _work(
-        self, job: BackgroundJob, work: Callable, done: Callable | None, failed: Callable
+        self,
+        job: BackgroundJob,
+        work: Callable[[Progress], _Outcome],
+        done: Callable[[_Outcome], object] | None,
+        failed: ErrorHandler,
     ) -> None:
         reported_at = 0.0
 
@@ -105,23 +124,27 @@ class Background(QObject):
                 reported_at = time.monotonic()
                 self._arrived.emit(self.progressed.emit)
 
+        notify: Callable[[], object] | None = None
         try:
-            listener, outcome = (None, None) if job.cancelled else (done, work(progress))
+            if not job.cancelled:
+                outcome = work(progress)
+                notify = partial(done, outcome) if done else None
         except Cancelled:
-            listener, outcome = None, None
+            pass
         except Exception as error:
-            listener, outcome = failed, as_input_error(error)
-        self._arrived.emit(lambda: self._finish(job, listener, outcome))
+            notify = partial(failed, as_input_error(error))
+        self._arrived.emit(partial(self._on_finished, job, notify))
 
+    @Slot(object)
     def _deliver(self, call: Callable[[], object]) -> None:
         if not self._closed:
             call()
 
-    def _finish(self, job: BackgroundJob, listener: Callable | None, outcome: object) -> None:
+    def _on_finished(self, job: BackgroundJob, notify: Callable[[], object] | None) -> None:
         job.finished = True
         self._jobs.remove(job)
-        if listener and not job.cancelled:
-            listener(outcome)
+        if notify and not job.cancelled:
+            notify()
         if job.title:
             self.progressed.emit()
 

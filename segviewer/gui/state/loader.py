@@ -1,31 +1,37 @@
 """The open corpus and its scores, and the jobs that replace them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from segviewer.analysis.gates import decide
 from segviewer.analysis.query import CaseIndex
 from segviewer.analysis.slices import grouping_tags
 from segviewer.engine.runner import Runner
-from segviewer.gui.state.background import Background, BackgroundJob
+from segviewer.gui.state.background import Background, BackgroundJob, ErrorHandler
 from segviewer.gui.state.persistence import (
     SavedFilters,
     ViewState,
     filters_path,
     load_json,
-    place_path,
+    view_state_path,
 )
 from segviewer.model.gate import GateResult
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
+from segviewer.model.tolerance import Tolerance
 from segviewer.review.ledger import Ledger
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.evaluation import Evaluation, open_evaluation
 from segviewer.workspace.settings import Settings
+
+_Loaded = TypeVar("_Loaded")
 
 
 @dataclass(frozen=True)
@@ -36,19 +42,22 @@ class LoadedCorpus:
     index: CaseIndex
     results: Results | None = None
     gates: tuple[GateResult, ...] = ()
-    tag_values: dict[str, list[str]] | None = None
+    tag_values: dict[str, list[str]] = field(default_factory=dict)
+    """The values of each tag that sorts cases into groups."""
+    class_names: dict[int, str] = field(default_factory=dict)
+    """The classes that were scored in any stage."""
 
 
 @dataclass(frozen=True)
 class StoredState:
     """What is read from disk when a corpus opens."""
 
-    place: ViewState
+    state: ViewState
     filters: SavedFilters
     ledger: Ledger
 
 
-def _scored(evaluation: Evaluation, progress: Progress) -> LoadedCorpus:
+def _score(evaluation: Evaluation, progress: Progress) -> LoadedCorpus:
     results = evaluation.score(progress)
     index = CaseIndex(results.case_ids, results.tags, results)
     index.prepare_search()
@@ -56,34 +65,56 @@ def _scored(evaluation: Evaluation, progress: Progress) -> LoadedCorpus:
     _ = results.index_of, results.headline
     gates = tuple(decide(results, gate) for gate in evaluation.corpus.config.gate)
     values = {tag: results.tags.slices(tag).ordered_names for tag in grouping_tags(results)}
-    return LoadedCorpus(evaluation, index, results, gates, values)
+    class_ids = {
+        class_id
+        for scores in results.stages.values()
+        for class_id in np.unique(scores.class_id).tolist()
+    }
+    class_names = {class_id: results.class_name(class_id) for class_id in sorted(class_ids)}
+    return LoadedCorpus(
+        evaluation, index, results, gates=gates, tag_values=values, class_names=class_names
+    )
 
 
 class CorpusLoader(QObject):
-    leaving = Signal()
-    """Just before another corpus, or none, takes its place."""
+    """Opens, scores and reloads the corpus in the background, one job at a time."""
+
+    closing = Signal()
+    """Emitted just before another corpus, or none, takes its place."""
     opened = Signal(object)
-    """With an `StoredState`, or None on closing."""
+    """Carries a `StoredState`, or None on closing."""
     changed = Signal()
-    previewing = Signal()
+    pending_changed = Signal()
     refused = Signal(object, object)
-    """A path that did not open, and why."""
+    """Carries a path that did not open, and the InputError that says why."""
 
     def __init__(self, parent: QObject, background: Background, runner: Runner) -> None:
         super().__init__(parent)
         self.loaded: LoadedCorpus | None = None
         self.pending: Evaluation | None = None
         """Other settings, being scored. Pictures follow it at once; figures wait."""
-        self._background, self._runner = background, runner
+        self.refused_path: Path | None = None
+        """The last path that did not open."""
+        self._background = background
+        self._runner = runner
         self._job: BackgroundJob | None = None
         background.progressed.connect(self._drop_abandoned_preview)
+
+    @property
+    def results(self) -> Results | None:
+        """The scores, even while they are hidden. Panels read `Session.results` instead."""
+        return self.loaded.results if self.loaded else None
 
     @property
     def busy(self) -> bool:
         return self._job is not None and self._job.running
 
     def _start(
-        self, title: str, work: Callable, done: Callable, failed: Callable | None = None
+        self,
+        title: str,
+        work: Callable[[Progress], _Loaded],
+        done: Callable[[_Loaded], object],
+        failed: ErrorHandler | None = None,
     ) -> None:
         self._job = self._background.run(
             "corpus", work, done, title=title, failed=failed, replaces=self._job
@@ -100,28 +131,36 @@ class CorpusLoader(QObject):
         def work(progress: Progress) -> tuple[LoadedCorpus, StoredState]:
             evaluation = opener(progress)
             corpus = evaluation.corpus
-            place = load_json(place_path(corpus.root), ViewState)
+            state = load_json(view_state_path(corpus.root), ViewState)
             filters = load_json(filters_path(corpus.root), SavedFilters)
             loaded = LoadedCorpus(evaluation, CaseIndex(corpus.case_ids, corpus.tags, None))
-            arrival = StoredState(place, filters, evaluation.ledger())
-            return _scored(evaluation, progress) if evaluation.is_recorded else loaded, arrival
+            stored_state = StoredState(state, filters, evaluation.ledger())
+            return _score(evaluation, progress) if evaluation.is_recorded else loaded, stored_state
 
-        self._start("Opening", work, self._arrive, lambda error: self.refused.emit(path, error))
+        self._start("Opening", work, self._replace_corpus, partial(self._refuse, path))
+
+    def _refuse(self, path: Path, error: InputError) -> None:
+        self.refused_path = path
+        self.refused.emit(path, error)
 
     def show_parity(self, pair: Pair | None) -> None:
-        """Of two stages; None goes back to the corpus itself."""
+        """Opens the parity check of two stages. None goes back to the corpus itself."""
         assert self.loaded
         evaluation = self.loaded.evaluation
         if pair is None:
             self._open(evaluation.path, evaluation.parity(None).reloaded)
             return
-        arrival = StoredState(ViewState(sort="test"), SavedFilters(), Ledger())
+        stored_state = StoredState(ViewState(sort="test"), SavedFilters(), Ledger())
         self._start(
-            "Comparing", lambda p: (_scored(evaluation.parity(pair), p), arrival), self._arrive
+            "Comparing",
+            lambda p: (_score(evaluation.parity(pair), p), stored_state),
+            self._replace_corpus,
         )
 
-    def _arrive(self, outcome: tuple[LoadedCorpus, StoredState] | tuple[None, None]) -> None:
-        self.leaving.emit()
+    def _replace_corpus(
+        self, outcome: tuple[LoadedCorpus, StoredState] | tuple[None, None]
+    ) -> None:
+        self.closing.emit()
         if self.loaded:
             old = self.loaded.evaluation
             self._background.run("corpus", lambda _: old.close())
@@ -131,12 +170,12 @@ class CorpusLoader(QObject):
     def close(self) -> None:
         if self._job:
             self._job.cancel()
-        self._arrive((None, None))
+        self._replace_corpus((None, None))
 
     def score(self) -> None:
         assert self.loaded
         evaluation = self.loaded.evaluation
-        self._start("Scoring", lambda progress: _scored(evaluation, progress), self._swap)
+        self._start("Scoring", lambda progress: _score(evaluation, progress), self._replace_scores)
 
     def reload(self, then: Callable[[], object] | None = None) -> None:
         """Looks at the files again, and scores whatever changed."""
@@ -144,25 +183,32 @@ class CorpusLoader(QObject):
         old = self.loaded.evaluation
 
         def work(progress: Progress) -> LoadedCorpus:
-            return _scored(old.reloaded(progress), progress)
+            return _score(old.reloaded(progress), progress)
 
         def done(loaded: LoadedCorpus) -> None:
-            self._swap(loaded)
+            self._replace_scores(loaded)
             if then:
                 then()
 
         self._start("Reloading", work, done)
 
-    def adjust(self, **settings: object) -> None:
+    def adjust(
+        self, *, tolerance: Tolerance | None = None, thresholds: Mapping[str, float] | None = None
+    ) -> None:
         """Re-scores under other settings. Raises InputError at once if they are not valid."""
         assert self.loaded
         current = self.pending or self.loaded.evaluation
-        adjusted = current.adjusted(replace(current.settings, **settings))  # type: ignore[arg-type]
-        self._start("Re-scoring", lambda progress: _scored(adjusted, progress), self._swap)
+        settings = current.settings
+        if tolerance is not None:
+            settings = replace(settings, tolerance=tolerance)
+        if thresholds:
+            settings = replace(settings, thresholds={**settings.thresholds, **thresholds})
+        adjusted = current.adjusted(settings)
+        self._start("Re-scoring", lambda progress: _score(adjusted, progress), self._replace_scores)
         self.pending = adjusted
-        self.previewing.emit()
+        self.pending_changed.emit()
 
-    def _swap(self, loaded: LoadedCorpus) -> None:
+    def _replace_scores(self, loaded: LoadedCorpus) -> None:
         self.loaded, self.pending = loaded, None
         self.changed.emit()
         cache = loaded.evaluation.measurer.cache
@@ -172,4 +218,4 @@ class CorpusLoader(QObject):
     def _drop_abandoned_preview(self) -> None:
         if self.pending and not self.busy:
             self.pending = None
-            self.previewing.emit()
+            self.pending_changed.emit()

@@ -1,25 +1,28 @@
-"""What the window remembers between runs: the user's preferences, and their place in a corpus."""
+"""The files in which the window keeps preferences, view states and named filters."""
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, TypedDict, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from segviewer.analysis.query import Query, SortKey
+from segviewer.analysis.query import Outcome, Query, Range, SortKey
 from segviewer.model.review import Pair
-from segviewer.render.look import Look, first_look, views_of
+from segviewer.render.kinds import first_look, style_of
+from segviewer.render.look import Look
 from segviewer.sources.base import Corpus
 from segviewer.support.atomic import write_atomic
 from segviewer.workspace.evaluation import Evaluation
 from segviewer.workspace.places import corpus_home, user_home
 
-Stored = TypeVar("Stored", bound=msgspec.Struct)
-Page = Literal["case", "gallery", "summary"]
+_Struct = TypeVar("_Struct", bound=msgspec.Struct)
+PageId = Literal["case", "gallery", "summary"]
 
 
 class Preferences(msgspec.Struct, frozen=True):
+    """The user's choices for every corpus."""
+
     format: int = 1
     theme: str = "system"
     reviewer: str = ""
@@ -34,13 +37,19 @@ class Audit(msgspec.Struct, frozen=True):
     seed: int
     blind: bool
     settled: tuple[str, ...] = ()
-    """Judged blind in an earlier audit, since when their sides may have been seen."""
+    """Cases judged in an earlier blind audit, whose sides may have been seen since."""
+
+    @property
+    def title(self) -> str:
+        return "Blind audit" if self.blind else "Audit"
 
 
 class ViewState(msgspec.Struct, frozen=True):
+    """Where the user is in a corpus. The field names are stored and must not change."""
+
     format: int = 1
     case_id: str | None = None
-    page: Page = "case"
+    page: PageId = "case"
     pair: Pair | None = None
     metric: str | None = None
     sort: SortKey = "change"
@@ -51,8 +60,62 @@ class ViewState(msgspec.Struct, frozen=True):
     crop_thumbnails: bool = False
     audit: Audit | None = None
 
+    @property
+    def stages(self) -> Pair:
+        """The stages that play raw and test. Their names are empty if the corpus has none."""
+        return self.pair or ("", "")
+
+    @property
+    def is_paired(self) -> bool:
+        return self.stages[0] != self.stages[1]
+
+    @property
+    def class_id(self) -> int | None:
+        return self.look.class_id if self.look else None
+
+    @property
+    def is_blind(self) -> bool:
+        return self.audit is not None and self.audit.blind
+
+
+class StateChanges(TypedDict, total=False):
+    """The fields that `Session.update` sets. The case is set by `Session.go_to`."""
+
+    page: PageId
+    pair: Pair | None
+    metric: str | None
+    sort: SortKey
+    reverse: bool
+    query: Query
+    look: Look
+    zoom_locked: bool
+    crop_thumbnails: bool
+    audit: Audit | None
+
+
+class QueryChanges(TypedDict, total=False):
+    """The fields of `Query` that the window's controls set."""
+
+    search: str
+    tags: dict[str, tuple[str, ...]]
+    outcome: tuple[str, Outcome] | None
+    ranges: tuple[Range, ...]
+    review: str | None
+    problems: bool
+
+
+class PreferenceChanges(TypedDict, total=False):
+    """The fields that `SavedSettings.set_preferences` sets."""
+
+    theme: str
+    reviewer: str
+    recent: tuple[str, ...]
+    size: tuple[int, int]
+
 
 class SavedFilters(msgspec.Struct, frozen=True):
+    """One corpus's named filters."""
+
     format: int = 1
     filters: dict[str, Query] = {}
 
@@ -61,7 +124,7 @@ def preferences_path() -> Path:
     return user_home() / "preferences.json"
 
 
-def place_path(corpus: Path) -> Path:
+def view_state_path(corpus: Path) -> Path:
     return corpus_home(corpus) / "place.json"
 
 
@@ -69,8 +132,8 @@ def filters_path(corpus: Path) -> Path:
     return corpus_home(corpus) / "filters.json"
 
 
-def load_json(path: Path, schema: type[Stored]) -> Stored:
-    """Defaults if there is nothing usable; a file that cannot be read is set aside, not lost."""
+def load_json(path: Path, schema: type[_Struct]) -> _Struct:
+    """Returns defaults if nothing is usable. A file that cannot be decoded is set aside."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=schema)
     except (msgspec.DecodeError, ValueError):
@@ -86,28 +149,28 @@ def save_json(path: Path, value: msgspec.Struct) -> None:
     write_atomic(path, msgspec.json.encode(value))
 
 
-def fitted(place: ViewState, evaluation: Evaluation) -> ViewState:
-    """Without whatever a remembered place names that the corpus no longer has."""
-    corpus, task, look = evaluation.corpus, evaluation.corpus.task, place.look
-    has_pair = place.pair and set(place.pair) <= set(corpus.stages)
-    if look is None or look.view not in views_of(task):
+def fitted_state(state: ViewState, evaluation: Evaluation) -> ViewState:
+    """Replaces the stages, metric, view or tags that the corpus no longer has."""
+    corpus = evaluation.corpus
+    task = corpus.task
+    look = state.look
+    if look is None or look.view not in task.views:
         look = first_look(task, bool(corpus.stages))
-    return replace(
-        place,
-        pair=place.pair if has_pair else evaluation.first_pair,
-        metric=place.metric if place.metric in [m.id for m in task.metrics] else task.lead_metric,
-        look=look if task.class_metrics else replace(look, class_id=None),
-        query=fitted_query(place.query, corpus),
-        audit=place.audit if has_pair else None,
-    )
+    if not style_of(task).offers_classes:
+        look = replace(look, class_id=None)
+    if state.pair is None or not set(state.pair) <= set(corpus.stages):
+        state = replace(state, pair=evaluation.first_pair, audit=None)
+    if state.metric not in [metric.id for metric in task.metrics]:
+        state = replace(state, metric=task.lead_metric)
+    return replace(state, look=look, query=fitted_query(state.query, corpus))
 
 
 def fitted_query(query: Query, corpus: Corpus) -> Query:
-    """A condition that cannot be applied must not be shown as if it were."""
+    """Drops the conditions that cannot be applied, which must not be shown as if they were."""
     known = ["", *(metric.id for metric in corpus.task.metrics)]
     return replace(
         query,
         tags={tag: values for tag, values in query.tags.items() if tag in corpus.tags},
-        ranges=tuple(each for each in query.ranges if each.metric in known),
+        ranges=tuple(bounds for bounds in query.ranges if bounds.metric in known),
         outcome=query.outcome if query.outcome and query.outcome[0] in known else None,
     )

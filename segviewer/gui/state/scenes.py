@@ -1,103 +1,110 @@
 """Loads the case to show, and its neighbours before they are asked for."""
 
-from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
-from segviewer.analysis.sampling import sides_swapped
+from cachetools import LRUCache
+
 from segviewer.gui.state.background import Background, BackgroundJob
-from segviewer.model.results import Results
-from segviewer.model.review import Pair
+from segviewer.gui.state.camera import Camera
+from segviewer.gui.state.persistence import ViewState
+from segviewer.gui.state.presentation import SceneSource
+from segviewer.gui.theme import theme
+from segviewer.render.framing import framing
+from segviewer.render.kinds import style_of
+from segviewer.render.look import Look
+from segviewer.render.paint import paint_cached
 from segviewer.render.scene import Scene
-from segviewer.workspace.evaluation import Evaluation
+from segviewer.render.tiles import change_tiles
+from segviewer.render.viewport import Viewport
 
+CACHE_BYTES = 1_000_000_000
 _MOST_SCENES = 10
-_MOST_PIXELS = 60_000_000
+
+Prepare = Callable[[Scene], None]
 
 
-def sides_shown(pair: Pair, blind_seed: int | None, case_id: str) -> Pair:
-    """The stages in the order shown, which a blind audit shuffles."""
-    swapped = blind_seed is not None and sides_swapped(blind_seed, case_id)
-    return (pair[1], pair[0]) if swapped else pair
+def _charged_bytes(scene: Scene) -> int:
+    """A scene grows as views are drawn, so even a small one is charged a share of the cache."""
+    return min(max(scene.nbytes, CACHE_BYTES // _MOST_SCENES), CACHE_BYTES)
 
 
-@dataclass(frozen=True)
-class SceneSource:
-    """All that a scene depends on besides its case, safe to use from any thread."""
+def predrawing(state: ViewState, camera: Camera) -> Prepare:
+    """A function that draws a loaded case as the canvas will, for use off the GUI thread."""
+    look = state.look or Look()
+    current = camera.viewport
+    density = camera.density
+    backdrop = theme().canvas
 
-    evaluation: Evaluation
-    results: Results | None
-    pair: Pair
-    blind_seed: int | None = None
+    def prepare(scene: Scene) -> None:
+        size = current.width, current.height
+        whole_scale = Viewport.fitting(scene.whole, *size).scale
+        scene.photo().prepare(whole_scale)
+        style_of(scene.task, look.class_id).prepare(scene, look.class_id, whole_scale)
+        viewport = current if state.zoom_locked else framing(scene, look, "target", *size)
+        paint_cached(scene, look, viewport.kept_on(scene.width, scene.height), density, backdrop)
+        change_tiles(scene, look, density)
 
-    def load(self, case_id: str) -> Scene:
-        corpus = self.evaluation.corpus
-        pixels = self.evaluation.load(case_id, self.pair, self.results)
-        if self.blind_seed is None:
-            first = self.evaluation.parity_of and self.evaluation.parity_of[0]
-            return Scene(
-                pixels, self.pair, corpus.task, corpus.classes, {"reference": first or "reference"}
-            )
-        pair = sides_shown(self.pair, self.blind_seed, case_id)
-        return Scene(pixels, pair, corpus.task, corpus.classes, {"raw": "A", "test": "B"})
+    return prepare
 
 
 class SceneFeed:
+    """Loads scenes in the background and keeps the latest. The newest request wins."""
+
     def __init__(self, background: Background, show: Callable[[Scene], None]) -> None:
-        self._background, self._show = background, show
+        self._background = background
+        self._show = show
         self._source: SceneSource | None = None
-        self._ready: OrderedDict[str, Scene] = OrderedDict()
+        self._ready = LRUCache[str, Scene](CACHE_BYTES, getsizeof=_charged_bytes)
         self._loading: dict[str, BackgroundJob] = {}
         self._wanted: str | None = None
-        self._warm: Callable[[Scene], object] = lambda scene: None
 
     def reset(self, source: SceneSource | None) -> None:
-        self._source, self._wanted = source, None
+        self._source = source
+        self._wanted = None
         self._ready.clear()
-        self._keep_loading(())
+        self._cancel_all_but(())
 
-    def request(self, case_id: str, warm: Callable[[Scene], object]) -> None:
-        """Shows it now if it is ready; else when it is, unless another is asked for first."""
-        self._wanted, self._warm = case_id, warm
+    def request(self, case_id: str, prepare: Prepare) -> None:
+        """Shows the case now or once it is loaded, unless another is asked for first."""
+        self._wanted = case_id
         if scene := self._ready.get(case_id):
-            self._ready.move_to_end(case_id)
             self._show(scene)
         else:
-            self._keep_loading((case_id,))
-            self._load(case_id)
+            self._cancel_all_but((case_id,))
+            self._load(case_id, prepare)
 
-    def prefetch(self, case_ids: Sequence[str], warm: Callable[[Scene], object]) -> None:
-        self._warm = warm
+    def prefetch(self, case_ids: Sequence[str], prepare: Prepare) -> None:
+        """Loads as many of the cases as fit beside the one shown, and at least the first."""
         shown = self._ready.get(self._wanted or "")
-        if shown:
-            affordable = case_ids[: max(1, _MOST_PIXELS // (shown.width * shown.height) - 1)]
-            self._keep_loading(affordable)
-            for case_id in affordable:
-                self._load(case_id)
+        if shown is None:
+            return
+        room = CACHE_BYTES // _charged_bytes(shown) - 1
+        affordable = case_ids[: max(room, 1)]
+        self._cancel_all_but(affordable)
+        for case_id in affordable:
+            self._load(case_id, prepare)
 
-    def _keep_loading(self, case_ids: Sequence[str]) -> None:
+    def _cancel_all_but(self, case_ids: Sequence[str]) -> None:
         for case_id in self._loading.keys() - set(case_ids):
             self._loading.pop(case_id).cancel()
 
-    def _load(self, case_id: str) -> None:
-        source, warm, job = self._source, self._warm, self._loading.get(case_id)
-        if source is None or case_id in self._ready or (job and job.running):
+    def _load(self, case_id: str, prepare: Prepare) -> None:
+        source = self._source
+        job = self._loading.get(case_id)
+        # Reading an entry also keeps it from being evicted next.
+        if source is None or self._ready.get(case_id) or (job and job.running):
             return
 
         def work(_: object) -> Scene:
             scene = source.load(case_id)
-            warm(scene)
+            prepare(scene)
             return scene
 
-        self._loading[case_id] = self._background.run("scenes", work, self._arrived)
+        self._loading[case_id] = self._background.run("scenes", work, self._on_loaded)
 
-    def _arrived(self, scene: Scene) -> None:
+    def _on_loaded(self, scene: Scene) -> None:
         case_id = scene.pixels.case_id
         self._loading.pop(case_id, None)
         self._ready[case_id] = scene
-        for old in [each for each in self._ready if each not in (case_id, self._wanted)]:
-            pixels = sum(each.width * each.height for each in self._ready.values())
-            if len(self._ready) > _MOST_SCENES or pixels > _MOST_PIXELS:
-                del self._ready[old]
         if case_id == self._wanted:
             self._show(scene)

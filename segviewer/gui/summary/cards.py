@@ -65,10 +65,14 @@ class TableCard(QFrame):
             flags.LinksAccessibleByMouse | flags.LinksAccessibleByKeyboard
         )
         self.grid.linkActivated.connect(lambda number: follow(self.links[int(number)]))
-        cut = f" Showing {_MOST_ROWS} of {len(table.rows)} rows." * (len(table.rows) > _MOST_ROWS)
+        note = table.note
+        if len(table.rows) > _MOST_ROWS:
+            note += f" Showing {_MOST_ROWS} of {len(table.rows)} rows."
         parts: list[QWidget] = [paragraph(table.lead)] if table.lead else []
-        parts += [_Sideways(self.grid)] if table.rows else []
-        parts += [paragraph(table.note + cut, "soft")] if table.note or cut else []
+        if table.rows:
+            parts.append(_Sideways(self.grid))
+        if note:
+            parts.append(paragraph(note, "soft"))
         make_card(self, table.title, *parts, beside_title=beside_title)
 
     def _markup(self) -> str:

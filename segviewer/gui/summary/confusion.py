@@ -4,58 +4,54 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QFrame, QTableView
 
 from segviewer.gui.theme import theme
-from segviewer.gui.widgets import tip
+from segviewer.gui.widgets import ModelIndex, tip
 from segviewer.pixels import Array
+from segviewer.render.drawing import one_line
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
+DataRole = Qt.ItemDataRole
 _TALLEST_PX = 460
 
 
-class _Model(QAbstractTableModel):
+class _ConfusionModel(QAbstractTableModel):
     def __init__(self, parent: QTableView, names: list[str], matrix: Array) -> None:
         super().__init__(parent)
         self._names, self._matrix = names, matrix
         self._shares = matrix / np.maximum(matrix.sum(axis=1, keepdims=True), 1)
 
-    def rowCount(self, parent: Index | None = None) -> int:
+    def rowCount(self, parent: ModelIndex | None = None) -> int:
         return len(self._names)
 
-    def columnCount(self, parent: Index | None = None) -> int:
+    def columnCount(self, parent: ModelIndex | None = None) -> int:
         return len(self._names)
 
     def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
+        self, section: int, orientation: Qt.Orientation, role: int = DataRole.DisplayRole
     ) -> Any:
         name = self._names[section]
-        return (
-            name[:24]
-            if role == Role.DisplayRole
-            else tip(name)
-            if role == Role.ToolTipRole
-            else None
-        )
+        if role == DataRole.DisplayRole:
+            return one_line(name)[:24]
+        return tip(name) if role == DataRole.ToolTipRole else None
 
-    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+    def data(self, index: ModelIndex, role: int = DataRole.DisplayRole) -> Any:
         at = index.row(), index.column()
         pixels, share = int(self._matrix[at]), float(self._shares[at])
-        if role == Role.TextAlignmentRole:
+        if role == DataRole.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignCenter
         if not pixels:
             return None
-        if role == Role.DisplayRole:
+        if role == DataRole.DisplayRole:
             return f"{share:.1%}" if share >= 0.001 else "<0.1%"
-        if role == Role.BackgroundRole:
+        if role == DataRole.BackgroundRole:
             color = QColor(theme().good if at[0] == at[1] else theme().bad)
             color.setAlphaF(0.06 + 0.5 * share**0.5)
             return color
         words = f"{pixels:,} pixels of {self._names[at[0]]} were read as {self._names[at[1]]}"
-        return tip(words) if role == Role.ToolTipRole else None
+        return tip(words) if role == DataRole.ToolTipRole else None
 
 
 class ConfusionMatrix(QTableView):
@@ -63,7 +59,7 @@ class ConfusionMatrix(QTableView):
         self, ids: list[int], names: list[str], matrix: Array, chosen: Callable[[int, int], object]
     ) -> None:
         super().__init__()
-        self.setModel(_Model(self, names, matrix))
+        self.setModel(_ConfusionModel(self, names, matrix))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSelectionMode(self.SelectionMode.NoSelection)

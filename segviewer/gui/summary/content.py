@@ -14,7 +14,7 @@ from segviewer.analysis.query import Query
 from segviewer.analysis.slices import held_out_slices, slices
 from segviewer.analysis.tables import Cell, Table
 from segviewer.gui.state.loader import LoadedCorpus
-from segviewer.gui.state.verdicts import VERDICT_NAMES
+from segviewer.gui.state.reviews import VERDICT_NAMES
 from segviewer.model.results import Results
 from segviewer.model.review import Pair, Reviewer
 from segviewer.pixels import Array
@@ -37,7 +37,8 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Cont
     results, evaluation = loaded.results, loaded.evaluation
     assert results is not None
     paired = pair[0] != pair[1]
-    pairs = [*dict.fromkeys([pair] * paired + [*evaluation.corpus.comparisons])]
+    shown = [pair] if paired else []
+    pairs = list(dict.fromkeys([*shown, *evaluation.corpus.comparisons]))
     comparisons, whole_corpus = [], []
     for done, each in enumerate(pairs):
         progress("Summing up", done, len(pairs))
@@ -72,11 +73,8 @@ def breakdown(results: Results, pair: Pair, tag: str) -> list[Table]:
     if values > MOST_SLICES:
         lead = f"It has {values:,} values, too many to show. Use `segviewer score --by`."
         return [Table(f"By {tag}", [], [], lead)]
-    shown = [
-        each
-        for each in slices(results, tag, [pair] * (pair[0] != pair[1]))
-        if each.held_out is None
-    ]
+    pairs = [pair] if pair[0] != pair[1] else []
+    shown = [part for part in slices(results, tag, pairs) if part.held_out is None]
     return tables.slice_tables(results, shown)[::-1]
 
 
@@ -84,7 +82,8 @@ def filtered_content(results: Results, pair: Pair, order: Array, words: str) -> 
     chosen = np.zeros(len(results), np.bool_)
     chosen[order] = True
     # Held-out cases are never pooled with the rest, but may be looked at alone.
-    chosen = chosen & results.headline if (chosen & results.headline).any() else chosen
+    if (chosen & results.headline).any():
+        chosen &= results.headline
     if pair[0] == pair[1]:
         table = tables.means_tables(results, [stage_means(results, pair[0], chosen)])[0]
     else:

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
-from types import ModuleType
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
+from PySide6.QtWidgets import QFrame, QLineEdit
 
 from segviewer.analysis import wording
 from segviewer.analysis.query import Query
 from segviewer.analysis.tables import Cell, Table
 from segviewer.gui.keys import WindowActions
+from segviewer.gui.pages.base import PageSpec, WindowPage
 from segviewer.gui.state.background import BackgroundJob
 from segviewer.gui.state.session import Session
 from segviewer.gui.summary import content
@@ -36,18 +35,15 @@ from segviewer.gui.widgets import (
 from segviewer.model.case import CREDIT_TAGS
 from segviewer.model.results import Results
 from segviewer.support.errors import InputError
+from segviewer.support.progress import Progress
 
+_Figures = TypeVar("_Figures")
 _PARTS = ("leading", "plots", "filtered", "thresholds", "breakdown", "confusion", "rest", "reviews")
 
 
-def _plots() -> ModuleType:
-    return import_module("segviewer.gui.summary.plots")
-
-
-class SummaryPage(QWidget):
+class SummaryPage(WindowPage):
     def __init__(self, session: Session, actions: WindowActions) -> None:
-        super().__init__()
-        self._session, self._actions = session, actions
+        super().__init__(session)
         self._inputs: dict[str, object] = {}
         self._jobs: dict[str, BackgroundJob] = {}
         self.parts = {name: column(spacing=10) for name in _PARTS}
@@ -83,12 +79,10 @@ class SummaryPage(QWidget):
             session.reviews.changed,
         ):
             signal.connect(soon.start)
-        session.asked.connect(self._on_asked)
 
-    def _on_asked(self, what: str, step: Any) -> None:
-        if what == "scroll summary":
-            bar = self.area.verticalScrollBar()
-            bar.setValue(bar.value() + step * bar.pageStep() * 3 // 4)
+    def move_by_page(self, step: int) -> None:
+        bar = self.area.verticalScrollBar()
+        bar.setValue(bar.value() + step * bar.pageStep() * 3 // 4)
 
     def _change_tolerance(self) -> None:
         try:
@@ -99,10 +93,17 @@ class SummaryPage(QWidget):
 
     def _is_new(self, part: str, *inputs: object) -> bool:
         inputs = (*inputs, theme())
-        is_new, self._inputs[part] = self._inputs.get(part) != inputs, inputs
+        is_new = self._inputs.get(part) != inputs
+        self._inputs[part] = inputs
         return is_new
 
-    def _work(self, part: str, work: Callable, done: Callable, title: str = "") -> None:
+    def _work(
+        self,
+        part: str,
+        work: Callable[[Progress], _Figures],
+        done: Callable[[_Figures], object],
+        title: str = "",
+    ) -> None:
         lane = "sweeps" if title else "summary"
         self._jobs[part] = self._session.background.run(
             lane, work, done, title=title, replaces=self._jobs.get(part)
@@ -118,9 +119,9 @@ class SummaryPage(QWidget):
         self._session.show_cases(cell.query, cell.pair)
 
     def _refresh(self) -> None:
-        session, loaded, pair = self._session, self._session.loader.loaded, self._session.pair
+        session, loaded, pair = self._session, self._session.presentation.loaded, self._session.pair
         scorable = loaded and loaded.results and pair[0] and session.corpus.has_reference
-        if self._is_new("all", loaded and loaded.results, bool(scorable)):
+        if self._is_new("all", session.results, pair, bool(scorable)):
             self._inputs = {"all": self._inputs["all"]}
             for job in self._jobs.values():
                 job.cancel()
@@ -129,41 +130,41 @@ class SummaryPage(QWidget):
             self.parts["leading"].addWidget(paragraph(self._why_empty(bool(scorable)), "soft"))
         if not loaded or not loaded.results or not scorable or session.state.page != "summary":
             return
-        results, query, ledger = loaded.results, session.state.query, session.reviews.ledger
+        results = loaded.results
         self._refresh_controls(results)
         if self._is_new("leading", pair):
-            self._work(
-                "leading",
-                partial(content.corpus_content, loaded, pair),
-                partial(self._show, results),
-            )
-        if self._is_new("plots", pair, session.metric.id, query, session.look.class_id):
+            work = partial(content.corpus_content, loaded, pair)
+            self._work("leading", work, partial(self._show, results))
+        if self._is_new(
+            "plots", pair, session.metric.id, session.state.query, session.look.class_id
+        ):
             self._draw_plots(results)
         if self._is_new("thresholds", pair):
             self._sweep_thresholds(results)
-        if self._is_new("filtered", pair, query, session.order.size):
-            order, shown = session.order, bool(query != Query() and len(session.order))
-            self._work(
-                "filtered",
-                lambda _: (
-                    content.filtered_content(results, pair, order, query.describe())
-                    if shown
-                    else []
-                ),
-                partial(self._fill, "filtered"),
-            )
-        if self._is_new("breakdown", pair, tag := self.tag.value):
-            self._work(
-                "breakdown",
-                lambda _: content.breakdown(results, pair, tag) if tag else [],
-                partial(self._fill, "breakdown"),
+        self._refresh_tables(results)
+
+    def _refresh_tables(self, results: Results) -> None:
+        """Recomputes the tables that follow the filter, the chosen tag and the reviews."""
+        session = self._session
+        pair, query, order = session.pair, session.state.query, session.queue.order
+        tag, ledger = self.tag.value, session.reviews.ledger
+
+        def filtered() -> list[Table]:
+            if query == Query() or not len(order):
+                return []
+            return content.filtered_content(results, pair, order, query.describe())
+
+        if self._is_new("filtered", pair, query, order.size):
+            self._fill_later("filtered", filtered)
+        if self._is_new("breakdown", pair, tag):
+            self._fill_later(
+                "breakdown", lambda: content.breakdown(results, pair, tag) if tag else []
             )
         if self._is_new("reviews", pair, ledger):
-            self._work(
-                "reviews",
-                lambda _: content.review_content(results, pair, ledger),
-                partial(self._fill, "reviews"),
-            )
+            self._fill_later("reviews", lambda: content.review_content(results, pair, ledger))
+
+    def _fill_later(self, part: str, compute: Callable[[], list[Table]]) -> None:
+        self._work(part, lambda _: compute(), partial(self._fill, part))
 
     def _why_empty(self, scorable: bool) -> str:
         session = self._session
@@ -227,17 +228,21 @@ class SummaryPage(QWidget):
         clear(self.parts["plots"])
         if "plots" in self._jobs:
             self._jobs["plots"].cancel()
-        shown = session.values("change" if session.is_paired else "test")[results.headline]
+        shown = session.presentation.values("change" if session.is_paired else "test")[
+            results.headline
+        ]
         if np.isnan(shown).all():
             return
-        plots = row(_plots().histogram(session, results), spacing=10)
+        from segviewer.gui.summary import plots
+
+        line = row(plots.histogram(session, results), spacing=10)
         if session.is_paired:
-            plots.addWidget(_plots().scatter(session, results))
+            line.addWidget(plots.scatter(session, results))
         if evaluation.corpus.task.uses_tolerance and evaluation.has_all_masks:
             self._work(
                 "plots",
                 lambda progress: evaluation.measurer.tolerance_sweep(evaluation.corpus, progress),
-                lambda swept: plots.addWidget(_plots().tolerance_curves(session, swept)),
+                lambda swept: line.addWidget(plots.tolerance_curves(session, swept)),
                 "Sweeping the tolerance",
             )
         hint = paragraph(
@@ -253,7 +258,7 @@ class SummaryPage(QWidget):
         )
         self.parts["plots"].addWidget(
             make_card(
-                QFrame(), f"{session.metric.label}{of_class}, case by case", framed(plots), hint
+                QFrame(), f"{session.metric.label}{of_class}, case by case", framed(line), hint
             )
         )
 
@@ -268,10 +273,12 @@ class SummaryPage(QWidget):
         ]
 
         def show(sweeps: list[Results]) -> None:
+            from segviewer.gui.summary import plots
+
             for stage, swept in zip(soft, sweeps, strict=True):
-                plots = row(*_plots().threshold_curves(session, results, stage, swept), spacing=10)
+                line = row(*plots.threshold_curves(session, results, stage, swept), spacing=10)
                 title = f"Threshold of {stage}, now {sources[stage].spec.threshold:g}"
-                self.parts["thresholds"].addWidget(make_card(QFrame(), title, framed(plots)))
+                self.parts["thresholds"].addWidget(make_card(QFrame(), title, framed(line)))
 
         if soft and not evaluation.parity_of:
             sweep = partial(evaluation.measurer.threshold_sweep, evaluation.corpus)
@@ -283,3 +290,6 @@ class SummaryPage(QWidget):
             )
         elif "thresholds" in self._jobs:
             self._jobs["thresholds"].cancel()
+
+
+SUMMARY_PAGE = PageSpec(id="summary", title="Summary", key="M", icon="summary", create=SummaryPage)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPaintEvent, QWheelEvent
 
 from segviewer.analysis.histogram import bars
 from segviewer.analysis.means import stage_means
-from segviewer.analysis.query import Query, Range
+from segviewer.analysis.query import Column, Query, Range
 from segviewer.gui.error_log import guarded
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
@@ -97,9 +97,10 @@ class Plot(pg.PlotWidget):
 
 
 def histogram(session: Session, results: Results) -> Plot:
-    metric, column = session.metric, "change" if session.is_paired else "test"
+    metric = session.metric
+    column: Column = "change" if session.is_paired else "test"
     factor = 100 if metric.unit == SHARE and session.is_paired else 1
-    found, width = bars(session.values(column)[results.headline])  # type: ignore[arg-type]
+    found, width = bars(session.presentation.values(column)[results.headline])
     halves = [width / 2 if bar.centre else width / 6 for bar in found]
 
     def clicked(x: float, _: float) -> None:
@@ -110,7 +111,7 @@ def histogram(session: Session, results: Results) -> Plot:
         ]
         if hits:
             bar = min(hits, key=lambda hit: hit[0])[1]
-            ranges = (Range(metric.id, column, bar.low, bar.high),)  # type: ignore[arg-type]
+            ranges = (Range(metric.id, column, bar.low, bar.high),)
             session.show_cases(
                 Query(
                     ranges=ranges,
@@ -139,7 +140,11 @@ def histogram(session: Session, results: Results) -> Plot:
 
 
 def scatter(session: Session, results: Results) -> Plot:
-    metric, before, after = session.metric, session.values("raw"), session.values("test")
+    metric, before, after = (
+        session.metric,
+        session.presentation.values("raw"),
+        session.presentation.values("test"),
+    )
     defined = ~np.isnan(after - before) & results.headline
 
     def clicked(x: float, y: float) -> None:
@@ -155,7 +160,7 @@ def scatter(session: Session, results: Results) -> Plot:
     plot = Plot(f"{metric.label} of {session.pair[0]}", session.pair[1], clicked)
     plot.guide(pos=(0, 0), angle=45)
     listed = np.zeros(len(results), np.bool_)
-    listed[session.order] = True
+    listed[session.queue.order] = True
     gain = (after - before) * metric.sign
     for in_list in (False, True):
         for sign, outcome in ((0, abs(gain) <= TIE), (1, gain > TIE), (-1, gain < -TIE)):
@@ -208,7 +213,7 @@ def threshold_curves(session: Session, results: Results, stage: str, swept: Resu
 
     def set_threshold(x: float, _: float) -> None:
         cut = min(THRESHOLDS, key=lambda each: abs(each - x))
-        session.loader.adjust(thresholds={**session.evaluation.settings.thresholds, stage: cut})
+        session.loader.adjust(thresholds={stage: cut})
 
     plots = []
     for unit in dict.fromkeys(metric.unit for metric in results.metrics):
