@@ -1,8 +1,8 @@
 """Paints a scene at screen resolution, as RGBA bytes."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -15,6 +15,8 @@ from segviewer.render.look import Look
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
 from segviewer.render.views import StageRole, drawing_of
+
+_BitColors = list[str | None]
 
 SIDE_GAP_PX = 4
 _SQUARE = np.ones((3, 3), np.uint8)
@@ -103,6 +105,7 @@ def paint_drawing(
         frame[place] = cv2.transform(picture, _DIMMING) if drawing.dimmed else picture
         for tint in drawing.fills:
             _paint_tint(frame, tint, padded)
+        outlines = []
         for group in scene.layer_groups:
             colors = [drawing.outlines.get(name) for name in group]
             wanted = sum(1 << bit for bit, color in enumerate(colors) if color)
@@ -110,7 +113,9 @@ def paint_drawing(
                 edges = style_of(scene.task, class_id).edges(
                     scene, group, wanted, class_id=class_id, viewport=padded, line_px=line_px
                 )
-                _paint_edges(frame, edges, colors, density)
+                outlines.append((edges, colors))
+        if outlines:
+            _paint_outlines(frame, outlines, density)
         for tint in drawing.marks:
             _paint_tint(frame, tint, padded)
     legend = drawing.legend
@@ -160,23 +165,25 @@ def _looked_up(table: Array, values: Array) -> Array:
     return packed[..., None].view(np.uint8)
 
 
-def _paint_edges(frame: Array, edges: Array, colors: Sequence[str | None], density: float) -> None:
-    """Paints each bit of `edges` in its colour, on a dark halo."""
-    halo = np.flatnonzero(cv2.dilate(edges, _SQUARE, iterations=max(1, round(density))) != 0)
+def _paint_outlines(frame: Array, groups: list[tuple[Array, _BitColors]], density: float) -> None:
+    """Paints each bit of each group's edges in its colour, all on one dark halo."""
+    any_edge = reduce(np.bitwise_or, (edges for edges, _ in groups))
+    halo = np.flatnonzero(cv2.dilate(any_edge, _SQUARE, iterations=max(1, round(density))) != 0)
     pixels = frame.view(np.uint32).reshape(-1)
     under = pixels[halo].view(np.uint8).reshape(-1, 4)
     under[:, :3] = under[:, :3] * _HALO_BRIGHTNESS
     pixels[halo] = under.view(np.uint32)[:, 0]
-    bits = edges.reshape(-1)[halo]
-    on_edge = bits != 0
-    positions = halo[on_edge]
-    y, x = np.divmod(positions, edges.shape[1])
     across, down = (max(1, round(length * density)) for length in _DASH_PX)
-    dashes = _dash_table(colors)
-    pixels[positions] = dashes[bits[on_edge], (x // across + y // down) % dashes.shape[1]]
+    for edges, colors in groups:
+        bits = edges.reshape(-1)[halo]
+        on_edge = bits != 0
+        positions = halo[on_edge]
+        y, x = np.divmod(positions, edges.shape[1])
+        dashes = _dash_table(colors)
+        pixels[positions] = dashes[bits[on_edge], (x // across + y // down) % dashes.shape[1]]
 
 
-def _dash_table(colors: Sequence[str | None]) -> Array:
+def _dash_table(colors: _BitColors) -> Array:
     """Where outlines coincide they take turns, in dashes, so that each stays visible."""
     period = math.lcm(*range(1, len(colors) + 1))
     packed = {bit: _packed(color) for bit, color in enumerate(colors) if color}

@@ -10,11 +10,13 @@ from segviewer.model.case import CasePixels
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.render import colors
 from segviewer.render.colors import ROLE_COLORS, class_color, rgb
+from segviewer.render.drawing import LegendEntry
 from segviewer.render.look import Look
-from segviewer.render.paint import paint
+from segviewer.render.paint import paint, paint_drawing
 from segviewer.render.regions import largest_regions
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
+from segviewer.render.views import drawing_of_layers
 from segviewer.tasks import make_task
 
 TEST_OUTLINE = Look(outlines=frozenset({"test"}))
@@ -132,3 +134,41 @@ def test_a_thin_change_all_round_an_object_is_cut_into_places():
     assert max(max(each.box.width, each.box.height) for each in regions) <= 120
     [solid] = largest_regions(cv2.circle(ring, (320, 240), 200, 1, -1) > 0)
     assert solid.pixels == ring.sum()
+
+
+def many_stages(count):
+    """Stage n marks the nth block of a row, and the reference marks the first."""
+    blocks = np.arange(count).repeat(10)[None].repeat(10, axis=0)
+    layers = {f"stage {n}": (blocks == n).astype(np.uint8) for n in range(count)}
+    pixels = CasePixels("case", 10 * count, 10, None, layers | {"reference": layers["stage 0"]})
+    return Scene(pixels, list(layers), make_task("mask", ScoringProtocol()))
+
+
+def test_twelve_stages_are_filled_and_outlined_in_one_pane():
+    scene = many_stages(12)
+    palette = {stage: class_color(n + 1, {}) for n, stage in enumerate(scene.stages)}
+    viewport = Viewport(240, 20, 2, 60, 5)
+    for fills, outlines, area in ((palette, {}, 400), ({}, palette, 76)):
+        drawing = drawing_of_layers(scene, Look(opacity=1), fills=fills, outlines=outlines)
+        frame = paint_drawing(scene, drawing, viewport)
+        assert [entry.label for entry in frame.legend] == list(scene.stages)
+        for n, color in enumerate(palette.values()):
+            columns = np.nonzero(where(frame, color))[1]
+            assert (columns.min(), columns.max()) == (20 * n, 20 * n + 19)
+            assert len(columns) == area
+
+
+def test_any_two_stages_of_a_scene_are_compared_and_share_its_planes():
+    scene = many_stages(12)
+    forwards, backwards = (
+        scene.comparing(pair) for pair in (("stage 0", "stage 7"), ("stage 7", "stage 0"))
+    )
+    for compared, fixed, broken in ((forwards, 0, 200), (backwards, 200, 0)):
+        legend = paint(compared, Look("change"), whole(scene, 1)).legend
+        assert [entry.pixels for entry in legend] == [broken, fixed, 0]
+    assert forwards.error_levels("stage 7", None) is scene.error_levels("stage 7", None)
+
+
+@pytest.mark.parametrize("control", ["\n", "\r", "\t", "\x1b", "\u2028", "\u202e"])
+def test_a_control_character_in_a_name_stays_on_the_legends_line(control):
+    assert LegendEntry(f"thin{control}pole", pixels=3).text == "thin pole 3 px"

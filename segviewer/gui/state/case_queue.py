@@ -20,7 +20,7 @@ class CaseQueue:
     """
 
     def __init__(self, index: CaseIndex | None = None, order: Array | None = None) -> None:
-        self._index = index or CaseIndex((), {}, None)
+        self._index = index
         self.order: Array = np.empty(0, np.int64) if order is None else order
         """The index of each row."""
 
@@ -39,10 +39,13 @@ class CaseQueue:
         return len(self.order)
 
     def case_at(self, row: int) -> str:
+        assert self._index
         return self._index.case_ids[int(self.order[row])]
 
     def row_of(self, case_id: str | None) -> int | None:
         """The case's row, or None if it is not listed."""
+        if self._index is None:
+            return None
         rows = np.flatnonzero(self.order == self._index.index_of.get(case_id or "", -1))
         return int(rows[0]) if len(rows) else None
 
