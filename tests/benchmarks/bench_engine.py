@@ -17,13 +17,14 @@ from segviewer.metrics import score_mask
 from tests.benchmarks.bench_tasks import best_seconds
 from tests.benchmarks.coco_corpus import write_coco_corpus
 from tests.benchmarks.corpora import kept, scaled_corpus, write_repeated_corpus
-from tests.benchmarks.measuring import cost_of, empty_home, warmed
+from tests.benchmarks.measuring import cost_of, empty_home, reopening_row, warmed
 
 ROOT = Path(__file__).resolve().parents[2]
 COCO60 = Path(os.environ.get("SEGVIEWER_TEST_DATA", ROOT.parent / "shared" / "data"), "coco60")
 STAGES = ("raw", "test", "candidate")
 COPIES = 20
 REPEATS = 3
+FEW_CASES = 60
 GIGABYTE = 10**9
 NOTABLE_READ = 200 * 10**6
 
@@ -32,6 +33,7 @@ def rows(quick):
     yield score_mask_row()
     yield from whole_process_rows(1 if quick else REPEATS)
     yield from scaling_rows(1_000, 1) if quick else scaling_rows(10_000, REPEATS)
+    yield cached_score_row(10_000 if quick else 100_000)
     if not quick:
         yield coco_row()
 
@@ -125,6 +127,20 @@ def scaling_rows(fewer, repeats):
             f"{growth:.1f}× ({small_s:.1f} s to {described(large)}); {megabytes(large)}",
             "at most 11×, and under 1 GB with its workers",
             growth <= 11 and large.peak_bytes < GIGABYTE,
+        )
+
+
+def cached_score_row(cases):
+    many, few = warmed(scaled_corpus(cases)), scaled_corpus(FEW_CASES)
+    with empty_home() as home:
+        for corpus in (many, few):
+            cost_of(home, "score", corpus)
+        return reopening_row(
+            f"`segviewer score` on {cases:,} cached cases",
+            many,
+            reopen=lambda: cost_of(home, "score", many).seconds,
+            start_up=lambda: cost_of(home, "score", few).seconds,
+            repeats=REPEATS,
         )
 
 

@@ -19,7 +19,7 @@ import cv2
 
 from segviewer.demo import write_demo
 from tests.benchmarks.corpora import kept, scaled_corpus
-from tests.benchmarks.measuring import cost_of, empty_home
+from tests.benchmarks.measuring import cost_of, empty_home, reopening_row
 
 HERE = Path(__file__).parent
 MANY = 100_000
@@ -130,8 +130,18 @@ def _many_cases(display, home):
     many = probe(display, home, "window_probe.py", corpus, "many")
     title = f"Window, {MANY:,} cached cases"
     launch = launch_seconds(display, home, corpus, cached=True)
-    work, measured, *rest = at_most(f"{title}: first photo", launch, 3, "s")
-    yield work, f"{measured} (scores after {many['scored_at']:.0f} s)", *rest
+    yield at_most(f"{title}: first photo", launch, 3, "s")
+
+    def scored_at(corpus):
+        return probe(display, home, "window_probe.py", corpus, "scores")["scored_at"]
+
+    yield reopening_row(
+        f"{title}: scores",
+        corpus,
+        reopen=lambda: scored_at(corpus),
+        start_up=lambda: scored_at(scaled_corpus(60)),
+        repeats=3,
+    )
     yield at_most(f"{title}: slowest sort", many["sort"], 100)
     yield at_most(f"{title}: slowest filter", many["filter"], 100)
     ratio = many["next"] / few["next"]

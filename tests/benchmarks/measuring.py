@@ -1,6 +1,7 @@
 """Times whole `segviewer` processes."""
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -38,6 +39,32 @@ def warmed(corpus):
         for name in names:
             Path(folder, name).read_bytes()
     return corpus
+
+
+def listing_seconds(corpus):
+    """The time that one thread needs to list a corpus and stat every file in it."""
+    started, folders = time.perf_counter(), [corpus]
+    while folders:
+        with os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if entry.is_dir():
+                    folders.append(entry.path)
+                else:
+                    entry.stat()
+    return time.perf_counter() - started
+
+
+def reopening_row(work, corpus, reopen, start_up, repeats):
+    """`reopen` and `start_up` time the same work on `corpus` and on a few cached cases."""
+    runs = [(listing_seconds(corpus), reopen(), start_up()) for _ in range(repeats)]
+    listing_s, reopening_s, start_up_s = map(statistics.median, zip(*runs, strict=True))
+    ratio = (reopening_s - start_up_s) / listing_s
+    measured = (
+        f"{ratio:.1f}× ({reopening_s:.1f} s, of which start-up {start_up_s:.1f} s; "
+        f"listing needs {listing_s:.2f} s)"
+    )
+    target = "at most 4× the time to list and stat the files, plus start-up"
+    return work, measured, target, ratio <= 4
 
 
 def cost_of(home, *arguments):

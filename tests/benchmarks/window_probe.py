@@ -82,6 +82,7 @@ def main(corpus, kind):
     if kind != "launch":
         probe.until(lambda: probe.session.results is not None)
         found["scored_at"] = time.time()
+    if kind not in ("launch", "scores"):
         probe.rest(3000)
         found["toggle"] = probe.median_ms(["1", "Shift+2", "3", "1", "Shift+2", "3"] * 5)
     if kind in ("cases", "many"):

@@ -74,18 +74,25 @@ def test_replay_record_1(stored, cli):
     assert cli("replay", stored, "--as", "cleaned", "--check").code == 0
 
 
-def test_cache_2_gives_the_right_scores(stored):
-    shutil.copytree(SAMPLES / "cache-2", cache_directory(stored))
+def test_cache_2_gives_the_right_scores(stored, cli):
+    current = cache_directory(stored)
+    old = shutil.copytree(SAMPLES / "cache-2", current.parents[1] / "v2" / current.name)
+    shutil.copytree(SAMPLES / "cache-2", current)
     assert iou(segviewer.open(stored), "better", "raw") == RAW_IOU_OF_BETTER
+    assert cli("cache", "--clear").code == 0 and not old.exists()
 
 
-@pytest.mark.parametrize("task", ["mask", "labels", "matte", "commands"])
-def test_bundle_1(task):
-    bundle = SAMPLES / f"bundle-1-{task}.zip"
-    verification = segviewer.verify(bundle)
-    assert verification.failures == ()
-    assert {level.status for level in verification.levels.values()} == {"passed"}
-    assert segviewer.open(bundle).score().compare(*PAIR).changed > 0
+def test_cache_3_gives_the_right_scores(stored, cli, monkeypatch):
+    """Its stamps are hashes, so it is used for as long as its versions are the current ones."""
+    monkeypatch.setattr("segviewer.engine.stamps.TIMES_ARE_TRUSTED", False)
+    expected = list(segviewer.open(stored).score().rows())
+    cli("cache", "--clear")
+    cache = shutil.copytree(SAMPLES / "cache-3", cache_directory(stored))
+
+    assert list(segviewer.open(stored).score().rows()) == expected
+    assert iou(segviewer.open(stored), "better", "raw") == RAW_IOU_OF_BETTER
+    assert all((cache / path.name).exists() for path in (SAMPLES / "cache-3").iterdir())
+    assert cli("cache", "--clear").code == 0 and not cache.exists()
 
 
 def test_bundle_1_verifies_against_its_corpus_and_keeps_its_reviews(stored):
