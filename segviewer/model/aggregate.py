@@ -1,7 +1,7 @@
 """Figures that are functions of many cases, such as a pooled IoU or an average precision."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
@@ -175,3 +175,11 @@ class Aggregate:
     def sign(self) -> int:
         """Turns a change into a gain."""
         return 1 if self.higher_is_better else -1
+
+
+def by_family(aggregates: Iterable[Aggregate]) -> dict[Family, list[Aggregate]]:
+    """Groups aggregates as they are shown, keeping their order."""
+    families: dict[Family, list[Aggregate]] = {}
+    for aggregate in aggregates:
+        families.setdefault(aggregate.family, []).append(aggregate)
+    return families

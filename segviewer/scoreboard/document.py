@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from segviewer.bundle.schema import to_json
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.metric import Metric
 from segviewer.scoreboard.comparability import Split
 from segviewer.scoreboard.contents import Scoreboard
@@ -54,7 +55,7 @@ def scoreboard_json(scoreboard: Scoreboard) -> bytes:
     return to_json(_six_decimals(document))
 
 
-def _ranking(figures: Mapping[str, Values], lead: Metric | None) -> dict[str, Any]:
+def _ranking(figures: Mapping[str, Values], lead: Metric | Aggregate | None) -> dict[str, Any]:
     places = ranks(figures, lead) if lead else {}
     rows = [{"stage": stage, "rank": rank} | figures[stage] for stage, rank in places.items()]
     return {"ranked_by": lead and lead.id, "stages": rows}
@@ -63,7 +64,7 @@ def _ranking(figures: Mapping[str, Values], lead: Metric | None) -> dict[str, An
 def _headline(ranking: Ranking) -> dict[str, Any]:
     splits = ranking.headline_splits
     ranked = ranking.complete(splits)
-    return {
+    headline = {
         "splits": [split.name for split in splits],
         "cases": sum(split.cases for split in splits),
         "mean_over_splits": _ranking(
@@ -72,6 +73,10 @@ def _headline(ranking: Ranking) -> dict[str, Any]:
         "pooled": _ranking({s: ranking.pooled(s, splits) for s in ranked}, ranking.pooled_lead),
         "left_out": {stage: ranking.gap(stage) for stage in ranking.stages if stage not in ranked},
     }
+    if ranking.aggregates:
+        values = {stage: ranking.aggregates_over_splits(stage, splits) for stage in ranked}
+        headline["aggregates"] = _ranking(values, ranking.aggregates[0])
+    return headline
 
 
 def _split(ranking: Ranking, split: Split) -> dict[str, Any]:
@@ -87,6 +92,8 @@ def _split(ranking: Ranking, split: Split) -> dict[str, Any]:
             "mean_over_cases": scores.means if scores else None,
             "pooled": ranking.pooled(stage, [split]) if scores else None,
         }
+        if ranking.aggregates:
+            stages[stage]["aggregates"] = scores.aggregates if scores else None
     counts = {"cases": split.cases, "cases_without_reference": split.unreferenced}
     return {**counts, "held_out": split.held_out, "stages": stages}
 

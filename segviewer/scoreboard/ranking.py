@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segviewer.analysis.estimates import estimates
 from segviewer.analysis.means import mean
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.counter import Count
 from segviewer.model.metric import TIE, Counts, Measurement, Metric, counters_of
 from segviewer.model.results import unknown_name
@@ -25,6 +27,8 @@ class SplitScores:
     means: Values
     coverage: dict[str, int]
     totals: Measurement
+    aggregates: Values
+    """The scorer's own aggregates, each computed over the whole split."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,8 @@ class Ranking:
 
     entries: Sequence[Entry]
     metrics: tuple[Metric, ...]
+    aggregates: tuple[Aggregate, ...]
+    """The scorer's own. The pooled ones are computed across splits, from `totals`."""
     lead: Metric
     stages: list[str]
     omitted_stages: list[str]
@@ -85,11 +91,12 @@ class Ranking:
     def mean_over_splits(self, stage: str) -> Values:
         """The mean of the splits' means, by metric. It is None if any split has no mean."""
         means = [self.scores[stage, split.name].means for split in self.headline_splits]
-        columns = {m.id: [values[m.id] for values in means] for m in self.metrics}
-        return {
-            metric_id: None if None in column else mean(np.array(column, np.float64))
-            for metric_id, column in columns.items()
-        }
+        return _mean_of_each(means, self.metrics)
+
+    def aggregates_over_splits(self, stage: str, splits: Sequence[Split]) -> Values:
+        """The mean of the splits' values, by aggregate. It is None if any split has no value."""
+        values = [self.scores[stage, split.name].aggregates for split in splits]
+        return _mean_of_each(values, self.aggregates)
 
     def totals(self, stage: str, splits: Sequence[Split]) -> Measurement:
         parts = [self.scores[stage, split.name].totals for split in splits]
@@ -108,6 +115,14 @@ class Ranking:
         return {metric.id: metric.formula(totals) for metric in self.pooled_metrics}
 
 
+def _mean_of_each(rows: Sequence[Values], figures: Sequence[Metric | Aggregate]) -> Values:
+    means: Values = {}
+    for figure in figures:
+        column = [row[figure.id] for row in rows]
+        means[figure.id] = None if None in column else mean(np.array(column, np.float64))
+    return means
+
+
 def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking:
     """`stages` keeps only those, if given. Raises InputError where no ranking would be fair."""
     splits = join_splits(entries)
@@ -118,13 +133,20 @@ def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking
     first = entries[0].results
     shared = set.intersection(*({m.id for m in entry.results.metrics} for entry in entries))
     metrics = tuple(metric for metric in first.metrics if metric.id in shared)
+    aggregates = first.declared_aggregates
+    for entry in entries:
+        declared = {aggregate.id for aggregate in entry.results.declared_aggregates}
+        aggregates = tuple(aggregate for aggregate in aggregates if aggregate.id in declared)
     kept = [name for name in known if not stages or name in stages]
     found = {
-        (stage, split.name): _scores(stage, split, metrics) for stage in kept for split in splits
+        (stage, split.name): _scores(stage, split, metrics, aggregates)
+        for stage in kept
+        for split in splits
     }
     return Ranking(
         entries=entries,
         metrics=metrics,
+        aggregates=aggregates,
         lead=first.metric(make_task(first.task, first.protocol).lead_metric),
         stages=kept,
         omitted_stages=[name for name in known if name not in kept],
@@ -133,12 +155,15 @@ def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking
     )
 
 
-def _scores(stage: str, split: Split, metrics: Sequence[Metric]) -> SplitScores | None:
+def _scores(
+    stage: str, split: Split, metrics: Sequence[Metric], aggregates: Sequence[Aggregate]
+) -> SplitScores | None:
     part = split.part_with(stage)
     if part is None:
         return None
     scores = part.entry.results.stages[stage]
     columns = {metric.id: scores.whole.scores[metric.id][part.chosen] for metric in metrics}
+    found = estimates(part.entry.results, aggregates, [stage], part.chosen)
     return SplitScores(
         int(np.count_nonzero(scores.scored & part.chosen)),
         {metric_id: mean(column) for metric_id, column in columns.items()},
@@ -147,6 +172,7 @@ def _scores(stage: str, split: Split, metrics: Sequence[Metric]) -> SplitScores 
             for metric_id, column in columns.items()
         },
         scores.pooled(part.chosen),
+        {each.id: estimate.value for each, (estimate,) in zip(aggregates, found, strict=True)},
     )
 
 
@@ -158,7 +184,7 @@ def _pooled(parts: Sequence[Counts], declared: Iterable[Count]) -> Counts:
     return totals
 
 
-def ranks(figures: Mapping[str, Values], metric: Metric) -> dict[str, int | None]:
+def ranks(figures: Mapping[str, Values], metric: Metric | Aggregate) -> dict[str, int | None]:
     """Best first. Ties share a rank, and a stage with no value has none."""
     gains = {
         stage: metric.sign * value

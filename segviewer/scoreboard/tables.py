@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from segviewer.analysis.tables import Cell, Table, metric_heading
+from segviewer.analysis.wording import doubt_lines
+from segviewer.model.aggregate import Aggregate, by_family
 from segviewer.model.metric import SHARE, Metric
 from segviewer.model.results import Results
 from segviewer.model.text import NO_VALUE, counted
@@ -81,11 +83,34 @@ def headline_tables(ranking: Ranking) -> list[Table]:
                 "These figures are not comparable with means.",
             )
         )
+    note = "The mean of the splits' figures." if len(splits) > 1 else ""
+    tables += _aggregate_tables(ranking, splits, heading="Headline", note=note)
     return tables + _gap_table(ranking)
 
 
+def _aggregate_tables(
+    ranking: Ranking, splits: Sequence[Split], *, heading: str, note: str = ""
+) -> list[Table]:
+    """A table for each family of aggregates, of the stages that cover all of the splits."""
+    values = {
+        stage: ranking.aggregates_over_splits(stage, splits) for stage in ranking.complete(splits)
+    }
+    if not values:
+        return []
+    return [
+        Table(
+            title=f"{heading}: {family.title}",
+            header=_header(aggregates),
+            rows=_ranked_rows(values, aggregates, aggregates[0], _cases(splits)),
+            lead=f"Ranked by {aggregates[0].label}, on the {scope_text(splits)}.",
+            note=note,
+        )
+        for family, aggregates in by_family(ranking.aggregates).items()
+    ]
+
+
 def _caveats(ranking: Ranking) -> list[str]:
-    caveats = []
+    caveats = [line for entry in ranking.entries for line in doubt_lines(entry.results)]
     if ranking.subset_filter:
         caveats.append(f"SUBSET: only the cases with {ranking.subset_filter}.")
     if ranking.omitted_stages:
@@ -118,7 +143,16 @@ def split_tables(ranking: Ranking) -> list[Table]:
     """None where the only split's table would repeat the headline."""
     if len(ranking.splits) == 1 and ranking.complete(ranking.headline_splits) == ranking.stages:
         return []
-    return [_split_table(ranking, split) for split in ranking.splits]
+    tables = []
+    for split in ranking.splits:
+        heading = (
+            f"Split {split.name}" if split.held_out is None else f"Held-out split {split.name}"
+        )
+        tables += [
+            _split_table(ranking, split),
+            *_aggregate_tables(ranking, [split], heading=heading),
+        ]
+    return tables
 
 
 def _split_table(ranking: Ranking, split: Split) -> Table:
@@ -154,7 +188,7 @@ def _add_coverage(row: list[Cell], scores: SplitScores, metrics: Sequence[Metric
             row[column] = Cell(f"{row[column].text} (of {covered:,})", row[column].tone)
 
 
-def _header(metrics: Sequence[Metric]) -> list[str]:
+def _header(metrics: Sequence[Metric | Aggregate]) -> list[str]:
     return ["Stage", "Rank", "Cases", *map(metric_heading, metrics)]
 
 
@@ -164,11 +198,14 @@ def _cases(splits: Sequence[Split]) -> Cell:
 
 
 def _ranked_rows(
-    figures: Mapping[str, Values], metrics: Sequence[Metric], lead: Metric, cases: Cell
+    figures: Mapping[str, Values],
+    metrics: Sequence[Metric | Aggregate],
+    lead: Metric | Aggregate,
+    cases: Cell,
 ) -> list[list[Cell]]:
     places = {metric.id: ranks(figures, metric) for metric in metrics}
 
-    def cell(stage: str, metric: Metric) -> Cell:
+    def cell(stage: str, metric: Metric | Aggregate) -> Cell:
         column = places[metric.id]
         is_best = column[stage] == 1 and set(column.values()) != {1}
         return Cell(figure_text(figures[stage][metric.id], metric.unit), "good" if is_best else "")

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 
-import segviewer
 from segviewer.analysis.gates import overall
 from tests.bundle.handling import document, export, label_map, write_task_corpus
 from tests.corpora import CASES, save
@@ -17,23 +16,6 @@ PARITY = 'parity = ["raw", "test"]'
 
 def gate(metric, *lines):
     return "\n".join(["[[gate]]", f'metric = "{metric}"', *lines, ""])
-
-
-@pytest.fixture
-def decided(cli, tmp_path):
-    """A corpus's gates, once the command, Python and a verified bundle are seen to agree."""
-
-    def decide(corpus):
-        run = cli("gate", corpus, "--json")
-        found = json.loads(run.out)
-        assert run.code == (0 if found["verdict"] == "PASS" else 1)
-        with segviewer.open(corpus) as workspace:
-            assert workspace.score().gate() == found["verdict"]
-        stated = document(export(corpus, tmp_path / "bundle", force=True) / "aggregate.json")
-        assert (stated["gate_verdict"], stated["gates"]) == (found["verdict"], found["gates"])
-        return found
-
-    return decide
 
 
 def checks(found, key="verdict"):
