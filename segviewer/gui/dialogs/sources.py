@@ -43,14 +43,10 @@ from segviewer.sources.config_file import parse_config, read_config
 from segviewer.sources.discovery import complete_config, detect_config, open_corpus, source_specs
 from segviewer.sources.survey import candidates
 from segviewer.support.errors import InputError
+from segviewer.tasks import DEFAULT_TASK, TASKS
 from segviewer.workspace.configuring import spelled_from, with_absolute_paths, with_sources
 
-_TASKS = {
-    "mask": "Binary masks",
-    "labels": "Label maps",
-    "matte": "Alpha mattes",
-    "commands": "Commands",
-}
+_TASKS = {name: task.label for name, task in TASKS.items()}
 _HEADER = ("Source", "Path", "Format", "Paired", "Read as")
 _MOST_UNPAIRED = 50
 
@@ -148,7 +144,7 @@ class SourcesDialog(Dialog):
 
     def _begin(self, detected: tuple[Config, list[str], tuple[str, ...]]) -> None:
         config, self._candidates, self._notes = detected
-        self.task.choose(config.task or "mask")
+        self.task.choose(config.task or DEFAULT_TASK)
         self.ignore.setText("" if config.protocol.ignore is None else str(config.protocol.ignore))
         self._adopt(config, None)
 
