@@ -13,6 +13,7 @@ from segviewer.analysis.registration import Registered
 from segviewer.bundle.container import FolderWriter, Writer, ZipWriter, open_reader
 from segviewer.bundle.documents import Documents, Json, as_json, encode
 from segviewer.bundle.formats import newest_format
+from segviewer.bundle.layers import mask_name, photo_name
 from segviewer.bundle.per_case import case_entry, defined_metrics, review_entries
 from segviewer.bundle.schema import (
     AGGREGATE,
@@ -31,7 +32,7 @@ from segviewer.bundle.schema import (
     to_json,
 )
 from segviewer.bundle.specification import runtime_versions, specification
-from segviewer.bundle.stored import mask_name, photo_name, read_specification
+from segviewer.bundle.stored import read_specification
 from segviewer.bundle.summaries import summaries
 from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.bundle.visuals import Illustrator

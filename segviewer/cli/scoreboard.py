@@ -8,15 +8,16 @@ from segviewer.cli.app import CHECK_FAILED
 from segviewer.cli.options import PATH, jobs_option
 from segviewer.cli.output import print_table, progress_bar, say
 from segviewer.engine.runner import Runner
+from segviewer.scoreboard.contents import NotVerified, build_scoreboard
 from segviewer.scoreboard.files import (
     Destination,
     publish,
     require_matplotlib,
+    require_outside,
     stale_files,
 )
 from segviewer.scoreboard.tables import headline_tables
 from segviewer.support.errors import InputError
-from segviewer.workspace.scoreboards import NotVerified, build_scoreboard, require_outside
 
 
 @click.command("scoreboard")

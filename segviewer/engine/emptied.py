@@ -7,7 +7,7 @@ import numpy as np
 from segviewer.engine.doubts import with_problems
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.reading import LayerReader
-from segviewer.model.config import REFERENCE, VERBATIM
+from segviewer.model.config import REFERENCE
 from segviewer.model.problem import suspect_reading
 from segviewer.model.results import Results
 from segviewer.pixels import Array
@@ -46,7 +46,7 @@ def _emptying_settings(
 ) -> list[str]:
     """The settings that may have emptied a source; none unless it is empty throughout."""
     source = corpus.sources.get(name)
-    if source is None or source.spec.confirmed or source.format == VERBATIM:
+    if source is None or source.spec.confirmed or source.is_stored:
         return []
     on_shapes = _shape_settings(source)
     options = source.spec.reading_options()

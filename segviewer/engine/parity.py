@@ -9,7 +9,7 @@ from segviewer.engine.emptied import check_emptied
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.runner import Runner
 from segviewer.engine.scoring import score_corpus
-from segviewer.model.config import PHOTOS, REFERENCE, VERBATIM
+from segviewer.model.config import PHOTOS, REFERENCE
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.sources.base import Corpus
@@ -41,8 +41,8 @@ def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:
     # Stored layers of another kind are not decisions yet, so they are read like any file.
     decides_anew = task.kind.name != corpus.task.kind.name
     for name, source in sources.items():
-        if source.format == VERBATIM and decides_anew:
-            sources[name] = replace(source, format="folder")
+        if source.is_stored and decides_anew:
+            sources[name] = replace(source, is_stored=False)
     return replace(
         corpus,
         name=f"{corpus.name}: parity of {pair[1]} with {pair[0]}",

@@ -1,7 +1,7 @@
 """Makes a reader for each source of a corpus. Workers need none of the formats it imports."""
 
 from segviewer.engine.reading import LayerReader
-from segviewer.model.config import REFERENCE, TRIMAPS, VERBATIM
+from segviewer.model.config import REFERENCE, TRIMAPS
 from segviewer.sources.base import Corpus
 from segviewer.sources.formats.registry import FORMATS
 
@@ -16,7 +16,7 @@ def layer_readers(corpus: Corpus) -> dict[str, LayerReader]:
             name,
             source.spec,
             corpus.task.kind_of(name),
-            is_stored=source.format == VERBATIM and name != TRIMAPS,
+            is_stored=source.is_stored and name != TRIMAPS,
             format=(source.format, revisions.get(source.format, 0)),
         )
     return readers

@@ -1,6 +1,7 @@
 """Writes a scoreboard's files, or says which of them are stale."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,6 +55,15 @@ class Destination:
             self.json: scoreboard_json(scoreboard),
             self.page: self.read_page().with_block(block),
         }
+
+
+def require_outside(page: Path, bundles: Sequence[Path]) -> None:
+    for bundle in bundles:
+        if Path(os.path.realpath(page)).is_relative_to(os.path.realpath(bundle)):
+            raise InputError(
+                f"{page} lies in the bundle {bundle}, which would then no longer verify.",
+                "Put the page elsewhere.",
+            )
 
 
 def require_matplotlib() -> None:

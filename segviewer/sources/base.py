@@ -29,6 +29,8 @@ class Source:
     problems: Sequence[Problem] = ()
     facts: dict[str, object] = field(default_factory=dict)
     """Anything else that a bundle should record about it, as JSON values."""
+    is_stored: bool = False
+    """Whether it holds layers that were already read from `format`, as a bundle does."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,8 +6,9 @@ import numpy as np
 
 from segviewer.bundle.checks.counts import CountCheck, layer_hash
 from segviewer.bundle.checks.malformed import as_mismatch
+from segviewer.bundle.layers import mask_name, photo_name
 from segviewer.bundle.schema import PER_CASE, Mismatch
-from segviewer.bundle.stored import StoredBundle, mask_name, photo_name
+from segviewer.bundle.stored import StoredBundle
 from segviewer.engine.parity import score_with_parities
 from segviewer.engine.runner import Runner
 from segviewer.model.config import PHOTOS
