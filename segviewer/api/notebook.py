@@ -7,7 +7,7 @@ from segviewer.analysis import tables, wording
 from segviewer.analysis.corpus_figures import corpus_figures
 from segviewer.analysis.tables import Table
 from segviewer.model.results import Results
-from segviewer.model.text import counted
+from segviewer.model.text import counted, visible
 from segviewer.sources.base import Corpus
 
 # Readable on both light and dark notebook themes.
@@ -24,7 +24,7 @@ def scores_html(results: Results, corpus: Corpus, notes: Sequence[str]) -> str:
 def scores_text(results: Results, corpus: Corpus, notes: Sequence[str]) -> str:
     parts = ["\n".join(_heading(results, corpus, notes))]
     parts += [_table_text(table) for table in _tables(results, corpus)]
-    return "\n\n".join(parts)
+    return visible("\n\n".join(parts), keep="\n")
 
 
 def _heading(results: Results, corpus: Corpus, notes: Sequence[str]) -> list[str]:
@@ -49,7 +49,7 @@ def _tables(results: Results, corpus: Corpus) -> list[Table]:
 
 
 def _paragraph(text: str) -> str:
-    return f"<p>{escape(text)}</p>" if text else ""
+    return f"<p>{escape(visible(text))}</p>" if text else ""
 
 
 def _table_html(table: Table) -> str:
@@ -57,10 +57,10 @@ def _table_html(table: Table) -> str:
         style = "text-align:left" if column < table.text_columns else "text-align:right"
         if tone:
             style += f";color:{_COLORS[tone]}"
-        return f'<{tag} style="{style}">{escape(text)}</{tag}>'
+        return f'<{tag} style="{style}">{escape(visible(text))}</{tag}>'
 
     header = "".join(cell("th", column, text) for column, text in enumerate(table.header))
-    lines = [f"<h4>{escape(table.title)}</h4>", _paragraph(table.lead)]
+    lines = [f"<h4>{escape(visible(table.title))}</h4>", _paragraph(table.lead)]
     lines.append(f"<table><thead><tr>{header}</tr></thead><tbody>")
     for row in table.rows:
         cells = [cell("td", column, value.text, value.tone) for column, value in enumerate(row)]

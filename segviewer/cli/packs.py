@@ -9,7 +9,7 @@ from segviewer.cli.options import PATH, Run, corpus_argument, scoring_options, s
 from segviewer.cli.output import progress_bar, say
 from segviewer.model.text import counted
 from segviewer.sources.named import NamedSources
-from segviewer.workspace import packing
+from segviewer.workspace import packs
 from segviewer.workspace.evaluation import open_evaluation
 from segviewer.workspace.settings import Settings
 from segviewer.workspace.stores import pack_journal_path
@@ -22,11 +22,11 @@ from segviewer.workspace.stores import pack_journal_path
 @scoring_options
 def pack_command(corpus: Path, out: Path, force: bool, run: Run) -> None:
     """Write one portable file with the photos, masks, tags, scores and reviews."""
-    packing.check_pack_target(out, force)
+    packs.check_pack_target(out, force)
     evaluation = run.open(corpus)
     results = run.score(evaluation)
     with progress_bar() as progress:
-        verification = packing.pack(evaluation, results, out, force, progress)
+        verification = packs.pack(evaluation, results, out, force, progress)
     say(f"Wrote {out}: {counted(len(results), 'case')}, {out.stat().st_size / 1e6:,.1f} MB")
     print_verification(verification)
     say(f"Reviews made on it go to {pack_journal_path(out).name} beside it.")
@@ -44,7 +44,7 @@ def merge_command(corpus: Path, pack: Path, sources: NamedSources) -> None:
     """
     with progress_bar() as progress:
         evaluation = open_evaluation(corpus, Settings(sources=sources), progress=progress)
-    merged = packing.merge(evaluation, pack)
+    merged = packs.merge(evaluation, pack)
     if merged.absent_journal:
         say(f"warning: {merged.absent_journal} does not exist; copy it with the pack.", err=True)
     if merged.unreadable:

@@ -44,7 +44,7 @@ from segviewer.sources.discovery import complete_config, detect_config, open_cor
 from segviewer.sources.survey import candidates
 from segviewer.support.errors import InputError
 from segviewer.tasks import DEFAULT_TASK, TASKS
-from segviewer.workspace.configuring import spelled_from, with_absolute_paths, with_sources
+from segviewer.workspace.source_edits import spelled_from, with_absolute_paths, with_sources
 
 _TASKS = {name: task.label for name, task in TASKS.items()}
 _HEADER = ("Source", "Path", "Format", "Paired", "Read as")
