@@ -28,10 +28,11 @@ class Range(msgspec.Struct, frozen=True):
     low: float | None = None
     high: float | None = None
 
-    def describe(self) -> str:
+    def describe(self, pair: Pair = ("raw", "test")) -> str:
+        column = {"raw": pair[0], "test": pair[1]}.get(self.column, self.column)
         low = "" if self.low is None else f"{self.low:.4g} ≤ "
         high = "" if self.high is None else f" ≤ {self.high:.4g}"
-        return f"{low}{self.metric} {self.column}{high}"
+        return f"{low}{self.metric} {column}{high}"
 
 
 class Query(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -52,12 +53,12 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
     case_ids: tuple[str, ...] | None = None
 
     def conditions(
-        self, class_name: Callable[[int], str] = "class {}".format
+        self, class_name: Callable[[int], str] = "class {}".format, pair: Pair = ("raw", "test")
     ) -> list[tuple[str, "Query"]]:
         """Each condition in words, with the query that is left without it."""
         found = [
             *self._tag_conditions(),
-            *self._score_conditions(),
+            *self._score_conditions(pair),
             *self._other_conditions(class_name),
         ]
         return [(words, msgspec.structs.replace(self, **cleared)) for words, cleared in found]
@@ -70,14 +71,14 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
             shown = " or ".join(value or NO_TAG for value in values)
             yield f"{tag} = {shown}", {"tags": others}
 
-    def _score_conditions(self) -> Iterator[_Condition]:
+    def _score_conditions(self, pair: Pair) -> Iterator[_Condition]:
         if self.outcome:
             metric, outcome = self.outcome
             by_metric = outcome in ("improved", "declined", "tied")
             yield f"{metric} {outcome}" if by_metric else outcome, {"outcome": None}
         for limits in self.ranges:
             others = tuple(other for other in self.ranges if other != limits)
-            yield limits.describe(), {"ranges": others}
+            yield limits.describe(pair), {"ranges": others}
 
     def _other_conditions(self, class_name: Callable[[int], str]) -> Iterator[_Condition]:
         if self.review:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from segviewer.demo.drawing.scene import Instance, Scene
+from segviewer.demo.drawing.scene import Instance, SyntheticScene
 from segviewer.demo.scenery.compose import compose
 from segviewer.demo.scenery.palettes import PALETTES
 
@@ -40,7 +40,7 @@ class CasePlan:
     def case_id(self) -> str:
         return f"{self.number:03d}-{self.target}"
 
-    def scene(self) -> tuple[Scene, Instance]:
+    def scene(self) -> tuple[SyntheticScene, Instance]:
         rng = np.random.default_rng([self.seed, self.number])
         return compose(self.target, PALETTES[self.palette_index], self.lighting, rng)
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from segviewer.model.config import ClassSpec
 from segviewer.pixels import Array
-
-Rgb = tuple[int, int, int]
+from segviewer.tasks.kind import Rgb
 
 ROLE_COLORS = {"raw": "#ffb84d", "test": "#24e3c2", "reference": "#ffffff"}
 # After Okabe and Ito's palette for colour-blind readers, brightened for a dimmed photo.

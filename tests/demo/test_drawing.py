@@ -5,7 +5,7 @@ import pytest
 
 from segviewer.demo.drawing.curves import box, oval
 from segviewer.demo.drawing.render import alpha, render
-from segviewer.demo.drawing.scene import GLAZE, Instance, Part, Scene, placed
+from segviewer.demo.drawing.scene import GLAZE, Instance, Part, SyntheticScene, placed
 from segviewer.demo.drawing.shapes import fill
 from segviewer.demo.plan import plan_cases
 from segviewer.demo.scenery.compose import SHARP_TARGETS, SOFT_TARGETS
@@ -23,7 +23,7 @@ def test_a_reference_is_the_shape_less_its_holes_and_occluders():
     expected = np.zeros((480, 640), bool)
     expected[20:50, 10:60] = True
     expected[30:35, 20:25] = expected[:40, 50:70] = False
-    assert np.array_equal(render(Scene((back, front))).mask(back), expected)
+    assert np.array_equal(render(SyntheticScene((back, front))).mask(back), expected)
 
 
 def test_a_disc_has_its_true_area_and_a_soft_edge():
@@ -35,13 +35,13 @@ def test_a_disc_has_its_true_area_and_a_soft_edge():
 def test_placing_turns_y_downwards_and_can_mirror():
     parts = placed([Part(fill(box(0, 0, 10, 5)), RED)], 100, 200, 2, mirrored=True)
     instance = Instance("thing", "thing", parts)
-    pixels = np.argwhere(render(Scene((instance,))).mask(instance))
+    pixels = np.argwhere(render(SyntheticScene((instance,))).mask(instance))
     assert (pixels.min(0).tolist(), pixels.max(0).tolist()) == ([190, 80], [199, 99])
 
 
 def test_a_part_outside_the_picture_shifts_no_other_reference():
     gone, seen = thing(fill(oval(-90, 700, 9)), finish=GLAZE), thing(fill(box(0, 0, 4, 4)))
-    picture = render(Scene((gone, seen)))
+    picture = render(SyntheticScene((gone, seen)))
     assert (picture.mask(gone).sum(), picture.mask(seen).sum()) == (0, 16)
 
 
@@ -57,7 +57,8 @@ def test_alpha_is_what_the_subject_hides_of_its_backdrop(target):
     _, subject = plan_cases([target], 1, seed=0)[0].scene()
     assert not any(part.finish.shadow for part in subject.parts)
     black, white = (
-        render(Scene((thing(fill(box(0, 0, 640, 480)), colour), subject)), flat=True).photo / 255
+        render(SyntheticScene((thing(fill(box(0, 0, 640, 480)), colour), subject)), flat=True).photo
+        / 255
         for colour in (BLACK, WHITE)
     )
     assert np.abs(1 - (white - black)[..., 0] - alpha(subject)).max() < 1.5 / 255

@@ -2,7 +2,7 @@
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolButton
 
 from segviewer.gui.panels.headline import gate_parts
 from segviewer.model.gate import Gate, GateResult
@@ -37,6 +37,14 @@ def test_the_top_bar_and_the_list_follow_the_pair(app):
     assert headings(app.press("T")) == ["tuned ▾", "Δ pp"]
     assert app.press("Ctrl+Tab").session.pair == ("raw", "test")
     assert app.headline.startswith("FAIL: 1 of 1 gate")
+
+
+def test_a_filter_on_a_score_names_the_stage_that_it_reads(app):
+    app.pick(app.window.top_bar.test, "tuned").press("O", "1", "Ctrl+F", "R").type("1").press(
+        "Return"
+    )
+    chips = [chip.text() for chip in app.window.queue.findChildren(QToolButton) if chip.isVisible()]
+    assert "1 ≤ iou tuned  ×" in chips
 
 
 def test_the_last_pairs_scores_go_while_the_next_pair_loads(app):

@@ -8,7 +8,7 @@ import numpy as np
 from segviewer.demo.corpora.encoding import as_grey_png, as_jpeg, as_png
 from segviewer.demo.corpora.recipe import Blueprint, Piece
 from segviewer.demo.drawing.render import render
-from segviewer.demo.drawing.scene import Scene
+from segviewer.demo.drawing.scene import SyntheticScene
 from segviewer.demo.plan import credit_tags
 from segviewer.demo.referring.following import follow_keywords, repair
 from segviewer.demo.referring.script import COMMANDS_PER_PICTURE, Request, requests
@@ -54,7 +54,7 @@ by = "render_style"
 
 
 def _picture_files(
-    scene: Scene, things: list[Thing], asked: list[Request], flat: bool
+    scene: SyntheticScene, things: list[Thing], asked: list[Request], flat: bool
 ) -> list[bytes]:
     drawn = render(scene, flat=flat)
     jpeg, photo = as_jpeg(drawn.photo)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from segviewer.demo.drawing.scene import HEIGHT, WIDTH, Colour, Scene
+from segviewer.demo.drawing.scene import HEIGHT, WIDTH, Colour, SyntheticScene
 from segviewer.demo.drawing.shading import soften, tinted
 from segviewer.pixels import Array
 
@@ -31,7 +31,7 @@ def darken(photo: Array, shadow: Array) -> None:
     photo *= tinted(shadow, (-1.0, -1.0, -0.84), (1, 1, 1))
 
 
-def cast_shadow(silhouette: Array, foot_y: float, scene: Scene) -> Array:
+def cast_shadow(silhouette: Array, foot_y: float, scene: SyntheticScene) -> Array:
     """The shadow of something that stands on row `foot_y`, on the ground and the wall behind."""
 
     def projected(lean: float, squash: float, right: float, down: float, blur: float) -> Array:
@@ -49,7 +49,7 @@ def cast_shadow(silhouette: Array, foot_y: float, scene: Scene) -> Array:
     return shadow
 
 
-def developed(photo: Array, scene: Scene, rng: np.random.Generator) -> Array:
+def developed(photo: Array, scene: SyntheticScene, rng: np.random.Generator) -> Array:
     """The painted scene as a camera would record it, in bytes."""
     lighting = LIGHTINGS[scene.lighting]
     beams = _sunbeams(rng) if scene.indoors else np.maximum(1 - 2 * _SQUARED_RADIUS, 0) / 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from segviewer.demo.drawing.lighting import cast_shadow, darken, developed
-from segviewer.demo.drawing.scene import HEIGHT, WIDTH, Instance, Part, Scene
+from segviewer.demo.drawing.scene import HEIGHT, WIDTH, Instance, Part, SyntheticScene
 from segviewer.demo.drawing.shading import blend, shaded, soften, solid
 from segviewer.demo.drawing.shapes import Coverage
 from segviewer.pixels import Array
@@ -19,7 +19,7 @@ Layer = tuple[Part, Box, Coverage]
 
 @dataclass(frozen=True)
 class Render:
-    scene: Scene
+    scene: SyntheticScene
     photo: Array
     """H×W×3 RGB bytes."""
     part_ids: Array
@@ -39,7 +39,7 @@ class Render:
         return np.array([0, *ids], np.uint8)[self.part_ids]
 
 
-def render(scene: Scene, *, flat: bool = False) -> Render:
+def render(scene: SyntheticScene, *, flat: bool = False) -> Render:
     """`flat` paints each part in one colour, with no light or pattern; the ids are the same."""
     rng = np.random.default_rng(scene.seed)
     photo = np.ones((HEIGHT, WIDTH, 3), np.float32)

@@ -79,7 +79,7 @@ class Instance:
 
 
 @dataclass(frozen=True)
-class Scene:
+class SyntheticScene:
     instances: tuple[Instance, ...]
     """From back to front."""
     lighting: str = "daylight"

@@ -11,7 +11,7 @@ from segviewer.demo.drawing.scene import (
     WIDTH,
     Instance,
     Part,
-    Scene,
+    SyntheticScene,
     lighter,
     mix,
     placed,
@@ -89,12 +89,12 @@ class Layout:
         )
         self.add(Instance(name, category, parts, y if standing else None))
 
-    def scene(self, horizon_y: float = HEIGHT, *, indoors: bool = True) -> Scene:
+    def scene(self, horizon_y: float = HEIGHT, *, indoors: bool = True) -> SyntheticScene:
         seed = int(self.rng.integers(2**32))
-        return Scene(tuple(self.instances), self.lighting, horizon_y, indoors, seed=seed)
+        return SyntheticScene(tuple(self.instances), self.lighting, horizon_y, indoors, seed=seed)
 
 
-def _still_life(layout: Layout, target: str, *, scale: float) -> Scene:
+def _still_life(layout: Layout, target: str, *, scale: float) -> SyntheticScene:
     rng, palette = layout.rng, layout.palette
     horizon = rng.uniform(325, 350)
     wall = pick(rng, (built.painted_wall, built.painted_wall, built.tiled_wall))
@@ -110,7 +110,7 @@ def _still_life(layout: Layout, target: str, *, scale: float) -> Scene:
     return layout.scene(horizon)
 
 
-def _room(layout: Layout, target: str) -> Scene:
+def _room(layout: Layout, target: str) -> SyntheticScene:
     rng, palette = layout.rng, layout.palette
     horizon, of_wall = rng.uniform(385, 400), target.endswith("wall")
     wall = built.panelled_wall if of_wall else built.painted_wall
@@ -122,7 +122,7 @@ def _room(layout: Layout, target: str) -> Scene:
     return layout.scene(horizon)
 
 
-def _kitchen(layout: Layout, target: str) -> Scene:
+def _kitchen(layout: Layout, target: str) -> SyntheticScene:
     rng, palette = layout.rng, layout.palette
     horizon, x, y = rng.uniform(365, 385), layout.x(140), rng.uniform(150, 175)
     layout.add(built.tiled_wall(rng, palette), built.table(rng, palette, horizon))
@@ -135,7 +135,7 @@ def _kitchen(layout: Layout, target: str) -> Scene:
     return layout.scene(horizon)
 
 
-def _street(layout: Layout, target: str) -> Scene:
+def _street(layout: Layout, target: str) -> SyntheticScene:
     rng, palette = layout.rng, layout.palette
     horizon, of_wall = rng.uniform(385, 400), target.endswith("wall")
     layout.add(built.brick_wall(rng, palette, whitewashed=not of_wall))
@@ -152,7 +152,9 @@ def _street(layout: Layout, target: str) -> Scene:
     return layout.scene(horizon)
 
 
-def _open_air(layout: Layout, target: str, *, y: float, scale: float, tilt: float) -> Scene:
+def _open_air(
+    layout: Layout, target: str, *, y: float, scale: float, tilt: float
+) -> SyntheticScene:
     rng = layout.rng
     layout.add(landscape.sky(rng, layout.lighting), landscape.hills(rng, layout.lighting))
     for offset, size in ((-225, 1.0), (225, 0.65)):
@@ -163,7 +165,7 @@ def _open_air(layout: Layout, target: str, *, y: float, scale: float, tilt: floa
     return layout.scene(indoors=False)
 
 
-def _portrait(layout: Layout, target: str, *, standing: bool) -> Scene:
+def _portrait(layout: Layout, target: str, *, standing: bool) -> SyntheticScene:
     """A garden thrown out of focus, with nothing in front of the target."""
     rng, horizon = layout.rng, 385
     shade = pick(rng, _GARDEN_SHADES)
@@ -181,7 +183,7 @@ def _portrait(layout: Layout, target: str, *, standing: bool) -> Scene:
     return replace(layout.scene(horizon, indoors=False), out_of_focus=len(layout.instances) - 1)
 
 
-Setting = Callable[[Layout, str], Scene]
+Setting = Callable[[Layout, str], SyntheticScene]
 
 # Neighbours in these tables look unlike each other, so that the first few cases show the range.
 SHARP_TARGETS: dict[str, Setting] = {
@@ -209,7 +211,9 @@ SOFT_TARGETS: dict[str, Setting] = {
 }
 
 
-def compose(target: str, palette: Palette, lighting: str, rng: Rng) -> tuple[Scene, Instance]:
+def compose(
+    target: str, palette: Palette, lighting: str, rng: Rng
+) -> tuple[SyntheticScene, Instance]:
     """A scene, and the one instance in it that is named `target`."""
     setting = (SHARP_TARGETS | SOFT_TARGETS)[target]
     scene = setting(Layout(rng, palette, lighting), target)

@@ -14,7 +14,7 @@ from segviewer.demo.drawing.scene import (
     WIDTH,
     Instance,
     Part,
-    Scene,
+    SyntheticScene,
     darker,
     lighter,
     placed,
@@ -108,7 +108,7 @@ def _cast(rng: Rng) -> list[tuple[str, str]]:
     return [cast[at] for at in rng.permutation(len(cast))]
 
 
-def display(rng: Rng) -> tuple[Scene, list[Thing]]:
+def display(rng: Rng) -> tuple[SyntheticScene, list[Thing]]:
     """The things come in reading order: the shelf from the left, then the table."""
     spots = [(x, True) for x in (160, 320, 480)] + [(x, False) for x in (96, 245, 395, 544)]
     things = []
@@ -127,4 +127,4 @@ def display(rng: Rng) -> tuple[Scene, list[Thing]]:
         things.append(Thing(number, kind, colour, on_shelf, centre, instance))
     instances = (*_setting(rng), *(thing.instance for thing in things))
     lighting = pick(rng, ("daylight", "daylight", "golden"))
-    return Scene(instances, lighting, _HORIZON_Y, seed=int(rng.integers(2**32))), things
+    return SyntheticScene(instances, lighting, _HORIZON_Y, seed=int(rng.integers(2**32))), things

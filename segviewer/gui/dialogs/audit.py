@@ -1,5 +1,7 @@
 """Draws a seeded sample of cases to audit, blind or not."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 
 from segviewer.analysis.sampling import audit_sample
@@ -7,6 +9,7 @@ from segviewer.gui.dialogs.base import Dialog, form
 from segviewer.gui.state.persistence import Audit
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import Choice, label, or_none, push_button, with_properties
+from segviewer.model.results import Results
 from segviewer.support.errors import InputError
 
 
@@ -14,11 +17,10 @@ class AuditDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, session, "Audit a sample")
         loaded, cases = session.loader.loaded, len(session.corpus.case_ids)
+        tags = loaded.tag_values if loaded else {}
         self.cases = QSpinBox(minimum=1, maximum=cases, value=min(30, cases))
         self.seed = QSpinBox(minimum=0, maximum=999_999)
-        self.tag = Choice().offer(
-            or_none("Nothing", {tag: tag for tag in (loaded and loaded.tag_values) or ()})
-        )
+        self.tag = Choice().offer(or_none("Nothing", {tag: tag for tag in tags}))
         self.blind = with_properties(
             QCheckBox("&Blind: hide stage names and scores, and shuffle the sides"), checked=True
         )
@@ -42,20 +44,24 @@ class AuditDialog(Dialog):
         size, seed, tag = self.cases.value(), self.seed.value(), self.tag.value
         assert results is not None
 
-        def begin(indices: list[int]) -> None:
-            if not indices:
-                self.show_error(
-                    InputError("No case is scored in both stages.", "See the problems.")
-                )
-                return
-            sample, blind = (
-                tuple(results.case_ids[each] for each in indices),
-                self.blind.isChecked(),
-            )
-            reviews = self.session.reviews
-            settled = (c for c in sample if reviews.has("reviewed", c) and reviews.review(c).blind)
-            audit = Audit(sample, seed, blind, tuple(settled) if blind else ())
-            self.accept()
-            self.session.update(audit=audit, page="case")
+        self.work(
+            "sample",
+            lambda _: audit_sample(results, pair, size, seed, tag),
+            partial(self._begin, results, seed),
+        )
 
-        self.work("sample", lambda _: audit_sample(results, pair, size, seed, tag), begin)
+    def _begin(self, results: Results, seed: int, indices: list[int]) -> None:
+        if not indices:
+            self.show_error(InputError("No case is scored in both stages.", "See the problems."))
+            return
+        reviews = self.session.reviews
+        sample = tuple(results.case_ids[index] for index in indices)
+        blind = self.blind.isChecked()
+        settled: tuple[str, ...] = ()
+        if blind:
+            reviewed = [case_id for case_id in sample if reviews.has("reviewed", case_id)]
+            settled = tuple(case_id for case_id in reviewed if reviews.review(case_id).blind)
+        self.accept()
+        self.session.update(
+            audit=Audit(sample, seed=seed, blind=blind, settled=settled), page="case"
+        )

@@ -53,14 +53,8 @@ class GateRow(QWidget):
         self.metric_choice = Choice(self._on_edit, "The metric").offer([gate.metric])
         self.metric_choice.setMinimumContentsLength(12)
         stages = [*dict.fromkeys((*corpus.stages, *gate.stages))]
-        self.first, self.second = (
-            Choice(hint="A stage; it may be one still to come").offer(stages, gate.stages[at])
-            for at in (0, -1)
-        )
-        for each in (self.first, self.second):
-            each.setEditable(True)
-            each.setInsertPolicy(Choice.InsertPolicy.NoInsert)
-            each.currentTextChanged.connect(self._on_edit)
+        self.first = self._stage_choice(stages, gate.stages[0])
+        self.second = self._stage_choice(stages, gate.stages[-1])
         by = list(corpus.tags)
         if corpus.task.class_metrics:
             by.insert(0, BY_CLASS)
@@ -70,13 +64,8 @@ class GateRow(QWidget):
             or_none("overall", {tag: f"every {tag}" for tag in by}), gate.by
         )
         self.by.setMinimumContentsLength(9)
-        self.low, self.high = (
-            QLineEdit("" if at is None else f"{at:.12g}", placeholderText="any")
-            for at in (gate.min_gain if gate.compare else gate.min, gate.max)
-        )
-        for field in (self.low, self.high):
-            field.setFixedWidth(64)
-            field.textEdited.connect(self._on_edit)
+        self.low = self._limit_field(gate.min_gain if gate.compare else gate.min)
+        self.high = self._limit_field(gate.max)
         self._words = label(), label(), label("≤")
         self.outcome = label(rich=True)
         shrinkable(self.outcome)
@@ -100,6 +89,19 @@ class GateRow(QWidget):
         self.setLayout(row(framed(column(fields, self.outcome, spacing=4, margin=8), "card")))
         self._adapt()
 
+    def _stage_choice(self, stages: list[str], chosen: str) -> Choice:
+        choice = Choice(hint="A stage; it may be one still to come").offer(stages, chosen)
+        choice.setEditable(True)
+        choice.setInsertPolicy(Choice.InsertPolicy.NoInsert)
+        choice.currentTextChanged.connect(self._on_edit)
+        return choice
+
+    def _limit_field(self, limit: float | None) -> QLineEdit:
+        field = QLineEdit("" if limit is None else f"{limit:.12g}", placeholderText="any")
+        field.setFixedWidth(64)
+        field.textEdited.connect(self._on_edit)
+        return field
+
     def _on_edit(self, _: object) -> None:
         self._adapt()
         self._edited()
@@ -117,10 +119,8 @@ class GateRow(QWidget):
             upper.setVisible(kind != "compare")
 
     def gate(self, name: str) -> Gate:
-        kind, pair = (
-            self.kind.value,
-            (self.first.currentText().strip(), self.second.currentText().strip()),
-        )
+        kind = self.kind.value
+        pair = self.first.currentText().strip(), self.second.currentText().strip()
         low, high = number_in(self.low, f"{name}'s limit"), number_in(self.high, f"{name}'s limit")
         if not pair[1] or (kind != "stage" and not pair[0]):
             raise InputError(f"{name} lacks a stage.", "Choose one.")

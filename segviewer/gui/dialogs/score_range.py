@@ -38,7 +38,7 @@ class RangeDialog(Dialog):
             self.column.value == "change" and self._metrics[self.metric_choice.value].unit == SHARE
         )
         bounds = number_in(self.low, "The lower bound"), number_in(self.high, "The upper bound")
-        low, high = (each / 100 if each and in_points else each for each in bounds)
+        low, high = (bound / 100 if bound and in_points else bound for bound in bounds)
         if low is not None and high is not None and low > high:
             raise InputError("The lower bound is above the upper.", "Swap them.")
         self.accept()

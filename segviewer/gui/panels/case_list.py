@@ -136,11 +136,9 @@ class CaseModel(QAbstractTableModel):
             return sign, colors.tone(tone), meaning
         if name == "case":
             subject = _subject(session, row)
-            text = (
-                case_id
-                if subject.lower().replace(" ", "-") in case_id.lower()
-                else f"{case_id} {subject}"
-            )
+            text = case_id
+            if subject.lower().replace(" ", "-") not in case_id.lower():
+                text += f" {subject}"
             pinned = session.reviews.has("pinned", case_id)
             return f"{text} ★" if pinned else text, colors.ink, text
         value = float(self._values[name][session.queue.order[row]])

@@ -70,11 +70,10 @@ class ScoreHistogram(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         bar = self._bar_at(event)
-        self.setToolTip(
-            tip(f"{counted(bar.count, 'case')}: {self._text(bar.low)} to {self._text(bar.high)}")
-            if bar
-            else ""
-        )
+        text = ""
+        if bar:
+            text = f"{counted(bar.count, 'case')}: {self._text(bar.low)} to {self._text(bar.high)}"
+        self.setToolTip(tip(text))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if bar := self._bar_at(event):

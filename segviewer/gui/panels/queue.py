@@ -99,7 +99,11 @@ class QueuePanel(QWidget):
     def _chip_conditions(self) -> list[tuple[str, Query]]:
         """Each condition with the query that lacks it. The search has its own field."""
         query, results = self._session.state.query, self._session.results
-        conditions = query.conditions(results.class_name) if results else query.conditions()
+        pair = self._session.presentation.stage_labels
+        if results:
+            conditions = query.conditions(results.class_name, pair)
+        else:
+            conditions = query.conditions(pair=pair)
         return conditions[1:] if query.search else conditions
 
     def _metric_names(self) -> dict[str, str]:

@@ -13,7 +13,6 @@ from segviewer.gui.widgets import ModelIndex, tip
 from segviewer.pixels import Array
 from segviewer.render.drawing import one_line
 
-DataRole = Qt.ItemDataRole
 _TALLEST_PX = 460
 
 
@@ -30,28 +29,28 @@ class _ConfusionModel(QAbstractTableModel):
         return len(self._names)
 
     def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = DataRole.DisplayRole
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
     ) -> Any:
         name = self._names[section]
-        if role == DataRole.DisplayRole:
+        if role == Qt.ItemDataRole.DisplayRole:
             return one_line(name)[:24]
-        return tip(name) if role == DataRole.ToolTipRole else None
+        return tip(name) if role == Qt.ItemDataRole.ToolTipRole else None
 
-    def data(self, index: ModelIndex, role: int = DataRole.DisplayRole) -> Any:
+    def data(self, index: ModelIndex, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         at = index.row(), index.column()
         pixels, share = int(self._matrix[at]), float(self._shares[at])
-        if role == DataRole.TextAlignmentRole:
+        if role == Qt.ItemDataRole.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignCenter
         if not pixels:
             return None
-        if role == DataRole.DisplayRole:
+        if role == Qt.ItemDataRole.DisplayRole:
             return f"{share:.1%}" if share >= 0.001 else "<0.1%"
-        if role == DataRole.BackgroundRole:
+        if role == Qt.ItemDataRole.BackgroundRole:
             color = QColor(theme().good if at[0] == at[1] else theme().bad)
             color.setAlphaF(0.06 + 0.5 * share**0.5)
             return color
         words = f"{pixels:,} pixels of {self._names[at[0]]} were read as {self._names[at[1]]}"
-        return tip(words) if role == DataRole.ToolTipRole else None
+        return tip(words) if role == Qt.ItemDataRole.ToolTipRole else None
 
 
 class ConfusionMatrix(QTableView):

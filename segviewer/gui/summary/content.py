@@ -26,23 +26,23 @@ MOST_SLICES = 300
 
 
 @dataclass(frozen=True)
-class Content:
+class SummaryContent:
     leading: list[Table]
     """Gates and the chosen comparison, which stand above the plots."""
     rest: list[Table]
     confusion: tuple[list[int], Array] | None
 
 
-def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Content:
+def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> SummaryContent:
     results, evaluation = loaded.results, loaded.evaluation
     assert results is not None
     paired = pair[0] != pair[1]
     shown = [pair] if paired else []
     pairs = list(dict.fromkeys([*shown, *evaluation.corpus.comparisons]))
     comparisons, whole_corpus = [], []
-    for done, each in enumerate(pairs):
+    for done, stages in enumerate(pairs):
         progress("Summing up", done, len(pairs))
-        comparison = compare(results, each, with_aggregates=not done)
+        comparison = compare(results, stages, with_aggregates=not done)
         table = tables.comparison_table(results, comparison)
         whole_corpus += tables.aggregate_change_tables(results, comparison)
         comparisons.append(replace(table, note=wording.INTERVAL_NOTE) if not done else table)
@@ -65,7 +65,7 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Cont
     config = evaluation.corpus.config
     if stated := "\n".join(filter(None, (config.scope, *config.limitations))):
         rest.append(Table("Scope and limitations", [], [], stated))
-    return Content(leading, rest, confusion)
+    return SummaryContent(leading, rest, confusion)
 
 
 def breakdown(results: Results, pair: Pair, tag: str) -> list[Table]:
@@ -102,7 +102,7 @@ def review_content(results: Results, pair: Pair, ledger: Ledger) -> list[Table]:
     cases: dict[tuple[Reviewer, object], list[str]] = {}
     for review in fresh:
         cases.setdefault((review.reviewer, review.verdict), []).append(review.case_id)
-    stale = Counter(each.reviewer for each in given) - Counter(each.reviewer for each in fresh)
+    stale = Counter(review.reviewer for review in given if is_stale(review, results))
     rows = []
     for who in sorted({review.reviewer for review in given}):
         lists = [cases.get((who, verdict), []) for verdict in VERDICT_NAMES]
@@ -115,4 +115,6 @@ def review_content(results: Results, pair: Pair, ledger: Ledger) -> list[Table]:
         )
     header = ["Reviewer", "Kind", *VERDICT_NAMES.values(), "Given blind", "Stale"]
     found = [Table(f"Verdicts on {' → '.join(pair)}", header, rows, text_columns=2)]
-    return [*found, tables.agreement_table(overlaps)] if (overlaps := agreements(fresh)) else found
+    if overlaps := agreements(fresh):
+        found.append(tables.agreement_table(overlaps))
+    return found

@@ -195,7 +195,7 @@ class SummaryPage(WindowPage):
             )
         self._facts.setText(wording.corpus_words(results, session.corpus.task))
 
-    def _show(self, results: Results, figures: content.Content) -> None:
+    def _show(self, results: Results, figures: content.SummaryContent) -> None:
         self._fill("leading", figures.leading)
         self._fill("rest", figures.rest)
         clear(self.parts["confusion"])
@@ -203,8 +203,8 @@ class SummaryPage(WindowPage):
             session, (ids, matrix) = self._session, figures.confusion
             stage, scope = session.pair[1], not results.headline.all()
             names = [
-                "ignore" if each == results.protocol.ignore else results.class_name(each)
-                for each in ids
+                "ignore" if class_id == results.protocol.ignore else results.class_name(class_id)
+                for class_id in ids
             ]
             table = ConfusionMatrix(
                 ids,
@@ -245,22 +245,16 @@ class SummaryPage(WindowPage):
                 lambda swept: line.addWidget(plots.tolerance_curves(session, swept)),
                 "Sweeping the tolerance",
             )
-        hint = paragraph(
-            "Click a bar or a point for its cases. Blue is better and orange is worse."
-            if session.is_paired
-            else "Click a bar for its cases.",
-            "soft",
+        hint = "Click a bar for its cases."
+        if session.is_paired:
+            hint = "Click a bar or a point for its cases. Blue is better and orange is worse."
+        subject = session.metric.label
+        if session.look.class_id is not None:
+            subject += f" of {results.class_name(session.look.class_id)}"
+        card = make_card(
+            QFrame(), f"{subject}, case by case", framed(line), paragraph(hint, "soft")
         )
-        of_class = (
-            ""
-            if session.look.class_id is None
-            else f" of {results.class_name(session.look.class_id)}"
-        )
-        self.parts["plots"].addWidget(
-            make_card(
-                QFrame(), f"{session.metric.label}{of_class}, case by case", framed(line), hint
-            )
-        )
+        self.parts["plots"].addWidget(card)
 
     def _sweep_thresholds(self, results: Results) -> None:
         session, evaluation = self._session, self._session.evaluation
