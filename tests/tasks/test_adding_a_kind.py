@@ -16,6 +16,7 @@ from segviewer.tasks.kind import Fingerprint, LayerKind, full_scale
 from segviewer.tasks.mask_scorer import IOU
 from segviewer.tasks.scorer import Scorer
 from segviewer.workspace.evaluation import open_evaluation
+from tests.bundle.handling import fit_checksums
 from tests.corpora import CASES, HEIGHT, REFERENCE, WIDTH, rectangle, save, write_corpus
 from tests.engine.probes import opened, scored
 
@@ -169,6 +170,17 @@ def test_it_is_exported_verified_reopened_and_drawn(boxes, tmp_path, cli):
         assert run.code == 0, run.err
         pictures.append(np.asarray(Image.open(out)))
     assert np.array_equal(*pictures)
+
+
+def test_an_edited_row_of_a_table_fails_verification(boxes, tmp_path, cli):
+    bundle = tmp_path / "bundle"
+    assert cli("export", boxes, "--out", bundle, "--masks", "--jobs", 1).code == 0
+    cases = bundle / "per-case.json"
+    cases.write_bytes(cases.read_bytes().replace(b"[[0,0.0],[1,1.0]]", b"[[0,1.0],[1,0.0]]"))
+    fit_checksums(bundle)
+    run = cli("verify", bundle, "--jobs", 1)
+    assert run.code == 1
+    assert "matches" in run.out
 
 
 def test_parity_needs_nothing_more_of_a_kind(boxes):
