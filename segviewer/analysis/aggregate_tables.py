@@ -66,6 +66,8 @@ def aggregate_tables(
 
 @dataclass(frozen=True)
 class _FamilyTables:
+    """Lays out the tables of one family."""
+
     results: Results
     family: Family
     aggregates: Sequence[Aggregate]

@@ -10,6 +10,8 @@ from segviewer.model.review import Review, Reviewer
 
 
 class Agreement(msgspec.Struct, frozen=True):
+    """How often two reviewers gave the same verdict, on the cases that both judged."""
+
     first: Reviewer
     second: Reviewer
     cases: int

@@ -63,6 +63,8 @@ def _count(marked: Array) -> int:
 
 
 class _Outcomes(NamedTuple):
+    """How many cases improved, declined and tied."""
+
     improved: int
     declined: int
     tied: int

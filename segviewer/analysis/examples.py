@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from segviewer.analysis.changes import gains
+from segviewer.analysis.estimates import scored_in_all
 from segviewer.analysis.gates import cases_missing_limit
 from segviewer.analysis.sampling import shuffled
 from segviewer.model.case import CREDIT_TAGS
@@ -41,6 +42,8 @@ SAMPLE_SEED = 0
 
 @dataclass(frozen=True)
 class Example:
+    """A case to illustrate, and the role in which it is shown."""
+
     index: int
     role: str
     chosen_by: Literal["rule", "user"] = "rule"
@@ -48,6 +51,8 @@ class Example:
 
 @dataclass(frozen=True)
 class Selection:
+    """The examples for one comparison, with the reason for each role that has none."""
+
     metric: str
     examples: list[Example] = field(default_factory=list)
     empty_roles: dict[str, str] = field(default_factory=dict)
@@ -121,42 +126,86 @@ def select(
     gates: Sequence[Gate] = (),
     public: bool = False,
 ) -> Selection:
-    selection = Selection(metric_id)
+    """Fills each role, then adds the pinned cases and whatever else `visuals` asks for."""
     if visuals == "none":
-        return selection
-    eligible = eligible_cases(results, edits, public)
-    scored = results.stage(pair[0]).scored & results.stage(pair[1]).scored
-    taken: set[int] = set()
-
-    def admits(index: int) -> bool:
-        why = missing_credits(credits_of(results, index, edits)) if not eligible[index] else ""
-        if why or not scored[index]:
-            selection.left_out[results.case_ids[index]] = why or "not scored in both stages"
-            return False
-        return index not in taken
-
-    def take(example: Example) -> bool:
-        if admitted := admits(example.index):
-            taken.add(example.index)
-            selection.examples.append(example)
-        return admitted
-
-    everyone = candidates(results, pair, metric_id, np.ones_like(eligible), 1)
-    by_rule = candidates(results, pair, metric_id, eligible, 1)
-    for role in ROLES:
-        for index in everyone[role]:
-            admits(index)
-        own = results.index_of.get(edits.choices.get(role, ""))
-        if own is not None and [own] != by_rule[role] and take(Example(own, role, "user")):
-            continue
-        if not (by_rule[role] and take(Example(by_rule[role][0], role))):
-            selection.empty_roles[role] = _why_empty(results, pair, metric_id, role, by_rule[role])
+        return Selection(metric_id)
+    selector = _Selector(results, pair, metric_id, edits, public=public)
+    selector.fill_roles()
     for case_id in edits.pins:
         if case_id in results.index_of:
-            take(Example(results.index_of[case_id], "pinned", "user"))
-    for example in _beyond_picks(results, pair, metric_id, visuals, gates, scored, eligible, taken):
-        take(example)
-    return selection
+            selector.take(Example(results.index_of[case_id], "pinned", "user"))
+    if visuals == "all":
+        for index in range(len(results)):
+            selector.take(Example(index, "all"))
+    elif visuals == "failures":
+        for example in selector.failures_and_sample(gates):
+            selector.take(example)
+    return selector.selection
+
+
+class _Selector:
+    """Builds a selection, in which a case appears once and only if it may be shown."""
+
+    def __init__(
+        self, results: Results, pair: Pair, metric_id: str, edits: ExampleEdits, *, public: bool
+    ) -> None:
+        self.selection = Selection(metric_id)
+        self._results, self._pair, self._edits = results, pair, edits
+        self._eligible = eligible_cases(results, edits, public)
+        self._scored = scored_in_all(results, pair)
+        self._taken: set[int] = set()
+
+    def _may_show(self, index: int) -> bool:
+        """Records the reason if the case may not be shown."""
+        if not self._eligible[index]:
+            reason = missing_credits(credits_of(self._results, index, self._edits))
+        elif not self._scored[index]:
+            reason = "not scored in both stages"
+        else:
+            return True
+        self.selection.left_out[self._results.case_ids[index]] = reason
+        return False
+
+    def take(self, example: Example) -> bool:
+        """Adds the example if it may be shown and is not shown yet, and says whether it did."""
+        if not self._may_show(example.index) or example.index in self._taken:
+            return False
+        self._taken.add(example.index)
+        self.selection.examples.append(example)
+        return True
+
+    def fill_roles(self) -> None:
+        """Takes the user's choice for each role, or else the rule's."""
+        results, pair, metric_id = self._results, self._pair, self.selection.metric
+        unrestricted = candidates(results, pair, metric_id, np.ones_like(self._eligible), 1)
+        by_rule = candidates(results, pair, metric_id, self._eligible, 1)
+        for role in ROLES:
+            # The reader is told when the best case had to be passed over.
+            for index in unrestricted[role]:
+                self._may_show(index)
+            best = by_rule[role]
+            own = results.index_of.get(self._edits.choices.get(role, ""))
+            if own is not None and [own] != best and self.take(Example(own, role, "user")):
+                continue
+            if not (best and self.take(Example(best[0], role))):
+                self.selection.empty_roles[role] = _why_empty(results, pair, metric_id, role, best)
+
+    def failures_and_sample(self, gates: Sequence[Gate]) -> list[Example]:
+        """The cases that declined or miss a limit, and a seeded tenth (3 to 50) of the others."""
+        results = self._results
+        declined = gains(results, self._pair, self.selection.metric) < -TIE
+        missing = np.zeros(len(results), np.bool_)
+        for gate in gates:
+            missing |= cases_missing_limit(results, gate) & results.headline
+        is_other = self._scored & self._eligible & ~declined & ~missing
+        others = set(np.flatnonzero(is_other).tolist()) - self._taken
+        size = min(max(3, len(others) // 10), 50)
+        sample = shuffled(results.case_ids, others, SAMPLE_SEED)[:size]
+        return [
+            *(Example(index, "declined") for index in np.flatnonzero(declined).tolist()),
+            *(Example(index, "misses_gate") for index in np.flatnonzero(missing).tolist()),
+            *(Example(index, "sample") for index in sorted(sample)),
+        ]
 
 
 def _why_empty(results: Results, pair: Pair, metric_id: str, role: str, best: list[int]) -> str:
@@ -170,30 +219,3 @@ def _why_empty(results: Results, pair: Pair, metric_id: str, role: str, best: li
     if not number:
         return f"No case {verb} in {label}."
     return f"{counted(int(number), 'case')} {verb} in {label}, but none is fully attributed."
-
-
-def _beyond_picks(
-    results: Results,
-    pair: Pair,
-    metric_id: str,
-    visuals: Visuals,
-    gates: Sequence[Gate],
-    scored: Array,
-    eligible: Array,
-    taken: set[int],
-) -> list[Example]:
-    if visuals == "picks":
-        return []
-    if visuals == "all":
-        return [Example(index, "all") for index in range(len(results))]
-    declined = gains(results, pair, metric_id) < -TIE
-    missing = np.zeros(len(results), np.bool_)
-    for gate in gates:
-        missing |= cases_missing_limit(results, gate) & results.headline
-    rest = set(np.flatnonzero(scored & eligible & ~declined & ~missing).tolist()) - taken
-    sample = shuffled(results.case_ids, rest, SAMPLE_SEED)[: min(max(3, len(rest) // 10), 50)]
-    return [
-        *(Example(index, "declined") for index in np.flatnonzero(declined).tolist()),
-        *(Example(index, "misses_gate") for index in np.flatnonzero(missing).tolist()),
-        *(Example(index, "sample") for index in sorted(sample)),
-    ]

@@ -177,6 +177,8 @@ class _Subject:
 
 @dataclass(frozen=True, eq=False)
 class _AggregateSubject(_Subject):
+    """A gate on an aggregate."""
+
     aggregate: Aggregate
 
     def value(self, chosen: Array) -> float | None:
@@ -201,6 +203,8 @@ class _AggregateSubject(_Subject):
 
 @dataclass(frozen=True, eq=False)
 class _ClassSubject(_Subject):
+    """A gate with one check for each class."""
+
     metric: Metric
 
     def values(self) -> Iterator[Measured]:

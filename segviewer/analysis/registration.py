@@ -20,6 +20,8 @@ class Registered(msgspec.Struct, frozen=True):
 
 
 class RegistrationStatus(msgspec.Struct, frozen=True):
+    """How the current gates, protocol and tested stages relate to the registration in force."""
+
     registered: bool
     same_gates: bool = False
     same_protocol: bool = False

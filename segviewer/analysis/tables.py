@@ -266,8 +266,9 @@ def gate_table(results: Results, outcomes: Sequence[GateResult], note: str = "")
         evidence = [_check_cell(results, outcome, check) for check in checks[:_MOST_CHECKS]]
         if len(checks) > _MOST_CHECKS:
             evidence.append(Cell(f"and {len(checks) - _MOST_CHECKS} more that do not pass"))
-        rows.append([verdict, Cell(outcome.gate.describe()), *(evidence[:1] or [Cell("no value")])])
-        rows += [[Cell(""), Cell(""), cell] for cell in evidence[1:]]
+        first, *others = evidence or [Cell("no value")]
+        rows.append([verdict, Cell(outcome.gate.describe()), first])
+        rows += [[Cell(""), Cell(""), cell] for cell in others]
     lead = f"{wording.gates_words(outcomes)}."
     return Table("Gates", ["Verdict", "Gate", "Measured"], rows, lead, note, text_columns=3)
 

@@ -205,17 +205,20 @@ def corpus_words(results: Results, task: Task) -> str:
     facts.append(derived_band_words(results))
     for severity, noun in (("error", "problem"), ("warning", "warning")):
         number = sum(problem.severity == severity for problem in results.problems)
-        facts.append(counted(number, noun) if number else "")
+        if number:
+            facts.append(counted(number, noun))
     return " · ".join(filter(None, facts))
 
 
 def parity_words(pair: tuple[str, str], figures: StageMeans, cases_with_flips: int) -> str:
     if not figures.cases:
         return f"No case could be compared between {pair[0]} and {pair[1]}."
-    flipped = counted(int(figures["pooled_flipped_pixels"] or 0), "pixel")
-    text = f"{pair[1]} decides every pixel as {pair[0]} does, in {counted(figures.cases, 'case')}."
     if cases_with_flips:
+        flipped = counted(int(figures["pooled_flipped_pixels"] or 0), "pixel")
         where = f"in {cases_with_flips} of {figures.cases} cases"
         text = f"{pair[1]} flips {flipped} against {pair[0]}, {where}."
+    else:
+        where = f"in {counted(figures.cases, 'case')}"
+        text = f"{pair[1]} decides every pixel as {pair[0]} does, {where}."
     gap = figures.cases_total - figures.cases
     return f"{text} {counted(gap, 'more case')} could not be compared." if gap else text

@@ -26,6 +26,7 @@ from segviewer.cli.options import (
     source_options,
 )
 from segviewer.cli.output import print_json, progress_bar, say
+from segviewer.cli.scores import print_doubts
 from segviewer.engine.runner import Runner
 from segviewer.model.results import Results
 from segviewer.sources.named import NamedSources
@@ -33,6 +34,7 @@ from segviewer.support.errors import InputError
 from segviewer.workspace import checking
 from segviewer.workspace.evaluation import Evaluation, require_reference
 from segviewer.workspace.exporting import ExportOptions, export
+from segviewer.workspace.outcome import require_scores
 
 _MOST_LEFT_OUT = 10
 
@@ -68,10 +70,12 @@ def export_command(
     check_target(out, force)
     evaluation = require_reference(run.open(corpus))
     results = run.score(evaluation)
+    require_scores(evaluation, results)
     subset = _subset(evaluation, results, where) if where else None
     options = ExportOptions(masks, visuals, public, force, examples_by)
     with progress_bar() as progress:
         verification = export(evaluation, results, out, options, progress, subset)
+    print_doubts(subset or results)
     if subset and subset.subset:
         say(wording.subset_words(subset.subset.filter, len(subset), len(results)))
     for pair in evaluation.corpus.comparisons:

@@ -80,13 +80,13 @@ def print_scores(evaluation: Evaluation, results: Results, tags: Sequence[str] =
         say(f"Scope: {corpus.config.scope}")
 
 
-def _print_doubts(results: Results) -> None:
+def print_doubts(results: Results) -> None:
     for line in wording.doubt_lines(results):
         say(line)
 
 
 def _print_heading(evaluation: Evaluation, results: Results) -> None:
-    _print_doubts(results)
+    print_doubts(results)
     say(f"{evaluation.corpus.name}: {wording.corpus_words(results, evaluation.corpus.task)}")
     if results.subset:
         say(wording.subset_words(results.subset.filter, len(results), results.subset.corpus_cases))
@@ -167,7 +167,7 @@ def parity_command(corpus: Path, first: str, second: str, as_json: bool, run: Ru
             | {"held_out": as_json_values(held_out)},
         )
     else:
-        _print_doubts(results)
+        print_doubts(results)
         say(wording.parity_words(pair, figures, len(worst)))
         say()
         shown = tables.means_tables(results, [figures]) + tables.slice_tables(results, held_out)

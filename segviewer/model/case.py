@@ -44,6 +44,8 @@ class Locator(msgspec.Struct, frozen=True):
 
 
 class Case(msgspec.Struct, frozen=True):
+    """The unit that gets a score, with a locator for each of its layers."""
+
     id: str
     locators: dict[str, Locator]
     """By source name; a source with nothing for this case is absent."""

@@ -13,6 +13,8 @@ LabelId = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
 
 class ScoringProtocol(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The `[protocol]` table of `segviewer.toml`. Registrations and bundles record its digest."""
+
     tolerance: Tolerance = 2
     ignore: LabelId | None = None
     metrics: tuple[str, ...] = ()

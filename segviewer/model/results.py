@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from segviewer.model.aggregate import Aggregate, Family
+from segviewer.model.aggregate import Aggregate, Family, by_family
 from segviewer.model.case import LayerRecord
 from segviewer.model.case_table import CaseTable
 from segviewer.model.config import PHOTOS, REFERENCE, ClassSpec
@@ -248,10 +248,7 @@ class Results:
     @cached_property
     def families(self) -> dict[Family, list[Aggregate]]:
         """The scorer's own aggregates, grouped as they are shown."""
-        families: dict[Family, list[Aggregate]] = {}
-        for aggregate in self.declared_aggregates:
-            families.setdefault(aggregate.family, []).append(aggregate)
-        return families
+        return by_family(self.declared_aggregates)
 
     def metric(self, metric_id: str) -> Metric:
         for metric in self.metrics:

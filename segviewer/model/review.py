@@ -12,6 +12,8 @@ MaskHashes = tuple[str | None, str | None, str | None]
 
 
 class Reviewer(msgspec.Struct, frozen=True, order=True):
+    """Who gave a review: a person or a model."""
+
     name: str
     kind: Literal["human", "model"] = "human"
 

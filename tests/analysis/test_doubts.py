@@ -211,6 +211,13 @@ def test_a_run_with_no_stage_is_an_error(cli, corpus, command):
     assert run.code == 2 and "has no stage" in run.err
 
 
+def test_results_with_no_score_are_not_exported(cli, corpus, tmp_path):
+    shutil.rmtree(corpus / "raw")
+    shutil.rmtree(corpus / "test")
+    assert cli("export", corpus, "--out", tmp_path / "bundle").code == 2
+    assert not (tmp_path / "bundle").exists()
+
+
 def test_gates_can_be_registered_before_any_stage_exists(cli, tmp_path):
     corpus = write_task_corpus(tmp_path / "c", "mask", gate("iou", STAGE, "min = 0.5"))
     shutil.rmtree(corpus / "raw")

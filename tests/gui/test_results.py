@@ -102,6 +102,16 @@ def test_a_tampered_bundle_opens_under_a_warning(launch, corpus, tmp_path):
     assert "NOT VERIFIED" in opened.banners and "aggregate.csv" in opened.banners
 
 
+def test_a_suspect_source_is_named_above_the_photo(launch, tmp_path):
+    config = (
+        'stages = { raw = { path = "raw", select = [7] }, test = "test" }\n'
+        '[[gate]]\nmetric = "iou"\ncompare = ["raw", "test"]\nmin_gain = 0.5\n'
+    )
+    app = launch(write_corpus(tmp_path / "suspect", config))
+    assert app.banners.startswith("SUSPECT: stage raw may be misread")
+    assert app.headline.startswith("INCOMPLETE")
+
+
 def test_gates_are_edited_saved_and_registered_with_comments_kept(launch, tmp_path, cli):
     config = (
         '# Why this corpus exists.\nname = "gated"\n\n[[gate]]\n# Agreed beforehand.\nmetric = '
