@@ -12,7 +12,7 @@ from segviewer.bundle.verification import Verification
 from segviewer.model.comparison import StageMeans
 from segviewer.model.results import Results
 from segviewer.support.progress import no_progress
-from segviewer.workspace import exporting
+from segviewer.workspace import exports
 from segviewer.workspace.evaluation import (
     Evaluation,
     require_reference,
@@ -71,11 +71,11 @@ class Workspace:
         """
         progress = progress or no_progress
         check_target(Path(path), force)
-        options = exporting.ExportOptions(masks, visuals, public, force)
+        options = exports.ExportOptions(masks, visuals, public, force)
         results = self._scored
         if results is None:
             results = self._evaluation.score(progress)
-        return exporting.export(self._evaluation, results, Path(path), options, progress)
+        return exports.export(self._evaluation, results, Path(path), options, progress)
 
     def show(self) -> None:
         """Opens the window on this corpus.

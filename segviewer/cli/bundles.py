@@ -33,7 +33,7 @@ from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.workspace import checking
 from segviewer.workspace.evaluation import Evaluation, require_reference
-from segviewer.workspace.exporting import ExportOptions, export
+from segviewer.workspace.exports import ExportOptions, export
 from segviewer.workspace.outcome import require_scores
 
 _MOST_LEFT_OUT = 10

@@ -21,7 +21,7 @@ from segviewer.render.look import ROLES, LayerRole, PaneLayout, View
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError
 from segviewer.tasks import DEFAULT_TASK, TASKS
-from segviewer.workspace.exporting import ExportOptions, export
+from segviewer.workspace.exports import ExportOptions, export
 from segviewer.workspace.places import demo_home
 from segviewer.workspace.settings import Settings
 from segviewer.workspace.snapshot import snapshot

@@ -5,7 +5,7 @@ from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
 from segviewer.model.text import counted
 from segviewer.workspace.evaluation import Evaluation
-from segviewer.workspace.exporting import ExportOptions, example_metric
+from segviewer.workspace.exports import ExportOptions, example_metric
 
 _MOST_NAMED = 2
 

@@ -17,7 +17,7 @@ from segviewer.review.records import Record
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.evaluation import Evaluation
-from segviewer.workspace.exporting import ExportOptions, material_for
+from segviewer.workspace.exports import ExportOptions, material_for
 from segviewer.workspace.stores import pack_journal
 
 

@@ -14,7 +14,7 @@ from segviewer.bundle import specification
 from segviewer.bundle.outcome import Verification
 from segviewer.engine.runner import Runner
 from segviewer.support.progress import no_progress
-from segviewer.workspace import exporting
+from segviewer.workspace import exports
 from segviewer.workspace.evaluation import open_evaluation
 from tests.bundle.handling import PAIR, document, export, fit_checksums, write_task_corpus
 from tests.corpora import CASES, rectangle, save, write_corpus
@@ -30,8 +30,8 @@ test = { path = "test", threshold = 0.5 }
 def forge(corpus, target, change, **options):
     """Exports whatever `change` makes of the material, without the export's own check."""
     evaluation = open_evaluation(corpus)
-    options = exporting.ExportOptions(**options)
-    material = change(exporting.material_for(evaluation, evaluation.score(), options))
+    options = exports.ExportOptions(**options)
+    material = change(exports.material_for(evaluation, evaluation.score(), options))
     with pytest.MonkeyPatch.context() as patch:
         passed = Verification(True, None, {}, (), ())
         patch.setattr(bundle_export, "verify_bundle", lambda *arguments: (passed, None))

@@ -18,7 +18,7 @@ from segviewer.bundle import summaries
 from segviewer.bundle.csv_files import defused
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.support.progress import no_progress
-from segviewer.workspace import exporting
+from segviewer.workspace import exports
 from segviewer.workspace.evaluation import open_evaluation
 from tests.bundle.handling import contents, document, export, review, rows, shown
 from tests.corpora import CASES, rectangle, save, write_corpus
@@ -133,9 +133,9 @@ def test_a_photo_that_changed_after_scoring_is_not_exported(corpus, tmp_path):
     evaluation = open_evaluation(corpus)
     results = evaluation.score()
     save(corpus / "images/better.png", np.zeros((48, 64, 3), np.uint8))
-    options = exporting.ExportOptions(visuals="all")
+    options = exports.ExportOptions(visuals="all")
     with pytest.raises(InputError, match="changed after it was scored"):
-        exporting.export(evaluation, results, tmp_path / "bundle", options, no_progress)
+        exports.export(evaluation, results, tmp_path / "bundle", options, no_progress)
 
 
 def test_a_program_without_its_source_writes_the_same_bundle(corpus, tmp_path):
@@ -283,8 +283,8 @@ def test_an_empty_subset_is_not_taken_for_the_whole(corpus, tmp_path):
     results = evaluation.score()
     nothing = results.only(np.zeros(len(results), bool), "nothing")
     with pytest.raises(InputError, match="no cases"):
-        exporting.export(
-            evaluation, results, tmp_path / "b", exporting.ExportOptions(), no_progress, nothing
+        exports.export(
+            evaluation, results, tmp_path / "b", exports.ExportOptions(), no_progress, nothing
         )
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from segviewer.engine.runner import Runner
 from segviewer.support.progress import no_progress
-from segviewer.workspace import exporting
+from segviewer.workspace import exports
 from segviewer.workspace.curves import with_curves
 from segviewer.workspace.evaluation import open_evaluation
 from tests.corpora import save
@@ -51,11 +51,11 @@ def make(tmp_path):
             corpus = with_curves(evaluation, no_progress, subset or results)
             for stage, more in (facts or {}).items():
                 corpus.sources[stage] = replace(corpus.sources[stage], facts=more)
-            options, target = exporting.ExportOptions(), tmp_path / f"{name}-bundle"
+            options, target = exports.ExportOptions(), tmp_path / f"{name}-bundle"
             material = replace(
-                exporting.material_for(evaluation, results, options, subset), corpus=corpus
+                exports.material_for(evaluation, results, options, subset), corpus=corpus
             )
-            exporting.export_bundle(material, target, False, Runner(1), no_progress)
+            exports.export_bundle(material, target, False, Runner(1), no_progress)
             return target
 
         return SimpleNamespace(evaluation=evaluation, results=results, bundle=bundle)

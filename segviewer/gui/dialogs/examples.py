@@ -29,7 +29,7 @@ from segviewer.model.review import ExampleEdits
 from segviewer.model.text import change_text
 from segviewer.render.kinds import first_look
 from segviewer.review.ledger import mask_hashes
-from segviewer.workspace.exporting import example_metric
+from segviewer.workspace.exports import example_metric
 
 _CREDITS = {
     "photo_author": "Author",

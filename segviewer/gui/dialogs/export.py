@@ -20,7 +20,7 @@ from segviewer.model.results import Results
 from segviewer.pixels import Array
 from segviewer.support.progress import Progress
 from segviewer.workspace.disclosure import what_leaves
-from segviewer.workspace.exporting import ExportOptions, export
+from segviewer.workspace.exports import ExportOptions, export
 
 _VISUALS = {
     "none": "None",

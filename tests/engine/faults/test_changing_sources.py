@@ -10,7 +10,7 @@ from segviewer.engine import stamps
 from segviewer.support.errors import InputError
 from segviewer.support.progress import no_progress
 from segviewer.tasks.mask import MaskKind
-from segviewer.workspace.exporting import ExportOptions, export
+from segviewer.workspace.exports import ExportOptions, export
 from tests.benchmarks.corpora import write_scaled_corpus
 from tests.corpora import CASES, REFERENCE, rectangle, save
 from tests.engine.faults.children import PATIENCE_S, command, wait_for_line
