@@ -36,8 +36,9 @@ def _nested_indices(lengths: Array, chosen: Array) -> Array:
 
 def ranges(starts: Array, lengths: Array) -> Array:
     """The indices of several ranges, one after another."""
-    shifts = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
-    return shifts + np.arange(len(shifts))
+    shifts: Array = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+    shifts += np.arange(len(shifts))
+    return shifts
 
 
 def concatenate(parts: Sequence[Rows]) -> Rows:

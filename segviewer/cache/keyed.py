@@ -1,5 +1,7 @@
 """The rows of a table that one run needs: those it found, and those it added."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from segviewer.cache.columns import Rows, concatenate, take
@@ -17,11 +19,10 @@ class KeyedRows:
     """Rows that are identified by their `key` column. Without a table, nothing is stored."""
 
     def __init__(self, table: Table | None, *, empty: Rows) -> None:
-        """`empty` has the table's columns apart from the key and the labels, and no rows."""
+        """`empty` has the columns to keep in memory, with no rows."""
         self._table = table
-        self._names = list(empty)
-        self._parts = [empty]
-        self._keys: list[Array] = []
+        self._empty = empty
+        self._parts: list[Rows] = []
         self._unsaved: list[Rows] = []
         self._has_grown = False
 
@@ -50,20 +51,26 @@ class KeyedRows:
             self._has_grown = True
         self._unsaved = []
 
-    def finish(self, wanted: KeyIndex) -> Rows:
-        """One row for each wanted key, in their order. Each must have been found or added."""
+    def finish(self, wanted: KeyIndex, spans: Mapping[str, slice]) -> dict[str, Rows]:
+        """For each span of the wanted keys, a row for each key in order.
+
+        Every wanted key must have been found or added.
+        """
         self.save()
         if self._table and self._has_grown:
             self._table.compact()
         order = np.full(len(wanted), -1)
-        if self._keys:
-            positions, matches = wanted.match(np.concatenate(self._keys))
-            order[positions] = matches
+        start = 0
+        for part in self._parts:
+            keys = part.pop(KEY)
+            positions, matches = wanted.match(keys)
+            order[positions] = start + matches
+            start += len(keys)
         if (order < 0).any():
             raise LookupError("A row that was neither found nor computed is wanted.")
-        rows, self._parts, self._keys = concatenate(self._parts), [], []
-        return take(rows, order)
+        rows = concatenate([self._empty, *self._parts])
+        self._parts = []
+        return {name: take(rows, order[span]) for name, span in spans.items()}
 
     def _keep(self, rows: Rows) -> None:
-        self._keys.append(rows[KEY])
-        self._parts.append({name: rows[name] for name in self._names})
+        self._parts.append({name: rows[name] for name in (KEY, *self._empty)})

@@ -13,6 +13,7 @@ CORPUS_NOTE = "cache-of.txt"
 
 
 def cache_root() -> Path:
+    """The folder that holds the caches of all corpora."""
     return Path(os.environ.get("SEGVIEWER_CACHE") or platformdirs.user_cache_dir("segviewer"))
 
 
@@ -24,4 +25,5 @@ def corpus_slug(corpus: Path) -> str:
 
 
 def cache_directory(corpus: Path) -> Path:
+    """The folder of one corpus's cache, in the current format."""
     return cache_root() / f"v{CACHE_FORMAT}" / corpus_slug(corpus)

@@ -46,7 +46,7 @@ class _Header(NamedTuple):
     """Of everything after the user block except `data`, whose files have their own checksums."""
 
 
-class _Sketch(io.RawIOBase):
+class _WriteLog(io.RawIOBase):
     """A file that only notes what is written where, so that unwritten space costs nothing."""
 
     def __init__(self) -> None:
@@ -68,20 +68,20 @@ class _Sketch(io.RawIOBase):
         return self.size
 
 
-def _sketched(data_bytes: int, offsets: Iterable[int], names: bytes) -> tuple[_Sketch, list[int]]:
+def _lay_out(data_bytes: int, offsets: Iterable[int], names: bytes) -> tuple[_WriteLog, list[int]]:
     """The HDF5 file without its data, and where each of the three datasets starts."""
-    sketch = _Sketch()
+    layout = _WriteLog()
     unwritten = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     unwritten.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
     unwritten.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
-    with h5py.File(sketch, "w", userblock_size=_USER_BLOCK_BYTES) as file:
+    with h5py.File(layout, "w", userblock_size=_USER_BLOCK_BYTES) as file:
         # It comes first, and is too large to share a block, so its place never depends on its size.
         shape = (max(data_bytes, _ALIGNMENT),)
         datasets = [file.create_dataset("data", shape, "u1", dcpl=unwritten, track_times=False)]
         index = {"offsets": np.array(offsets, "<i8"), "names": np.frombuffer(names, np.uint8)}
         datasets += [file.create_dataset(k, data=v, track_times=False) for k, v in index.items()]
         file.attrs["format"] = PACK_FORMAT
-        return sketch, [dataset.id.get_offset() for dataset in datasets]
+        return layout, [dataset.id.get_offset() for dataset in datasets]
 
 
 def _structure_sha256(file: IO[bytes], data_at: int, data_bytes: int) -> bytes:
@@ -94,10 +94,10 @@ def _structure_sha256(file: IO[bytes], data_at: int, data_bytes: int) -> bytes:
 
 
 class PackFileWriter:
-    """The file is no pack until `finish` has run."""
+    """Writes named files into a new pack, which is not valid until `finish` has run."""
 
     def __init__(self, path: Path) -> None:
-        self._data_at = _sketched(0, [0], b"\0")[1][0]
+        self._data_at = _lay_out(0, [0], b"\0")[1][0]
         self._names, self._offsets = bytearray(), array("q", [0])
         self._file = path.open("w+b")
         self._file.seek(self._data_at)
@@ -109,25 +109,32 @@ class PackFileWriter:
 
     def finish(self) -> None:
         file, data_bytes = self._file, self._offsets[-1]
-        sketch, (data_at, offsets_at, names_at) = _sketched(
+        layout, (data_at, offsets_at, names_at) = _lay_out(
             data_bytes, self._offsets, bytes(self._names)
         )
         overlaps = any(
-            at < data_at + data_bytes and at + len(data) > data_at for at, data in sketch.writes
+            at < data_at + data_bytes and at + len(data) > data_at for at, data in layout.writes
         )
         if overlaps or data_at != self._data_at:
             raise InputError(
                 f"HDF5 {h5py.version.hdf5_version} lays out files in a way that packs cannot use.",
                 "Install another release of h5py, and please report it.",
             )
-        for at, data in sketch.writes:
+        for at, data in layout.writes:
             file.seek(at)
             file.write(data)
-        file.truncate(sketch.size)
+        file.truncate(layout.size)
         header = _Header(
-            *(_MAGIC, PACK_FORMAT, sketch.size, data_at, data_bytes),
-            *(offsets_at, len(self._offsets) - 1, names_at, len(self._names)),
-            _structure_sha256(file, data_at, data_bytes),
+            magic=_MAGIC,
+            format=PACK_FORMAT,
+            file_bytes=layout.size,
+            data_at=data_at,
+            data_bytes=data_bytes,
+            offsets_at=offsets_at,
+            files=len(self._offsets) - 1,
+            names_at=names_at,
+            names_bytes=len(self._names),
+            structure_sha256=_structure_sha256(file, data_at, data_bytes),
         )
         block = _HEADER.pack(*header).ljust(_HEADER_BYTES, b"\0")
         file.seek(0)
@@ -140,7 +147,7 @@ class PackFileWriter:
 
 
 def is_pack_file(path: Path) -> bool:
-    """By its name too, so that a damaged pack is reported as one."""
+    """Whether a file starts or is named like a pack, so that a damaged one is reported as one."""
     if not path.is_file():
         return False
     with suppress(OSError), path.open("rb") as file:
@@ -149,7 +156,7 @@ def is_pack_file(path: Path) -> bool:
     return path.suffix.lower() == PACK_SUFFIX
 
 
-class _Stretch(io.RawIOBase):
+class _FileSlice(io.RawIOBase):
     """Part of a file, read as if it were the whole."""
 
     def __init__(self, file: IO[bytes], start: int, end: int) -> None:
@@ -186,7 +193,7 @@ class PackFile:
             raise
 
     def open(self, start: int, end: int) -> IO[bytes]:
-        return io.BufferedReader(_Stretch(self._file, start, end))
+        return io.BufferedReader(_FileSlice(self._file, start, end))
 
     def close(self) -> None:
         self._file.close()
@@ -222,7 +229,9 @@ class PackFile:
         )
         if max(ends) > size or header.data_at < _USER_BLOCK_BYTES:
             raise self._damaged("its header points outside it")
-        if header.structure_sha256 != _structure_sha256(self._file, *header[3:5]):
+        if header.structure_sha256 != _structure_sha256(
+            self._file, header.data_at, header.data_bytes
+        ):
             raise self._damaged("its index does not match its checksum")
         return header
 

@@ -32,10 +32,13 @@ def _has_no_traceback(record: logging.LogRecord) -> bool:
 def cluster_pool(address: str) -> Iterator[tuple[Executor, int]]:
     """An executor, and the number of batches that it can work on at once."""
     import distributed
+    from distributed.comm.core import CommClosedError
+
+    connect: Callable[..., Any] = distributed.Client
 
     logging.getLogger("distributed.client").addFilter(_has_no_traceback)
     try:
-        client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+        client = connect(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address}.",
@@ -54,7 +57,7 @@ def cluster_pool(address: str) -> Iterator[tuple[Executor, int]]:
             f"Install segviewer {__version__} and whatever it is asked to run on each worker.",
         ) from error
     except Exception as error:
-        is_lost = isinstance(error, CancelledError | distributed.comm.CommClosedError)
+        is_lost = isinstance(error, CancelledError | CommClosedError)
         if not is_lost and client.status == "running":
             raise
         raise InputError(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segviewer.cache.columns import LENGTHS, Rows, digest_column, take, text_column
+from segviewer.cache.columns import LENGTHS, Rows, digest_column, text_column
 from segviewer.cache.keyed import KEY, KeyedRows
 from segviewer.cache.keys import KEY_BYTES
 from segviewer.cache.table import Table
@@ -53,11 +53,7 @@ class CounterRows:
 
     def finish(self, pairs: Pairs) -> dict[str, Rows]:
         """Each stage's rows, in the order of its cases."""
-        rows = self._rows.finish(pairs.index(with_files=self.counter.reads_files))
-        return {
-            stage: take(rows, np.arange(span.start, span.stop))
-            for stage, span in pairs.spans.items()
-        }
+        return self._rows.finish(pairs.index(with_files=self.counter.reads_files), pairs.spans)
 
 
 def _count_rows(counter: Counter, measurements: Sequence[Measurement]) -> Rows:

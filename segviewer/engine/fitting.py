@@ -15,72 +15,114 @@ _QUARTER_TURNS = (5, 6, 7, 8)
 
 @dataclass(frozen=True)
 class Fit:
+    """How the layers of one case go together."""
+
     size: Size
     usable: dict[str, LayerRecord]
+    """By source, the layers that were read and have the case's size."""
     orientation: int
     """How to turn the photo so that the masks lie on it."""
     problems: list[Problem]
 
 
 def scorable_stages(records: Mapping[str, LayerRecord], stages: list[str]) -> list[str]:
-    reference, trimap = records.get(REFERENCE), records.get(TRIMAPS)
-    if not reference or reference.error or (trimap and trimap.size != reference.size):
+    """The stages whose layers have the size of a readable reference, as any trimap must."""
+    reference = records.get(REFERENCE)
+    if reference is None or reference.error:
+        return []
+    if TRIMAPS in records and records[TRIMAPS].size != reference.size:
         return []
     return [name for name in stages if name in records and records[name].size == reference.size]
 
 
 def fit_case(corpus: Corpus, case: Case, records: Mapping[str, LayerRecord]) -> Fit:
-    problems: list[Problem] = []
+    """Checks a case's layers against each other.
 
-    def report(
-        name: str, cause: str, remedy: str, severity: Severity = "error", *, suspect: bool = False
-    ) -> None:
-        locator = case.locators.get(name)
-        file = locator.label if locator else f"{corpus.sources[name].label or name}/{case.id}"
-        problems.append(Problem(case.id, name, file, cause, remedy, severity, suspect))
+    Scoring skips this for a case whose layers are all there, of one size and without remarks.
+    """
+    fitter = _Fitter(corpus, case, records)
+    for name in corpus.sources:
+        fitter.check(name)
+    return Fit(fitter.size, fitter.usable, fitter.orientation, fitter.problems)
 
-    readable = {name: record for name, record in records.items() if not record.error}
-    size = _case_size(readable)
-    usable, orientation = {}, 1
-    for name, source in corpus.sources.items():
-        record = records.get(name)
-        if name not in case.locators:
-            report(name, *_absence(corpus, name, scored_as_empty=record is not None))
+
+class _Fitter:
+    def __init__(self, corpus: Corpus, case: Case, records: Mapping[str, LayerRecord]) -> None:
+        self._corpus = corpus
+        self._case = case
+        self._records = records
+        self._readable = {name: record for name, record in records.items() if not record.error}
+        self.size = _case_size(self._readable)
+        self.usable: dict[str, LayerRecord] = {}
+        self.orientation = 1
+        self.problems: list[Problem] = []
+
+    def check(self, name: str) -> None:
+        record = self._records.get(name)
+        if name not in self._case.locators:
+            self._report(name, *_absence(self._corpus, name, scored_as_empty=record is not None))
         if record is None:
-            continue
+            return
         if record.error:
-            report(name, *record.error)
-            continue
+            self._report(name, *record.error)
+            return
         for warning in record.warnings:
             suspect = warning.suspect and name != PHOTOS
-            report(name, warning.cause, warning.remedy, "warning", suspect=suspect)
-        if name == PHOTOS:
-            orientation, doubt = _orientation(record, size, source.spec)
-            if doubt:
-                report(name, *doubt, "warning")
-        if _turned_size(record, orientation if name == PHOTOS else 1) == size:
-            usable[name] = record
+            self._report(name, warning.cause, warning.remedy, "warning", suspect=suspect)
+        size = self._orient_photo(record) if name == PHOTOS else record.size
+        if size == self.size:
+            self.usable[name] = record
         else:
-            cause, remedy = _mismatch(corpus, name, record, size, has_reference=REFERENCE in usable)
-            if name != PHOTOS and record.size == size[::-1] and _is_on_its_side(readable):
-                cause += " The photo's EXIF tag turns it, and only one of them was made upright."
-                remedy = "Make every mask of this case on the same view of the photo."
-            report(name, cause, remedy)
-    return Fit(size, usable, orientation, problems)
+            self._report_mismatch(name, record)
+
+    def _orient_photo(self, photo: LayerRecord) -> Size:
+        """Decides how the photo is turned, and gives its size after turning."""
+        self.orientation, doubt = _orientation(photo, self.size, self._corpus.sources[PHOTOS].spec)
+        if doubt:
+            self._report(PHOTOS, *doubt, "warning")
+        return _turned_size(photo, self.orientation)
+
+    def _report_mismatch(self, name: str, record: LayerRecord) -> None:
+        has_reference = REFERENCE in self.usable
+        cause, remedy = _mismatch(
+            self._corpus, name, record, self.size, has_reference=has_reference
+        )
+        if name != PHOTOS and record.size == self.size[::-1] and _is_on_its_side(self._readable):
+            cause += " The photo's EXIF tag turns it, and only one of them was made upright."
+            remedy = "Make every mask of this case on the same view of the photo."
+        self._report(name, cause, remedy)
+
+    def _report(
+        self,
+        name: str,
+        cause: str,
+        remedy: str,
+        severity: Severity = "error",
+        *,
+        suspect: bool = False,
+    ) -> None:
+        if locator := self._case.locators.get(name):
+            file = locator.label
+        else:
+            file = f"{self._corpus.sources[name].label or name}/{self._case.id}"
+        self.problems.append(Problem(self._case.id, name, file, cause, remedy, severity, suspect))
 
 
 def _case_size(readable: Mapping[str, LayerRecord]) -> Size:
-    """The reference's size, unless the photo and every stage agree on another."""
-    others = Counter(record.size for name, record in readable.items() if name != REFERENCE)
-    reference = readable.get(REFERENCE)
-    if reference and _is_on_its_side(readable) and reference.size[::-1] == readable[PHOTOS].size:
+    """The reference's size, unless the photo and every other mask agree on another."""
+    reference, photo = readable.get(REFERENCE), readable.get(PHOTOS)
+    mask_sizes = [
+        record.size for name, record in readable.items() if name not in (REFERENCE, PHOTOS)
+    ]
+    if reference is None:
+        if mask_sizes:
+            return Counter(mask_sizes).most_common(1)[0][0]
+        return photo.size if photo else (0, 0)
+    if photo is None or set(mask_sizes) != {photo.size}:
         return reference.size
-    if reference and not (PHOTOS in readable and len(others) == 1 and others.total() > 1):
+    if _is_on_its_side(readable) and reference.size[::-1] == photo.size:
         return reference.size
-    masks = Counter(record.size for name, record in readable.items() if name != PHOTOS)
-    if reference and reference.size not in others:
-        masks[reference.size] = 0
-    return (masks or others).most_common(1)[0][0] if readable else (0, 0)
+    return photo.size
 
 
 def _is_on_its_side(readable: Mapping[str, LayerRecord]) -> bool:

@@ -109,7 +109,7 @@ class SourceLayers:
         is_first[1:] = (dtypes[1:] != dtypes[:-1]) | (encodings[1:] != encodings[:-1])
         firsts = zip(dtypes[is_first].tolist(), encodings[is_first].tolist(), strict=True)
         numbers = [self._kind_number(dtype.decode(), text.decode()) for dtype, text in firsts]
-        return np.array(numbers, np.int32)[np.cumsum(is_first) - 1]
+        return np.array(numbers, np.int32).take(np.cumsum(is_first) - 1)
 
     def _kind_number(self, dtype: str, encoding: str) -> int:
         kinds = self.column.kinds

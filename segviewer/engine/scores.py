@@ -100,12 +100,9 @@ class _MetricRows:
 
     def finish(self, stages: Mapping[str, StageScores]) -> dict[str, Array]:
         """Each stage's column."""
-        rows = self._rows.finish(self._pairs.index(with_files=self._with_files))
-        columns = {}
-        for stage, span in self._pairs.spans.items():
-            own_rows = take(rows, np.arange(span.start, span.stop))
-            columns[stage] = self._column(own_rows, stages[stage])
-        return columns
+        index = self._pairs.index(with_files=self._with_files)
+        found = self._rows.finish(index, self._pairs.spans)
+        return {stage: self._column(rows, stages[stage]) for stage, rows in found.items()}
 
     def _score_rows(self, measurements: Sequence[Measurement]) -> Rows:
         return {f"scores/{self.metric.id}": self._scores(measurements)}

@@ -1,6 +1,5 @@
 """What was found, source by source, for `segviewer init` and the import dialog."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,6 +16,8 @@ _SAMPLES = 4
 
 @dataclass(frozen=True)
 class SourceSurvey:
+    """What one source holds, and how its files pair with those of the others."""
+
     name: str
     role: Role
     path: str
@@ -35,6 +36,7 @@ class SourceSurvey:
 
 
 def survey(corpus: Corpus) -> list[SourceSurvey]:
+    """Describes each source. It decodes only a few samples of each."""
     return [_survey(corpus, source) for source in corpus.sources.values()]
 
 
@@ -55,27 +57,26 @@ def _survey(corpus: Corpus, source: Source) -> SourceSurvey:
     paired = source.facts.get("matched_results", len(own & partners))
     assert isinstance(paired, int)
     return SourceSurvey(
-        source.name,
-        _ROLES.get(source.name, "stage"),
-        source.spec.path,
-        source.format,
-        source.rule,
-        _encoding(corpus, source, [case for case in corpus.case_ids if case in own]),
-        paired + len(unpaired),
-        paired,
-        tuple(unpaired),
-        len(cases - own),
+        name=source.name,
+        role=_ROLES.get(source.name, "stage"),
+        path=source.spec.path,
+        format=source.format,
+        rule=source.rule,
+        encoding=_encoding(corpus, source, [case for case in corpus.case_ids if case in own]),
+        files=paired + len(unpaired),
+        paired=paired,
+        unpaired=tuple(unpaired),
+        missing=len(cases - own),
     )
 
 
 def _encoding(corpus: Corpus, source: Source, case_ids: list[str]) -> str:
-    reader, seen = (
-        LayerReader(source.name, source.spec, corpus.task.kind_of(source.name)),
-        Counter[str](),
-    )
-    for locator in filter(None, map(source.locate, case_ids[:: len(case_ids) // _SAMPLES + 1])):
+    reader = LayerReader(source.name, source.spec, corpus.task.kind_of(source.name))
+    sampled = case_ids[:: len(case_ids) // _SAMPLES + 1]
+    encodings = []
+    for locator in filter(None, map(source.locate, sampled)):
         record = reader.read(locator).record
         if record.error:
             return f"{locator.label}: {' '.join(record.error)}"
-        seen[record.encoding or f"{record.width}×{record.height}"] += 1
-    return "; ".join(seen)
+        encodings.append(record.encoding or f"{record.width}×{record.height}")
+    return "; ".join(dict.fromkeys(encodings))

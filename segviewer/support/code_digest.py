@@ -44,7 +44,8 @@ def _members(value: object) -> list[object]:
     if isinstance(value, tuple | list):
         return list(value)
     if is_dataclass(value):
-        return [getattr(value, field.name) for field in fields(value)]
+        members = [getattr(value, field.name) for field in fields(value)]
+        return [item for item in members if callable(item) or isinstance(item, _PLAIN_TYPES)]
     return []
 
 
