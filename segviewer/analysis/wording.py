@@ -21,6 +21,7 @@ INTERVAL_NOTE = (
     "Intervals are seeded 95% bootstraps over photos. They describe this corpus and are no test."
 )
 _MOST_CLASSES = 5
+_CONFIRM = "`confirmed = true`"
 _SOURCE_NAMES = {REFERENCE: "the reference", TRIMAPS: "the trimaps", CASE_TABLE: "the case table"}
 _PRECEDENCE = {
     "preceded": "were registered before stage {} existed",
@@ -157,8 +158,9 @@ def doubt_lines(results: Results) -> list[str]:
         line += f" {doubt.example.describe()}"
         if doubt.problems > 1:
             line += f" It is the first of {doubt.problems:,} such problems."
-        if doubt.kind == "suspect" and doubt.source != CASE_TABLE:
-            line += " If it is read rightly, set `confirmed = true` on its source."
+        can_confirm = doubt.kind == "suspect" and doubt.source != CASE_TABLE
+        if can_confirm and _CONFIRM not in doubt.example.remedy:
+            line += f" If it is read rightly, set {_CONFIRM} on its source."
         lines.append(line)
     return lines
 

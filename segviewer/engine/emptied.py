@@ -23,7 +23,8 @@ def check_emptied(results: Results, corpus: Corpus, loader: CaseLoader) -> Resul
     An empty prediction matches an empty reference perfectly, so every score would be the best.
     """
     problems = []
-    for name in (REFERENCE, *corpus.stages):
+    suspects = {problem.source for problem in results.problems if problem.suspect}
+    for name in (REFERENCE, *(stage for stage in corpus.stages if stage not in suspects)):
         if settings := _emptying_settings(results, corpus, loader, name):
             source = corpus.sources[name]
             cause = f"It is empty in every case, only because of {' or '.join(settings)}."

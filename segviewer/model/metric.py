@@ -7,12 +7,27 @@ from typing import Protocol
 from segviewer.model.counter import Counter
 from segviewer.model.counter import Counts as Counts
 from segviewer.model.counter import Measurement as Measurement
+from segviewer.pixels import Array
 
 TIE = 1e-12
 SHARE = "share"
 POOLED = "pooled_"
 
 Formula = Callable[[Measurement], float | None]
+
+
+@dataclass(frozen=True)
+class CountArrays:
+    """Pooled counts with one row for each resample. Class arrays have a column for each class."""
+
+    counts: dict[str, Array]
+    class_ids: list[int]
+    class_counts: dict[str, Array]
+    class_present: Array
+    """Whether a case with the class was drawn. An absent class is not the same as an empty one."""
+
+
+ArrayFormula = Callable[[CountArrays], Array]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +48,8 @@ class Metric:
     """A share runs from 0 to 1, and its changes are shown in percentage points."""
     pools: bool = False
     """Whether the formula also holds for counts pooled over cases."""
+    array_formula: ArrayFormula | None = None
+    """The same as `formula`, for all resamples at once. It only makes intervals quicker."""
     class_metric_id: str | None = None
     """The class metric that this one is the mean of, if that has another id."""
 

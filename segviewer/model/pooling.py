@@ -8,7 +8,7 @@ import numpy as np
 
 from segviewer.model.aggregate import Aggregate, Estimate, Family, Sample, Sums, Term
 from segviewer.model.counter import Count, Counts, Pooling
-from segviewer.model.metric import POOLED, Measurement, Metric, counters_of
+from segviewer.model.metric import POOLED, CountArrays, Measurement, Metric, counters_of
 from segviewer.pixels import Array
 
 POOLED_FAMILY = Family("Pooled over pixels")
@@ -40,7 +40,10 @@ def _estimate(metric: Metric, sample: Sample) -> Estimate:
     value = metric.formula(pool.whole)
 
     def formula(totals: Array) -> Array:
-        return np.array([metric.formula(each) for each in pool.resampled(totals)], np.float64)
+        if metric.array_formula:
+            return metric.array_formula(pool.arrays(totals))
+        values = [metric.formula(pool.measurement(row.tolist())) for row in totals]
+        return np.array(values, np.float64)
 
     return Estimate(value, resampler=lambda: Sums(pool.terms, formula))
 
@@ -54,8 +57,6 @@ class _Pool:
         counters = counters_of(metric for metric in sample.results.metrics if metric.pools)
         self._names = _summed(count for counter in counters for count in counter.counts)
         self._class_names = _summed(c for counter in counters for c in counter.class_counts)
-        self._totals: Array = np.empty((0, 0))
-        self._resampled: list[Measurement] = []
 
     @cached_property
     def terms(self) -> list[Term]:
@@ -68,17 +69,22 @@ class _Pool:
             terms += [Term(cases, scores.per_class.counts[n][rows]) for n in self._class_names]
         return terms
 
-    def resampled(self, totals: Array) -> list[Measurement]:
-        if not np.array_equal(totals, self._totals):
-            self._totals = totals
-            self._resampled = [self._measurement(row.tolist()) for row in totals]
-        return self._resampled
+    def arrays(self, totals: Array) -> CountArrays:
+        """Names the columns of the terms' resampled totals."""
+        whole, rest = np.hsplit(totals, [len(self._names)])
+        by_class = rest.reshape(len(totals), len(self.whole.classes), 1 + len(self._class_names))
+        return CountArrays(
+            counts=dict(zip(self._names, whole.T, strict=True)),
+            class_ids=list(self.whole.classes),
+            class_counts={name: by_class[..., at] for at, name in enumerate(self._class_names, 1)},
+            class_present=by_class[..., 0] > 0,
+        )
 
-    def _measurement(self, totals: list[float]) -> Measurement:
+    def measurement(self, totals: list[float]) -> Measurement:
+        """One resample's totals, as a metric's formula takes them."""
         classes = {}
         start, width = len(self._names), 1 + len(self._class_names)
         for class_id, all_counts in self.whole.classes.items():
-            # A class that was not drawn is absent, which is not the same as being empty.
             if totals[start]:
                 counts = totals[start + 1 : start + width]
                 classes[class_id] = _named(counts, self._class_names, all_counts)

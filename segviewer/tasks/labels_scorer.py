@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 from segviewer.metrics.labels import score_labels
 from segviewer.model.counter import CONFUSION, Counter, Measurement, integers
@@ -9,6 +10,7 @@ from segviewer.model.metric import Formula, Metric
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.model.tolerance import Tolerance
+from segviewer.tasks import array_formulas
 from segviewer.tasks.mask_scorer import (
     BOUNDARY_F1,
     IOU,
@@ -68,6 +70,7 @@ PIXEL_ACCURACY = Metric(
     counters=(CLASS_OVERLAP,),
     formula=_pixel_accuracy,
     pools=True,
+    array_formula=array_formulas.pixel_accuracy,
 )
 
 
@@ -90,6 +93,7 @@ class LabelsScorer(Scorer):
             counters=(CLASS_OVERLAP,),
             formula=class_mean(CLASS_IOU, omitted),
             pools=True,
+            array_formula=partial(array_formulas.miou, omitted=omitted),
             class_metric_id=CLASS_IOU.id,
         )
         boundary_f1 = replace(

@@ -12,6 +12,7 @@ from segviewer.model.results import Results
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Mask
 from segviewer.pixels.bits import BitPair
+from segviewer.tasks import array_formulas
 from segviewer.tasks.mask import scored_regions
 from segviewer.tasks.scorer import CaseLayers, Scorer
 from segviewer.tasks.sense.findings import Specs
@@ -49,7 +50,12 @@ class MaskScorer(Scorer):
 
     @property
     def standard_metrics(self) -> tuple[Metric, ...]:
-        return IOU, replace(BOUNDARY_F1, pools=True), LEAKAGE, MISSED
+        return (
+            replace(IOU, array_formula=array_formulas.iou),
+            replace(BOUNDARY_F1, pools=True, array_formula=array_formulas.boundary_f1),
+            replace(LEAKAGE, array_formula=array_formulas.leakage),
+            replace(MISSED, array_formula=array_formulas.missed),
+        )
 
     @property
     def optional_metrics(self) -> Sequence[Metric]:

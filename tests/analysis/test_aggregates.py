@@ -3,15 +3,19 @@
 import json
 from dataclasses import replace
 
+import msgspec
 import numpy as np
 import pytest
 from scipy import stats
 
 import segviewer
+from segviewer.analysis.bootstrap import resample
 from segviewer.analysis.changes import compare
+from segviewer.analysis.estimates import estimates
 from segviewer.bundle.recount.aggregates import AGGREGATES
 from segviewer.bundle.recount.rules import AggregateFormula, Parts
 from segviewer.model.aggregate import Aggregate, Estimate, Family
+from segviewer.tasks import make_task
 from segviewer.tasks.mask_scorer import MaskScorer
 from segviewer.workspace.evaluation import open_evaluation
 from tests.analysis.test_gates import COMPARE, STAGE, checks, gate
@@ -80,6 +84,28 @@ def test_intervals_resample_the_groups_of_the_case_table(strips):
     for figure in ("miou", "pooled_miou"):
         ends = sorted(site[figure].delta for site in sites)
         assert [found[figure].ci_low, found[figure].ci_high] == pytest.approx(ends)
+
+
+@pytest.mark.parametrize("task", ["mask", "labels"])
+def test_array_formulas_give_what_the_formulas_give(task):
+    # Cases this small are often empty, wholly wrong, or without some class.
+    chance, highest = np.random.default_rng(5), 1 if task == "mask" else 3
+    layers = chance.integers(0, highest + 1, (3, 5, 1, 2)) * (chance.random((3, 5, 1, 2)) < 0.4)
+    stages = dict(zip(PAIR, layers[1:].astype(np.uint8), strict=True))
+    workspace = segviewer.from_arrays(layers[0].astype(np.uint8), stages, task=task)
+    results = workspace.score()._results
+    protocol = msgspec.structs.replace(results.protocol, omit_classes=(0,))
+    quick = replace(results, metrics=make_task(task, protocol).metrics)
+    plain = replace(quick, metrics=tuple(replace(m, array_formula=None) for m in quick.metrics))
+    assert all(metric.array_formula for metric in quick.metrics if metric.pools)
+
+    def resampled(results):
+        everything = np.ones(len(results), bool)
+        found = estimates(results, results.aggregates, PAIR, everything)
+        resamplers = [estimate.resampler() for sides in found for estimate in sides]
+        return np.array(resample(resamplers, results.groups, everything))
+
+    assert resampled(quick) == pytest.approx(resampled(plain), abs=1e-15, nan_ok=True)
 
 
 def test_a_pooled_maximum_has_a_change_but_no_interval(tmp_path):
