@@ -56,9 +56,12 @@ def _axes(viewport: Viewport, level: int, box: Box) -> tuple[_ScreenAxis, _Scree
 def _pick(cells: Array, rows: Array, columns: Array) -> Array:
     window = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     # Picking columns is the slow step, so it is done on whichever array has fewer rows.
+    picked: Array
     if len(window) < len(rows):
-        return window.take(columns - columns[0], axis=1).take(rows - rows[0], axis=0)
-    return window.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+        picked = window.take(columns - columns[0], axis=1).take(rows - rows[0], axis=0)
+    else:
+        picked = window.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+    return picked
 
 
 @dataclass(frozen=True)
@@ -132,14 +135,18 @@ def _halved(cells: Array, join: np.ufunc) -> Array:
     if cells.shape[0] % 2 or cells.shape[1] % 2:
         cells = np.pad(cells, ((0, cells.shape[0] % 2), (0, cells.shape[1] % 2)), "edge")
     cells = join(cells[0::2], cells[1::2])
-    return join(cells[:, 0::2], cells[:, 1::2])
+    halved: Array = join(cells[:, 0::2], cells[:, 1::2])
+    return halved
 
 
 def _pooled(cells: Array, rows: _ScreenAxis, columns: _ScreenAxis, join: np.ufunc) -> Array:
     left = columns.first[0]
     cells = cells[:, left : columns.last[-1] + 1]
     cells = join(cells[rows.first], cells[rows.last])
-    return join(cells.take(columns.first - left, axis=1), cells.take(columns.last - left, axis=1))
+    first = cells.take(columns.first - left, axis=1)
+    last = cells.take(columns.last - left, axis=1)
+    pooled: Array = join(first, last)
+    return pooled
 
 
 class ColorPlane:

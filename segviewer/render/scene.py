@@ -45,7 +45,8 @@ class Marks:
         return cls(Plane(bits, flags=True), counts)
 
     def mask(self, bit: int) -> Array:
-        return (self.plane.values & (1 << bit)) != 0
+        mask: Array = (self.plane.values & (1 << bit)) != 0
+        return mask
 
     @property
     def nbytes(self) -> int:

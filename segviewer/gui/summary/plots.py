@@ -25,7 +25,7 @@ _CLICK_REACH_PX = 8
 _SCATTER_CELLS = 220
 
 
-class Plot(pg.PlotWidget):
+class Plot(pg.PlotWidget):  # type: ignore[misc]  # pyqtgraph has no type hints.
     """A still plot: the wheel scrolls the page, and a click goes to `clicked`."""
 
     def __init__(
