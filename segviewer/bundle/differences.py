@@ -30,6 +30,8 @@ def differences(
 def _differing(
     found: object, expected: object, at: str, tolerance: float
 ) -> Iterator[tuple[str, object, object]]:
+    if found == expected:
+        return
     if isinstance(found, dict) and isinstance(expected, dict):
         for key in sorted(found.keys() | expected.keys(), key=str):
             path = f"{at}.{key}" if at else str(key)

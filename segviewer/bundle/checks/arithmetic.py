@@ -9,7 +9,7 @@ from segviewer.bundle.checks.records import record_faults, specification_faults
 from segviewer.bundle.checks.restatements import check_names, check_summaries, check_tables
 from segviewer.bundle.container import Reader
 from segviewer.bundle.differences import differences
-from segviewer.bundle.documents import Documents
+from segviewer.bundle.documents import Documents, Json
 from segviewer.bundle.formats import FORMATS
 from segviewer.bundle.per_case import ResultsReader
 from segviewer.bundle.recount.cases import CaseChecker
@@ -41,19 +41,45 @@ class ArithmeticCheck:
         """The summaries in an older layout, which could not be written again."""
 
     def findings(self) -> Iterator[Mismatch]:
-        reader = self._reader
-        spec = read_specification(reader)
-        bundle_format = FORMATS[spec.format_version]
-        per_case = reader.document(PER_CASE, PerCase)
-        documents = Documents(
-            specification=reader.document(SPECIFICATION, dict),
-            aggregate={},
+        # Each step lets go of what it read: `per-case.json` and its tallies are both large.
+        aggregate = yield from self._check_documents()
+        if aggregate is None or self.bundle is None:
+            return
+        bundle_format = FORMATS[self.bundle.spec.format_version]
+        table_names = yield from check_tables(self._reader, bundle_format, self._read(aggregate))
+        self.unchecked_files = yield from check_summaries(self._reader, self.bundle, aggregate)
+        yield from check_names(self.bundle, table_names)
+
+    def _read(self, aggregate: Json) -> Documents:
+        per_case = self._reader.document(PER_CASE, PerCase)
+        return Documents(
+            specification=self._reader.document(SPECIFICATION, dict),
+            aggregate=aggregate,
             encoded_cases=per_case.cases,
             problems=per_case.problems,
             reviews=per_case.reviews,
         )
+
+    def _check_documents(self) -> Generator[Mismatch, None, Json | None]:
+        """Returns the contents of `aggregate.json` if they are right."""
+        bundle, records = yield from self._check_records()
         with as_mismatch(SPECIFICATION):
-            checker = CaseChecker(bundle_format.rules, documents.specification, documents.problems)
+            faults = list(specification_faults(bundle, records))
+            yield from (Mismatch(SPECIFICATION, found) for found in faults)
+            if faults:
+                return None
+            expected = records.rules.aggregate(records)
+        stated: Json = self._reader.document(AGGREGATE, dict)
+        faults = list(differences(stated, expected))
+        yield from (Mismatch(AGGREGATE, found) for found in faults)
+        return None if faults else stated
+
+    def _check_records(self) -> Generator[Mismatch, None, tuple[StoredBundle, Records]]:
+        reader = self._reader
+        spec, documents = read_specification(reader), self._read(aggregate={})
+        rules = FORMATS[spec.format_version].rules
+        with as_mismatch(SPECIFICATION):
+            checker = CaseChecker(rules, documents.specification, documents.problems)
             _require_formulas(checker.records)
         with as_mismatch(PER_CASE):
             results = yield from self._check_cases(spec, documents, checker)
@@ -69,20 +95,7 @@ class ArithmeticCheck:
             records=read_records(reader) if spec.contents.photos else [],
         )
         yield from (Mismatch(PER_CASE, found) for found in record_faults(bundle, documents))
-        with as_mismatch(SPECIFICATION):
-            faults = list(specification_faults(bundle, checker.records))
-            yield from (Mismatch(SPECIFICATION, found) for found in faults)
-            if faults:
-                return
-            expected = bundle_format.rules.aggregate(checker.records)
-        documents.aggregate.update(reader.document(AGGREGATE, dict))
-        faults = list(differences(documents.aggregate, expected))
-        yield from (Mismatch(AGGREGATE, found) for found in faults)
-        if faults:
-            return
-        table_names = yield from check_tables(reader, bundle_format, documents)
-        self.unchecked_files = yield from check_summaries(reader, bundle, documents.aggregate)
-        yield from check_names(bundle, table_names)
+        return bundle, checker.records
 
     def _check_cases(
         self, spec: Specification, documents: Documents, checker: CaseChecker

@@ -13,6 +13,8 @@ from segviewer.bundle.recount.rules import POOLED, TIE, Cases, Parts, Records, T
 from segviewer.bundle.recount.thirds import slice_groups
 
 _NO_PARTS = Parts([], lambda sums: None)
+_CASES = ""
+"""The name, which no count has, under which a class's cases are counted."""
 
 
 def comparisons_section(records: Records) -> Json:
@@ -142,28 +144,45 @@ class _Stages:
 
     def _pooled_parts(self, tally: Tally) -> list[Parts]:
         """One column for each count of the whole picture, and for each count of each class."""
-        columns: dict[tuple[int | None, str], dict[int, float]] = {}
+        whole: dict[str, dict[int, float]] = {}
         for at, name in enumerate(tally.count_names):
-            columns[None, name] = {case: tally.counts[case][at] for case in self.paired}
+            whole[name] = {case: tally.counts[case][at] for case in self.paired}
+        by_class: dict[int, dict[str, dict[int, float]]] = {}
         for case in self.paired:
             for label, counts in tally.classes.get(case, {}).items():
-                for name, value in {**counts, "": 1}.items():
-                    columns.setdefault((label, name), {})[case] = value
+                of_class = by_class.setdefault(label, {})
+                for name, value in {**counts, _CASES: 1}.items():
+                    of_class.setdefault(name, {})[case] = value
+        columns = [column for each in (whole, *by_class.values()) for column in each.values()]
+        class_names = {label: list(each) for label, each in by_class.items()}
         return [
-            Parts(list(columns.values()), partial(self._pooled_score, metric, list(columns)))
+            Parts(columns, partial(self._pooled_score, metric, list(whole), class_names))
             for metric in self._pooling
         ]
 
     def _pooled_score(
-        self, metric: str, keys: Sequence[tuple[int | None, str]], sums: Sequence[float]
+        self,
+        metric: str,
+        names: list[str],
+        class_names: Mapping[int, list[str]],
+        sums: Sequence[float],
     ) -> float | None:
         """A maximum cannot be resampled, and a class counts only if a case with it was drawn."""
-        maxima = self.records.maxima
-        counts: dict[int | None, Json] = {}
-        for (label, name), total in zip(keys, sums, strict=True):
-            counts.setdefault(label, {})[name] = math.nan if name in maxima else total
-        classes = {label: row for label, row in counts.items() if label is not None and row[""]}
-        return self.records.score(metric, counts[None], classes)
+        remaining = iter(sums)
+        counts, classes = self._counts(names, remaining), {}
+        for label, of_class in class_names.items():
+            row = self._counts(of_class, remaining)
+            if row[_CASES]:
+                classes[label] = row
+        return self.records.score(metric, counts, classes)
+
+    def _counts(self, names: list[str], sums: Iterator[float]) -> Json:
+        """Takes one sum for each name."""
+        counts = dict(zip(names, sums, strict=False))
+        for name in self.records.maxima:
+            if name in counts:
+                counts[name] = math.nan
+        return counts
 
 
 def _outcomes_of(change: Json) -> Json:
