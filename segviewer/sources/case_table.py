@@ -5,7 +5,7 @@ import io
 import re
 import sys
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
@@ -31,7 +31,7 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
     find = _CaseFinder(case_ids)
     columns = {name: [""] * len(case_ids) for name in header if name and name != _ID}
     filled = [(at, columns[name]) for at, name in enumerate(header) if name in columns]
-    seen: dict[int, list[str]] = {}
+    has_row = bytearray(len(case_ids))
     problems = encoding_warnings(path, source="cases", label=path.name)
 
     def warn(case_id: str, cause: str, remedy: str) -> None:
@@ -49,18 +49,18 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
         if index is None:
             cause = f"Line {line} names the case {cells[id_column]!r}, which has no files."
             warn("", cause, "Correct the id, or remove the row.")
-        elif index not in seen:
-            seen[index] = cells
+        elif not has_row[index]:
+            has_row[index] = True
             for at, column in filled:
                 # Interning stores a repeated tag value once.
                 column[index] = sys.intern(cells[at])
-        elif seen[index] != cells:
+        elif any(column[index] != cells[at] for at, column in filled):
             raise InputError(
                 f"{path}, line {line}, describes {case_ids[index]!r} again, differently.",
                 "Keep one row for each case.",
             )
     for index, case_id in enumerate(case_ids):
-        if index not in seen:
+        if not has_row[index]:
             warn(case_id, f"It has no row for {case_id!r}, which so has no tags.", "Add a row.")
     for name in columns:
         columns[name] = unify_accents(columns[name])
@@ -72,24 +72,30 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
     return dict(columns), problems
 
 
-def _header_and_rows(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
+def _header_and_rows(path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The rows come one at a time, each with its line number, since there may be millions."""
     text = read_text(path).replace("\xa0", " ")
     delimiter, header_at = _find_header(path, text)
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     if text.count('"') % 2 and _swallows_rows(text, delimiter):
         raise InputError(f"{path} has a quote that is never closed.", "Close it, or remove it.")
-    try:
-        rows = [(reader.line_num, [*map(str.strip, row)]) for row in reader]
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {reader.line_num}: {error}.", "Look for an unclosed quote."
-        ) from error
-    names = rows[header_at][1]
+    rows = _rows(path, text, delimiter)
+    _, names = next(islice(rows, header_at, None))
     header = [_column_name(name) for name in names]
     for name in filter(None, header):
         if header.count(name) > 1:
             raise InputError(f"{path} has two columns named {name!r}.", "Rename one of them.")
-    return header, [row for row in rows[header_at + 1 :] if any(row[1]) and row[1] != names]
+    return header, ((line, cells) for line, cells in rows if any(cells) and cells != names)
+
+
+def _rows(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, [*map(str.strip, cells)]
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {reader.line_num}: {error}.", "Look for an unclosed quote."
+        ) from error
 
 
 def _swallows_rows(text: str, delimiter: str) -> bool:
