@@ -137,6 +137,7 @@ def test_other_column_names_can_be_given(folder):
         ("a,1 2.5", "not whole numbers"),
         ("a,1 2,3 4", "Line 3 was skipped: it has 3 cells"),
         ("a", "Line 3 was skipped: it has 1 cells"),
+        ("Total,", "Line 3 was skipped: it looks like a total"),
         (",1 2", "Line 3 was skipped: it names no picture"),
     ],
 )

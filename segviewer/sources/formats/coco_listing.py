@@ -41,6 +41,7 @@ from segviewer.tasks import task_type
 
 _JSON = (".json", ".jsonl")
 _NAME_RULE = "; results are joined to photos by file name"
+_SIZE_RULE = "; a size that the file does not know comes from the other sources"
 _VOID_RULE = "; unlabelled pixels are ignored"
 
 
@@ -120,10 +121,15 @@ class CocoListing(Shapes):
 
     def _corrections(self, context: Context) -> str:
         """The parts of the rule that apply to this source only."""
+        parts = []
         if self.coco.is_joined_by_name:
-            return _NAME_RULE
+            parts.append(_NAME_RULE)
         is_mask = not task_type(context.config.task).kind.has_classes
-        return _VOID_RULE if is_mask and self._is_panoptic and self.paints_void else ""
+        if is_mask and self._is_panoptic and self.paints_void:
+            parts.append(_VOID_RULE)
+        if any((picture.width or 0) < 0 for picture in self.coco.pictures.values()):
+            parts.append(_SIZE_RULE)
+        return "".join(parts)
 
     def _check_some_photo_is_known(self) -> None:
         coco = self.coco

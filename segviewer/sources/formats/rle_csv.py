@@ -49,7 +49,7 @@ _COLUMNS = {
 }
 _NO_MASK = ("", "-1", "nan", "na", "n/a", "null", "none")
 _RUNS = re.compile(r"[0-9]+ [0-9]+ [0-9]+ [0-9]+")
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,9})(?:[.,]0*)?")
+_TOTALS = ("total", "grand total", "sum")
 _LINES_ABOVE_HEADER = 20
 _SPREADSHEET_CELL_LIMIT = 32_767
 _CLEARLY_ROUGHER = 3
@@ -116,7 +116,7 @@ class RunLengthTable(Shapes):
         names = {mask.class_name for masks in self._masks.values() for mask in masks}
         self.classes = SourceClasses(
             {name: ClassSpec(name) for name in sorted(names)},
-            own_ids={name: int(name) for name in names if _WHOLE_NUMBER.fullmatch(name)},
+            own_ids={name: int(name) for name in names if _whole_number(name) is not None},
         )
 
     def _read(self, text: str) -> None:
@@ -153,15 +153,21 @@ class RunLengthTable(Shapes):
         if not (key := picture_key(name)):
             self._skip(line, "it names no picture")
             return
+        has_mask = row["runs"].lower() not in _NO_MASK
+        if name.lower() in _TOTALS and not has_mask:
+            self._warn(f"Line {line} was skipped: it looks like a total.", "Remove it.")
+            return
         masks = self._masks.setdefault(key, [])
-        if row["runs"].lower() not in _NO_MASK:
-            masks.append(_Mask(_whole_or_text(class_name) or NO_LABEL, row["runs"]))
-        width, height = (_WHOLE_NUMBER.fullmatch(row.get(side, "")) for side in ("width", "height"))
-        if width and height and int(width[1]) and int(height[1]):
-            size = int(width[1]), int(height[1])
-            if self.sizes.setdefault(key, size) != size:
-                cause = f"Line {line} gives {key} another size than an earlier line does."
-                self.problems.append(self.place.problem(self.place.label, cause, EXPORT_AGAIN))
+        if has_mask:
+            class_id = _whole_number(class_name)
+            class_name = class_name if class_id is None else str(class_id)
+            masks.append(_Mask(class_name or NO_LABEL, row["runs"]))
+        width, height = (_whole_number(row.get(side, "")) for side in ("width", "height"))
+        if width and height and self.sizes.setdefault(key, (width, height)) != (width, height):
+            self._warn(f"Line {line} gives {key} another size than an earlier line.", EXPORT_AGAIN)
+
+    def _warn(self, cause: str, remedy: str) -> None:
+        self.problems.append(self.place.problem(self.place.label, cause, remedy))
 
     def _skip(self, line: int, why: str) -> None:
         cause = f"Line {line} was skipped: {why}."
@@ -179,10 +185,15 @@ class RunLengthTable(Shapes):
         return Locator(label, content=msgspec.json.encode(masks), detail=detail, decode=_decode)
 
 
-def _whole_or_text(cell: str) -> str:
+def _whole_number(cell: str) -> int | None:
     """Pandas writes a column of whole numbers as 1.0, 2.0 when some of its cells are empty."""
-    number = _WHOLE_NUMBER.fullmatch(cell)
-    return str(int(number[1])) if number else cell
+    try:
+        number = float(cell.replace(",", "."))
+    except ValueError:
+        return None
+    # Python would read the class 1_2 as twelve.
+    is_plain = number.is_integer() and 0 <= number < 2**31 and "_" not in cell
+    return int(number) if is_plain else None
 
 
 def _decode(data: bytes, locator: Locator) -> Raster:
