@@ -202,4 +202,10 @@ def _metric_at(metric: Metric, threshold: float, counters: tuple[Counter, ...]) 
         present = {class_id: counts for class_id, counts in classes.items() if counts}
         return metric.formula(Measurement(own(measured.counts), present, own(measured.tables)))
 
-    return replace(metric, id=swept_id(metric.id, threshold), counters=counters, formula=formula)
+    return replace(
+        metric,
+        id=swept_id(metric.id, threshold),
+        counters=counters,
+        formula=formula,
+        array_formula=None,
+    )

@@ -138,3 +138,29 @@ def test_damage_never_makes_a_pass(tmp_path, name):
             assert judge(root)[0] in (verdict, "FAIL")
             chance = random.Random(f"{name} {role} {situation}")
             assert list(false_passes(root, role, chance, TRIALS)) == []
+
+
+def lose_category(document):
+    del document["annotations"][-1]["segments_info"][-1]["category_id"]
+
+
+def last_regions(tasks):
+    return tasks[-1]["annotations"][0]["result"]
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("coco-panoptic", lose_category),
+        ("label-studio", lambda tasks: last_regions(tasks)[-1].pop("value")),
+        ("label-studio", lambda tasks: last_regions(tasks)[-1]["value"].pop("points")),
+        ("label-studio", lambda tasks: last_regions(tasks).__setitem__(-1, "?")),
+    ],
+)
+def test_a_record_that_lost_an_optional_looking_part_is_named(tmp_path, name, spoil):
+    own, other, _ = SITUATIONS["extra object"]
+    (path,) = (build(tmp_path, name, "test", own, other) / "test").glob("*.json")
+    document = json.loads(path.read_bytes())
+    spoil(document)
+    path.write_text(json.dumps(document))
+    assert judge(tmp_path) == ("INCOMPLETE", False)

@@ -139,7 +139,18 @@ def read_coco(place: Place) -> CocoFile:
     else:
         _read_annotations(place, coco, document.annotations)
         coco.maps_categories = not coco.categories
+    _name_uncategorised(place, coco)
     return coco
+
+
+def _name_uncategorised(place: Place, coco: CocoFile) -> None:
+    """Some tools write no categories at all. A lone record without one has left its class."""
+    records = [record for on_picture in coco.annotations.values() for record in on_picture]
+    lacking = [record.id for record in records if record.category_id is None]
+    if 0 < len(lacking) < len(records):
+        number = counted(len(lacking), "record")
+        cause = f"Unlike the rest, {number} had no `category_id`; the first is {lacking[0]}."
+        coco.problems.append(place.problem(place.label, cause, "Give each record its category."))
 
 
 def _records(
