@@ -9,6 +9,7 @@ from typing import TextIO
 
 import click
 
+from segviewer.model.candidates import UndecidedSources
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.version import __version__
 
@@ -85,7 +86,12 @@ def exit_code(arguments: list[str]) -> int:
     try:
         return app.main(arguments, "segviewer", standalone_mode=False) or 0
     except InputError as error:
-        return _refuse(error.cause, error.remedy)
+        _refuse(error.cause, error.remedy)
+        if isinstance(error, UndecidedSources):
+            from segviewer.cli.undecided import print_candidates
+
+            print_candidates(error, arguments)
+        return UNUSABLE
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "segviewer"
         return _refuse(error.format_message(), f"See `{command} --help`.")

@@ -31,7 +31,7 @@ class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     channel: Literal["alpha", "color", "index", "red", "green", "blue"] | None = None
     threshold: Share | None = None
     invert: bool = False
-    ignore: LabelId | None = None
+    ignore: Annotated[int, msgspec.Meta(ge=-(2**31), lt=2**32)] | None = None
     shift: Annotated[int, msgspec.Meta(gt=-(2**32), lt=2**32)] = 0
     ids: dict[str, LabelId] = {}
     colors: str | dict[str, LabelId] | None = None

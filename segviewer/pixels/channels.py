@@ -15,6 +15,8 @@ _CHOSE_COLOUR = ReadWarning(
     "It is wholly transparent, so its colour was used.", _CHOOSE_CHANNEL, suspect=False
 )
 _FEW_COLOURS = 32
+_ROUNDING_ERROR = 1e-3
+_NEARLY_ZERO = 1e-6
 _MOST_LISTED = 6
 
 
@@ -114,10 +116,24 @@ def listed(values: list[str]) -> str:
     return text
 
 
+def rounded(reading: Reading) -> Reading:
+    """Removes the rounding errors, such as 0.9999999, that resampling leaves in whole numbers."""
+    values = reading.pixels
+    if values.dtype.kind != "f" or values.ndim != 2:
+        return reading
+    whole = np.rint(values)
+    error = np.abs(values - whole).max()
+    # Small values with nothing above them may be a mask that was divided by its full scale.
+    if not 0 < error <= (_ROUNDING_ERROR if whole.any() else _NEARLY_ZERO):
+        return reading
+    return reading.then(whole, "rounded to whole numbers")
+
+
 def ids_of(reading: Reading, spec: ReadOptions, ignore: int | None) -> Reading:
     """Whole-number ids after the source's options: colours, ignore value, shift, then `ids`."""
     if isinstance(spec.colors, dict):
         reading = _ids_from_colors(reading, spec.colors)
+    reading = rounded(reading)
     values = reading.pixels
     if not (spec.shift or spec.ids or spec.ignore is not None):
         return reading
@@ -231,12 +247,20 @@ def class_scores(raster: Raster, spec: ReadOptions) -> Array:
         )
     axis = spec.class_axis or ("first" if first < last else "last")
     scores = values if axis == "first" else np.moveaxis(values, 2, 0)
-    if spec.class_axis is None and scores.dtype.kind != "f" and not _share_out_pixels(scores):
+    if spec.class_axis is None and _are_whole(scores) and not _share_out_pixels(scores):
         raise InputError(
-            f"It is a stack of shape {values.shape}; volumes are not supported.",
+            f"It is a stack of whole numbers, of shape {values.shape}. They are no class scores, "
+            "and volumes are not supported.",
             "Save each plane on its own, or set `class_axis` on its source if they are scores.",
         )
     return scores
+
+
+def _are_whole(scores: Array) -> bool:
+    """Real scores show a fraction in their first plane, so they cost little to tell."""
+    return scores.dtype.kind != "f" or all(
+        np.isfinite(plane).all() and (plane == np.rint(plane)).all() for plane in scores
+    )
 
 
 def _share_out_pixels(scores: Array) -> bool:

@@ -3,14 +3,15 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 
 from segviewer.model.case import Locator
 from segviewer.model.config import PHOTOS, SourceSpec
 from segviewer.model.problem import Problem
 from segviewer.sources.base import Source
-from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array, fetch_array
+from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array
+from segviewer.sources.unread import unread_by_name
 from segviewer.support.errors import InputError, os_reason
 
 IMAGE_EXTENSIONS = frozenset(
@@ -114,38 +115,52 @@ def open_folder(
     """`listed` stands in for the folder's files, where the caller has them already."""
     files: dict[str, str] = {}
     rivals: dict[str, list[str]] = {}
-    problems = []
+    skipped = []
     extensions = IMAGE_EXTENSIONS if name == PHOTOS else MASK_EXTENSIONS
     case_of = case_namer(spec) if spec.suffix or spec.pattern else None
     for relative in walk(folder) if listed is None else listed:
         stem, _, extension = relative.rpartition(".")
         if extension not in extensions and extension.lower() not in extensions:
-            if not spec.pattern:
-                cause = "It is not an image file, so it was skipped."
-                remedy = "Move it elsewhere, or save it as PNG if it is a mask."
-                problems.append(Problem("", name, below(label, relative), cause, remedy, "warning"))
+            skipped.append(relative)
             continue
-        case_id = case_of(relative) if case_of else stem if stem.isascii() else printable(stem)
+        case_id = case_of(relative) if case_of else printable(stem)
         if case_id and files.setdefault(case_id, relative) is not relative:
             rivals.setdefault(case_id, [files[case_id]]).append(relative)
     prefix = f"{folder}{os.sep}"
 
     def locate(case_id: str) -> Locator | None:
         if case_id in rivals:
-            return rival_locator([below(label, each) for each in rivals[case_id]])
+            return rival_locator([below(label, rival) for rival in rivals[case_id]])
         relative = files.get(case_id)
         if relative is None:
             return None
-        if relative[-3:].lower() in ARRAY_EXTENSIONS:
-            file = below(label, relative)
-            return Locator(
-                file, prefix + relative, detail=spec.key, fetch=fetch_array, decode=decode_array
-            )
-        return Locator(below(label, relative), prefix + relative)
+        return file_locator(below(label, relative), prefix + relative, spec.key)
 
-    return Source(
-        name, spec, "folder", files.keys(), locate, label=label, problems=sorted(problems)
-    )
+    if spec.pattern:
+        skipped = []
+    problems = sorted(_skipped(name, label, relative, files) for relative in skipped)
+    return Source(name, spec, "folder", files.keys(), locate, label=label, problems=problems)
+
+
+def file_locator(label: str, path: str, key: str | None = None) -> Locator:
+    """For an image or an array file. `key` picks one array of several."""
+    if path[-3:].lower() in ARRAY_EXTENSIONS:
+        return Locator(label, path, detail=key, decode=decode_array)
+    return Locator(label, path)
+
+
+def _skipped(source: str, label: str, relative: str, cases: Container[str]) -> Problem:
+    file = below(label, relative)
+    unread = unread_by_name(relative)
+    if unread is None:
+        cause = "It is not an image file, so it was skipped."
+        remedy = "Move it elsewhere, or save it as PNG if it is a mask."
+        return Problem("", source, file, cause, remedy, "warning")
+    cause = f"It appears to be {unread.title}, which is not read."
+    # Unless it has a readable copy, a mask may be missing from the corpus.
+    has_copy = printable(relative.removesuffix(".gz").rpartition(".")[0]) in cases
+    is_mask = source != PHOTOS and not unread.has_other_uses
+    return Problem("", source, file, cause, unread.remedy, "warning", is_mask and not has_copy)
 
 
 def rival_locator(labels: list[str]) -> Locator:

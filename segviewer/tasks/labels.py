@@ -119,6 +119,11 @@ def _narrowest(ids: Array) -> LabelMap:
         )
     low, high = ids.min(), ids.max()
     whole = ids.dtype.kind != "f" or np.array_equal(ids, np.round(ids))
+    if whole and low < 0:
+        raise InputError(
+            f"It holds {low:g}, and class ids are never negative.",
+            f"If that marks void, set `ignore = {low:g}` on its source.",
+        )
     if not (whole and low >= 0 and high < 2**32):
         raise InputError(
             f"Its values, {low:g} to {high:g}, are not class ids.",

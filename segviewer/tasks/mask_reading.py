@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from segviewer.model.config import SourceSpec
-from segviewer.pixels import Mask
+from segviewer.pixels import Array, Mask
 from segviewer.pixels.channels import (
     at_least,
     distinct,
@@ -26,6 +26,7 @@ IGNORED = 255
 
 # Stands in for a source's own ignore value while its other ids are mapped.
 _UNUSED_ID = 2**32 - 1
+_VALUES_SHOWN = 6
 
 
 def read_mask(
@@ -189,16 +190,37 @@ def _two_valued(reading: Reading) -> Reading:
         if is_color:
             return reading.then(foreground, "one colour on black")
         return reading.then(foreground, f"0/{top:g}" if top else "empty")
-    found = distinct(values).tolist()
-    if is_color:
-        raise InputError(
-            f"It holds {len(found)} colours ({listed([f'#{color:06x}' for color in found])}); "
-            "a binary mask holds one, on black.",
-            'Map them with `colors` on its source, and use `select` or task = "labels".',
-        )
-    raise InputError(
-        f"It holds {len(found)} values ({listed([f'{value:g}' for value in found])}); "
-        "a binary mask holds 0 and one other.",
+    raise _too_many_colours(values) if is_color else _too_many_values(values)
+
+
+def _too_many_colours(packed: Array) -> InputError:
+    found = distinct(packed).tolist()
+    cause = (
+        f"It holds {len(found)} colours ({listed([f'#{color:06x}' for color in found])}); "
+        "a binary mask holds one, on black."
+    )
+    if len(found) > 2:
+        remedy = 'Map them with `colors` on its source, and use `select` or task = "labels".'
+        return InputError(cause, remedy)
+    # Colour maps run from dark to light, so every file of a source gets the same advice.
+    dark, light = sorted(found, key=lambda color: sum(color.to_bytes(8)))
+    table = f'{{ "#{dark:06x}" = 0, "#{light:06x}" = 1 }}'
+    return InputError(cause, f"If the lighter is the object, set `colors = {table}` on its source.")
+
+
+def _too_many_values(values: Array) -> InputError:
+    found = distinct(values)
+    # Close values need all their digits to look different.
+    texts = [str(value).removesuffix(".0") for value in found[:_VALUES_SHOWN]]
+    shown = ", ".join(texts)
+    if len(found) > len(texts):
+        shown += f" and {len(found) - len(texts)} more"
+    cause = f"It holds {len(found)} values ({shown}); a binary mask holds 0 and one other."
+    if len(found) == 3 and found[0] < 0 == found[1]:
+        remedy = f"If {texts[0]} marks void, set `ignore = {texts[0]}` on its source."
+        return InputError(cause, remedy)
+    return InputError(
+        cause,
         "Set `threshold`, `select` or `ignore` on its source in segviewer.toml, "
         'or set task = "labels" or "matte".',
     )

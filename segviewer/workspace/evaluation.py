@@ -24,6 +24,7 @@ from segviewer.review.ledger import Ledger
 from segviewer.review.records import now
 from segviewer.review.registrations import REGISTRATION_FORMAT
 from segviewer.sources.base import Corpus
+from segviewer.sources.discovery import ask_for_sources
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 from segviewer.workspace.measuring import Measurer
@@ -187,8 +188,16 @@ def require_reference(evaluation: Evaluation) -> Evaluation:
             "Give `reference`, or compare two stages with `Workspace.parity`.",
         )
     if not evaluation.corpus.has_reference:
-        raise InputError(
+        raise missing_source(
+            evaluation,
             f"{evaluation.path} has no reference to score against.",
-            "Add a folder named reference, or compare two stages with `segviewer parity`.",
+            "Name it with --reference, or compare two stages with `segviewer parity`.",
         )
     return evaluation
+
+
+def missing_source(evaluation: Evaluation, cause: str, remedy: str) -> InputError:
+    """An error that also lists what could be a source, where the user can still name one."""
+    if evaluation.store.is_editable and evaluation.store.is_on_disk:
+        return ask_for_sources(evaluation.original, cause, remedy)
+    return InputError(cause, remedy)

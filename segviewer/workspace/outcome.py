@@ -2,16 +2,18 @@
 
 from collections import Counter
 
-from segviewer.model.config import CONFIG_NAME, PHOTOS
+from segviewer.model.config import CONFIG_NAME, PHOTOS, REFERENCE
 from segviewer.model.results import Results
+from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
-from segviewer.workspace.evaluation import Evaluation, require_reference
+from segviewer.workspace.evaluation import Evaluation, missing_source, require_reference
 
 
 def require_scores(evaluation: Evaluation, results: Results) -> None:
     """Raises InputError, with the cause, if there is no stage or no case has a score."""
     if not results.stages:
-        raise InputError(
+        raise missing_source(
+            evaluation,
             f"{evaluation.path} has no stage, so there is nothing to score.",
             "Name a folder or file of predictions with `--stage NAME=PATH`, "
             f"or under [stages] in {CONFIG_NAME}.",
@@ -22,9 +24,22 @@ def require_scores(evaluation: Evaluation, results: Results) -> None:
     if not evaluation.parity_of:
         require_reference(evaluation)
     cause = f"No case of {evaluation.path} could be scored."
+    if not evaluation.parity_of and _no_name_pairs(evaluation.corpus):
+        raise missing_source(
+            evaluation,
+            f"{cause} No name in any stage pairs with the reference.",
+            "Name the sources' files with --reference and --stage, where `*` stands for the case, "
+            "or set `suffix` or `pattern` on them.",
+        )
     errors = [p for p in results.problems if p.severity == "error" and p.source != PHOTOS]
     if not errors:
         raise InputError(cause, "Check that the stages and the reference hold the same cases.")
     ((remedy, _),) = Counter(error.remedy for error in errors).most_common(1)
     usual = next(error for error in errors if error.remedy == remedy)
     raise InputError(f"{cause} {usual.file or usual.source}: {usual.cause}", remedy)
+
+
+def _no_name_pairs(corpus: Corpus) -> bool:
+    wanted = set(corpus.sources[REFERENCE].case_ids)
+    held = [corpus.sources[stage].case_ids for stage in corpus.stages]
+    return any(held) and all(map(wanted.isdisjoint, held))

@@ -6,7 +6,6 @@ import pytest
 from segviewer.engine.survey import survey
 from segviewer.sources.config_edit import config_text
 from segviewer.sources.discovery import detect_config
-from segviewer.sources.survey import candidates
 from segviewer.support.errors import InputError
 
 LAYOUTS = [
@@ -202,9 +201,3 @@ def test_survey_counts_what_paired(folder, make):
     assert raw.unpaired == ("raw/z.png", "raw/notes.txt")
     assert (raw.encoding, reference.path) == ("8-bit grey PNG, 0/1", "gt")
     assert "not an image" in photos.encoding
-
-
-def test_candidates_are_the_folders_and_files_that_hold_something(folder, make):
-    folder.write({"runs/one/a.png": make.mask("#"), "docs/a.md": "x", "other.json": {"a": 1}})
-    folder.write({"truth.json": make.coco(make.box(0, 0, 2, 2))})
-    assert candidates(folder.root) == ["runs", "runs/one", "truth.json"]

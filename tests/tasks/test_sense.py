@@ -67,7 +67,7 @@ def test_a_misread_source_is_suspect_until_a_setting_settles_it(tmp_path, name):
     root = write(tmp_path, [reference] * 2, [prediction] * 2)
     misread = score(root, task, metric)
     [problem] = suspects(misread)
-    assert problem.source == source
+    assert (problem.source, misread.gate()) == (source, "INCOMPLETE")
     remedy, *_, overrule = advised(problem)
     mended = score(root, task, metric, **{source: remedy})
     assert (mended.problems, mended.gate()) == ((), "PASS")

@@ -1,1 +1,1 @@
-"""Fills in what `segviewer.toml` leaves out, and says what was decided."""
+"""Fills in what `segviewer.toml` leaves out. `steps.complete` lists the steps in their order."""

@@ -1,14 +1,24 @@
-"""What the usual names of folders and files say about their role."""
+"""What the usual names of folders and files say about their role.
+
+These lists are closed. Any other name is judged by its content, or named by the user.
+"""
 
 import re
+from collections.abc import Sequence
 
+from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
 from segviewer.model.text import natural_key
 
+STAGE = "stage"
 FIRST_STAGES = ("raw", "test")
+MATTE_WORDS = frozenset(("alpha", "alphas", "pha", "matte", "mattes"))
 # In order of preference, where a corpus has several.
-_REFERENCES = (
+_TRUTHS = (
     "reference", "references", "ref", "refs", "gt", "gts", "groundtruth", "groundtruths", "truth",
-    "gtfine", "gtcoarse", "segmentationclass", "segmentationclassaug", "instances", "masks", "mask",
+    "gtfine", "gtcoarse", "segmentationclass", "segmentationclassaug",
+)  # fmt: skip
+_REFERENCES = (
+    *_TRUTHS, "instances", "masks", "mask",
     "labels", "label", "annotations", "annotation", "anns", "ann", "annot", "targets", "target",
     "alpha", "alphas", "pha", "mattes", "matte", "segmentations", "segmentation", "seg",
     "segmentationobject",
@@ -17,7 +27,9 @@ _PHOTOS = (
     "images", "image", "imgs", "img", "im", "jpegimages", "photos", "photo", "leftimg8bit",
     "stills", "frames", "merged", "pictures", "inputs", "input", "originals", "original", "rgb",
 )  # fmt: skip
+_PHOTOS_OR_MASKS = ("merged", "inputs", "input", "originals", "original")
 _TRIMAPS = ("trimaps", "trimap")
+_STAGES = ("prediction", "predicted", "preds", "pred", "output", "result", "cutout", *FIRST_STAGES)
 _PREDICTED = re.compile(r"pred(s|ict\w*)?|results?|outputs?|out|stages|probs?|probabilities")
 _QUALIFIER = re.compile(r"[0-9]+|rgb|colou?r|train|val|valid|test|dir|binary|png|data|ids?|input")
 _NOT_MASKS = re.compile(
@@ -26,21 +38,7 @@ _NOT_MASKS = re.compile(
 _SPLITS = ("val", "valid", "validation", "test", "testing", "train", "training")
 _RESOLUTIONS = ("480p", "1080p", "Full-Resolution")
 
-ROLE_WORDS = {
-    "images": _PHOTOS,
-    "trimaps": _TRIMAPS,
-    "reference": _REFERENCES,
-    "stage": (
-        "prediction",
-        "predicted",
-        "preds",
-        "pred",
-        "output",
-        "result",
-        "cutout",
-        *FIRST_STAGES,
-    ),
-}
+ROLE_WORDS = {PHOTOS: _PHOTOS, TRIMAPS: _TRIMAPS, REFERENCE: _REFERENCES, STAGE: _STAGES}
 
 
 def words(name: str) -> list[str]:
@@ -63,8 +61,27 @@ def is_first_stage(name: str) -> bool:
     return name.lower() in FIRST_STAGES
 
 
+def says_predicted(name: str) -> bool:
+    return any(map(_PREDICTED.fullmatch, words(name)))
+
+
 def is_stage_name(name: str) -> bool:
-    return is_first_stage(name) or any(map(_PREDICTED.fullmatch, words(name)))
+    return is_first_stage(name) or says_predicted(name)
+
+
+def is_truth(name: str) -> bool:
+    """Whether it can only name a reference, where `masks` may as well name a model's output."""
+    found = rank(name, REFERENCE)
+    return found is not None and found[0] < len(_TRUTHS)
+
+
+def may_name_masks(name: str) -> bool:
+    """Whether a usual name for photos is also given to masks."""
+    return any(word in _PHOTOS_OR_MASKS for word in words(name))
+
+
+def suggests_a_role(name: str) -> bool:
+    return is_stage_name(name) or any(rank(name, role) for role in RESERVED_NAMES)
 
 
 def holds_no_stage(name: str) -> bool:
@@ -85,5 +102,27 @@ def resolution_in(folders: list[str]) -> str | None:
 
 
 def stage_order(name: str) -> tuple[int, str]:
-    known = is_first_stage(name)
-    return FIRST_STAGES.index(name.lower()) if known else len(FIRST_STAGES), natural_key(name)
+    """Sorts `raw`, then `test`, then the rest by name."""
+    position = FIRST_STAGES.index(name.lower()) if is_first_stage(name) else len(FIRST_STAGES)
+    return position, natural_key(name)
+
+
+def distinct_names(paths: Sequence[str]) -> list[str]:
+    """A short name for each stage's path: `a` and `b` for `runs/a/masks` and `runs/b/masks`."""
+    found: list[str] = []
+    for index, path in enumerate(paths):
+        parts = _telling_parts(path)
+        rivals = [_telling_parts(other) for other in (*paths[:index], *paths[index + 1 :])]
+        rivals = [rival for rival in rivals if rival[-1] == parts[-1]]
+        own = [part for part in parts if not any(part in rival for rival in rivals)]
+        name = own[-1] if own else "-".join(parts)
+        while name in found or name in RESERVED_NAMES:
+            name += "-2"
+        found.append(name.replace("=", "-"))
+    return found
+
+
+def _telling_parts(path: str) -> list[str]:
+    parts = [part for part in path.split("/") if part not in ("", ".", "..")]
+    telling = [part for part in parts if not rank(part, REFERENCE) and part not in _RESOLUTIONS]
+    return telling or parts or [STAGE]

@@ -1,130 +1,153 @@
-"""Reads a few files of a folder, to tell what kind of picture it holds."""
+"""Reads a few files of a folder or a source, to tell what it holds."""
 
-from dataclasses import dataclass
-from enum import Enum
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-import numpy as np
-
-from segviewer.cache.findings import Findings
 from segviewer.model.case import Locator
 from segviewer.model.config import SourceSpec
 from segviewer.model.files import fetch
-from segviewer.pixels import Array
-from segviewer.pixels.channels import (
-    class_scores,
-    distinct,
-    holds_class_scores,
-    packed_colors,
-    plane_of,
-)
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.pixels.hashes import sha256
-from segviewer.sources.catalog import Catalog
+from segviewer.sources.catalog import Catalog, format_at
+from segviewer.sources.detection.content import REVISION, Kind, Sample, describe
+from segviewer.sources.detection.draft import Draft
+from segviewer.sources.folder import file_locator, is_mask_name
+from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 
 _PIXELS_READ = 20_000_000
-_PIXELS_EXAMINED = 1_000_000
-_MANY_VALUES = 24
-_MANY_COLOURS = 300
+_LEAD_SAMPLES, _OTHER_SAMPLES = 12, 3
+_DEEPEST_FIRST_FILE = 6
+_NO_OPTIONS = SourceSpec("")
 
 
-class Kind(Enum):
-    IDS = "ids"
-    COLOURS = "colours"
-    SOFT = "soft"
-    LOSSY = "lossy"
-    SCORES = "scores"
-    PHOTO = "photo"
+def lead_samples(draft: Draft) -> list[Sample]:
+    """Of the reference, or else of the first stage."""
+    return samples(draft.catalog, draft.mask_sources[0], _LEAD_SAMPLES)
 
 
-@dataclass(frozen=True)
-class Sample:
-    kind: Kind
-    values: frozenset[int] = frozenset()
-    """The ids or packed colours other than 0; for scores, the classes other than the first."""
-    has_zero: bool = True
-    has_voc_palette: bool = False
-    pixels: int = 0
+def source_samples(draft: Draft, name: str) -> list[Sample]:
+    if name == draft.mask_sources[0]:
+        return lead_samples(draft)
+    return samples(draft.catalog, name, _OTHER_SAMPLES)
 
 
 def samples(catalog: Catalog, name: str, count: int) -> list[Sample]:
-    """Evenly spaced over the sorted names, so that they are the same on every machine."""
+    """Of a source that is a folder of pictures; none for any other."""
     if not catalog.is_folder(name):
         return []
-    source, disk, found = catalog.folder(name), catalog.disk, list[Sample]()
+    source, disk = catalog.folder(name), catalog.disk
     keys = disk.once(("sorted", id(source)), lambda: sorted(source.case_ids))
-    spec = catalog.places[name].spec
-    for key in keys[:: -(-len(keys) // count) or 1]:
-        if sum(each.pixels for each in found) > _PIXELS_READ:
-            break
-        if (at := source.locate(key)) is not None:
-            memo = "sample", at.path, spec.channel, spec.key
-            sample = disk.once(memo, lambda at=at: _read(at, spec, disk.findings))  # type: ignore[misc]
-            found += [sample] if sample else []
-    return found
+    locators = filter(None, map(source.locate, _spread(keys, count)))
+    return list(_read_all(disk, list(locators), catalog.places[name].spec))
 
 
-def sample_kinds(catalog: Catalog, name: str, count: int) -> set[Kind]:
-    return {each.kind for each in samples(catalog, name, count)}
+def file_samples(disk: Disk, folder: Path, files: Sequence[str]) -> Iterator[Sample]:
+    """Of some files in a folder that has no role yet. Each is read only when it is asked for."""
+    chosen = _spread(sorted(filter(is_mask_name, files)), _OTHER_SAMPLES)
+    locators = [file_locator(disk.label(folder / file), str(folder / file)) for file in chosen]
+    return _read_all(disk, locators, _NO_OPTIONS)
 
 
-def _read(locator: Locator, spec: SourceSpec, findings: Findings) -> Sample | None:
-    try:
-        data = fetch(locator)
-    except InputError:
-        return None
+def _spread(keys: Sequence[str], count: int) -> Sequence[str]:
+    """Evenly spaced over sorted names, so that they are the same on every machine."""
+    return keys[:: -(-len(keys) // count) or 1]
 
-    def decoded() -> Sample | None:
+
+def _read_all(disk: Disk, locators: list[Locator], spec: SourceSpec) -> Iterator[Sample]:
+    pixels = 0
+    for locator in locators:
+        if pixels > _PIXELS_READ:
+            return
+        if sample := _read(disk, locator, spec):
+            pixels += sample.pixels
+            yield sample
+
+
+def _read(disk: Disk, locator: Locator, spec: SourceSpec) -> Sample | None:
+    """None for a file that cannot be read; scoring names its fault."""
+    options = SourceSpec("", channel=spec.channel, class_axis=spec.class_axis)
+    settings = locator.detail, spec.channel, spec.class_axis
+
+    def described(data: bytes) -> Sample | None:
         try:
-            raster = locator.decode(data, locator) if locator.decode else decode_raster(data)
-            return _describe(
-                raster, SourceSpec("", channel=spec.channel, class_axis=spec.class_axis)
-            )
+            return describe(decoded(data, locator), options)
         except InputError:
             return None
 
-    options = locator.label, locator.detail, spec.channel, spec.class_axis
-    return findings.remember(lambda: ("sample", sha256(data), options), Sample | None, decoded)
-
-
-def _describe(raster: Raster, spec: SourceSpec) -> Sample:
-    size = raster.values.size
-    if holds_class_scores(raster):
-        return Sample(
-            Kind.SCORES, frozenset(range(1, len(class_scores(raster, spec)))), pixels=size
+    def remembered() -> Sample | None:
+        try:
+            data = fetch(locator)
+        except InputError:
+            return None
+        return disk.findings.remember(
+            lambda: ("sample", REVISION, sha256(data), locator.label, settings),
+            Sample | None,
+            lambda: described(data),
         )
-    values = plane_of(raster, spec).pixels
-    values = values[:: values.shape[0] * values.shape[1] // _PIXELS_EXAMINED + 1]
-    if values.ndim == 3:
-        found = np.unique(packed_colors(values))
-        is_lit = np.count_nonzero(values.max(axis=2) > 16) * 2 > values[..., 0].size
-        if len(found) > _MANY_COLOURS and is_lit:
-            return Sample(Kind.PHOTO, pixels=size)
-        kind = Kind.COLOURS
-    elif values.dtype.kind == "f" and (values != np.round(values)).any():
-        return Sample(Kind.SOFT, pixels=size)
-    else:
-        found, kind = distinct(values).astype(np.int64), Kind.IDS
-        if not raster.lossy and _is_soft(values, found):
-            return Sample(Kind.SOFT, pixels=size)
-    if raster.lossy:
-        return Sample(Kind.LOSSY, pixels=size)
-    palette = raster.palette
-    is_voc = palette is not None and palette[[1, 15]].tolist() == [[128, 0, 0], [192, 128, 128]]
-    return Sample(kind, frozenset(found.tolist()) - {0}, 0 in found, is_voc, size)
+
+    return disk.once(("sample", locator.path or locator.label, settings), remembered)
 
 
-def _is_soft(values: Array, found: Array) -> bool:
-    """An id fills regions, where a level seldom equals its neighbours."""
-    if len(found) < 4 or found[-2] < 64:
+def decoded(data: bytes, locator: Locator) -> Raster:
+    return locator.decode(data, locator) if locator.decode else decode_raster(data)
+
+
+def first_picture(disk: Disk, folder: Path) -> Path | None:
+    """Found without listing all that lies below `folder`, which may be no part of the corpus."""
+    for _ in range(_DEEPEST_FIRST_FILE):
+        folders, files = disk.entries(folder)
+        if name := next(filter(is_mask_name, files), None):
+            return folder / name
+        if not folders:
+            break
+        folder /= folders[0]
+    return None
+
+
+def holds_photos(disk: Disk, folder: Path, *, or_grey: bool = False) -> bool:
+    """`or_grey` also takes grey pictures that could be probabilities."""
+
+    def all_are_photos(found: Iterator[Sample]) -> bool:
+        verdicts = (sample.is_photo or (or_grey and sample.may_be_photo) for sample in found)
+        return next(verdicts, False) and all(verdicts)
+
+    first = first_picture(disk, folder)
+    if first is None or not all_are_photos(file_samples(disk, first.parent, [first.name])):
         return False
-    if len(found) < _MANY_VALUES and found[-1] not in (255, 65535):
+    # LabelMe and YOLO keep their shapes among the photos.
+    if format_at(disk, folder) != "folder":
         return False
-    inner = values[:-1, :-1]
-    is_flat = (inner == values[1:, :-1]) & (inner == values[:-1, 1:])
-    at = np.searchsorted(found, inner)
-    flat, every = (
-        np.bincount(at[is_flat], minlength=len(found)),
-        np.bincount(at.ravel(), None, len(found)),
-    )
-    return bool(np.count_nonzero(flat * 3 < every) * 2 >= len(found))
+    return all_are_photos(file_samples(disk, folder, disk.files(folder)))
+
+
+def holds_binary_masks(disk: Disk, folder: Path) -> bool:
+    found = list(file_samples(disk, folder, disk.files(folder)))
+    has_shape = any(sample.values and sample.has_zero for sample in found)
+    return has_shape and all(sample.is_binary for sample in found)
+
+
+def most_are(found: Sequence[Sample], *kinds: Kind) -> bool:
+    return sum(sample.kind in kinds for sample in found) * 2 > len(found)
+
+
+def content_words(found: Sequence[Sample]) -> str:
+    """What the samples hold, such as "binary masks". It names every kind among them."""
+    if not found:
+        return "no picture that can be read"
+    counts = Counter(map(_words, found))
+    # An empty or one-class picture belongs with the label maps around it.
+    if Kind.IDS.value in counts or Kind.COLOURS.value in counts:
+        del counts["binary masks"]
+    return " and ".join(words for words, _ in counts.most_common())
+
+
+def _words(sample: Sample) -> str:
+    if sample.is_photo:
+        return Kind.PHOTO.value
+    if sample.may_be_photo:
+        return "grey photos or probabilities"
+    if sample.has_void_rim:
+        return "binary masks with void"
+    return "binary masks" if sample.is_binary else sample.kind.value
