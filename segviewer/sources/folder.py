@@ -10,7 +10,7 @@ from segviewer.model.case import Locator
 from segviewer.model.config import PHOTOS, SourceSpec
 from segviewer.model.problem import Problem
 from segviewer.sources.base import Source
-from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array
+from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array, fetch_array
 from segviewer.sources.unread import unread_by_name
 from segviewer.support.errors import InputError, os_reason
 
@@ -145,7 +145,7 @@ def open_folder(
 def file_locator(label: str, path: str, key: str | None = None) -> Locator:
     """For an image or an array file. `key` picks one array of several."""
     if path[-3:].lower() in ARRAY_EXTENSIONS:
-        return Locator(label, path, detail=key, decode=decode_array)
+        return Locator(label, path, detail=key, fetch=fetch_array, decode=decode_array)
     return Locator(label, path)
 
 

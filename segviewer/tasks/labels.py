@@ -24,6 +24,7 @@ class LabelsKind(ArrayKind):
     """False where a stage plays the reference."""
 
     name = "labels"
+    revision = 2
     has_classes = True
 
     def read(self, raster: Raster, spec: SourceSpec, *, is_reference: bool) -> Reading:

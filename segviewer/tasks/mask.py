@@ -30,6 +30,7 @@ class MaskKind(ArrayKind):
     """Replaces the threshold of every source."""
 
     name = "mask"
+    revision = 2
     is_binary = True
 
     @property

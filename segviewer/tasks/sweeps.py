@@ -99,6 +99,7 @@ class LevelsKind(ArrayKind):
     inverted: bool
 
     name = "levels"
+    revision = 2
 
     @property
     def reading_key(self) -> object:
