@@ -2,11 +2,22 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 _LABELS = ("case_id", "stage", "to_stage", "metric", "slice", "value", "class_id", "id")
 # Both sides round these to nine digits, after summing in different ways.
 _ROUNDED = ("ci_low", "ci_high")
 _ABSENT = object()
+
+
+class Phrases(NamedTuple):
+    missing: str
+    added: str
+    other: str
+    """It stands between the value found and the value expected."""
+
+
+_FAULTS = Phrases(missing="is missing", added="is unexpected", other="but should be")
 
 
 def differences(
@@ -15,16 +26,16 @@ def differences(
     at: str = "",
     *,
     tolerance: float = 1e-12,
-    wording: str = "but should be",
+    phrases: Phrases = _FAULTS,
 ) -> Iterator[str]:
     """A phrase for each difference. `at` is the path of the two values."""
     for path, one, other in _differing(found, expected, at, tolerance):
         if one is _ABSENT:
-            yield f"{path} is missing"
+            yield f"{path} {phrases.missing}"
         elif other is _ABSENT:
-            yield f"{path} is unexpected"
+            yield f"{path} {phrases.added}"
         else:
-            yield f"{path} is {_short(one)}, {wording} {_short(other)}"
+            yield f"{path} is {_short(one)}, {phrases.other} {_short(other)}"
 
 
 def _differing(

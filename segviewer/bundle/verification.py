@@ -97,9 +97,8 @@ def _digest(reader: Reader) -> str | None:
 def _limit_notes(bundle: StoredBundle, unchecked: list[str]) -> Iterator[str]:
     if unchecked:
         yield (
-            f"This release cannot write {', '.join(unchecked)} again in the layout of the earlier "
-            "one. Their checksums and gate verdicts were checked, but not the rest of their text. "
-            "Rely on the CSV and JSON files."
+            f"An earlier release worded {', '.join(unchecked)} otherwise than this one would. "
+            "Only the gate verdicts in such text are checked, so rely on the CSV and JSON figures."
         )
     if subset := bundle.spec.subset:
         yield f"It is a subset: {subset.cases} of {subset.corpus_cases} cases ({subset.filter})."

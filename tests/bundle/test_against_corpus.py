@@ -138,7 +138,12 @@ def registered(tmp_path, cli):
 @pytest.mark.parametrize(
     ("old", "new", "parts", "words"),
     [
-        ("min_gain = 0.5", "min_gain = -0.5", ("gates", "registration"), "≥ -0.5” is unexpected"),
+        (
+            "min_gain = 0.5",
+            "min_gain = -0.5",
+            ("gates", "registration"),
+            "≥ -0.5” is only in the bundle",
+        ),
         ('1 = "box", 2 = "corner"', '1 = "corner", 2 = "box"', ("classes",), "corpus has 'box'"),
         ("ignore = 255", "ignore = 255\ntolerance = 9", ("registration", "protocol"), "is 9, but"),
     ],

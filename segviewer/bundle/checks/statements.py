@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from segviewer.bundle.checks.original import Original
-from segviewer.bundle.differences import differences
+from segviewer.bundle.differences import Phrases, differences
 from segviewer.bundle.documents import Json, as_json
 from segviewer.bundle.schema import Specification
 from segviewer.bundle.stored import StoredBundle
@@ -18,6 +18,9 @@ from segviewer.model.results import Results
 from segviewer.model.text import counted
 
 _MOST_EXAMPLES = 3
+_PHRASES = Phrases(
+    missing="is only in the corpus", added="is only in the bundle", other="but the corpus has"
+)
 _NAMES = {"registered": "registration"}
 
 
@@ -30,10 +33,10 @@ def differing_statements(
     _keep_shared_sources(ours["sources"], other["sources"])
     found = {}
     for key in ours:
-        faults = list(differences(ours[key], other[key], key, wording="but the corpus has"))
+        faults = list(differences(ours[key], other[key], key, phrases=_PHRASES))
         if faults:
             name = _NAMES.get(key, key)
-            found[name] = f"Against the corpus, its {_listed(faults)}."
+            found[name] = f"Differs from the corpus: {_listed(faults)}."
     recorded = _blocking(bundle.results.problems, bundle.results)
     blocking = _blocking(theirs.problems, bundle.results)
     unrecorded = [problem for key, problem in blocking.items() if key not in recorded]
