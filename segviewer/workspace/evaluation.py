@@ -27,7 +27,7 @@ from segviewer.sources.base import Corpus
 from segviewer.sources.discovery import ask_for_sources
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
-from segviewer.workspace.measuring import Measurer
+from segviewer.workspace.measurer import Measurer
 from segviewer.workspace.settings import Settings, with_settings
 from segviewer.workspace.stores import Store, open_store
 

@@ -40,7 +40,7 @@ from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.checking import refuse_named_sources
-from segviewer.workspace.measuring import Measurer
+from segviewer.workspace.measurer import Measurer
 from segviewer.workspace.places import corpus_home
 
 

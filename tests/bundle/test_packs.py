@@ -12,7 +12,7 @@ import pytest
 import segviewer
 from segviewer.cache import pack_file
 from segviewer.cache.pack_file import PackFile, PackFileWriter
-from segviewer.workspace import measuring
+from segviewer.workspace import measurer
 from segviewer.workspace.evaluation import open_evaluation
 from segviewer.workspace.stores import PackStore
 from tests.bundle.handling import PAIR, contents, export, review, write_task_corpus
@@ -66,7 +66,7 @@ def test_a_snapshot_of_a_bundle_asks_for_no_photo(corpus, cli, tmp_path):
 
 def test_a_pack_opens_without_scoring(corpus, packed, monkeypatch):
     pack = packed(corpus)
-    monkeypatch.delattr(measuring, "score_corpus")
+    monkeypatch.delattr(measurer, "score_corpus")
     evaluation = open_evaluation(pack)
     pixels = evaluation.load("worse", PAIR, evaluation.score())
     assert isinstance(evaluation.store, PackStore)

@@ -8,7 +8,7 @@ from segviewer.engine.runner import Runner
 from segviewer.support.progress import no_progress
 from segviewer.tasks.scorer import Scorer
 from segviewer.workspace.evaluation import open_evaluation
-from segviewer.workspace.measuring import Measurer
+from segviewer.workspace.measurer import Measurer
 from segviewer.workspace.settings import Settings
 
 

@@ -14,7 +14,7 @@ from segviewer.replay.execution import replay
 from segviewer.replay.request import ReplayRequest
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.workspace.evaluation import open_evaluation
-from segviewer.workspace.measuring import Measurer
+from segviewer.workspace.measurer import Measurer
 from tests.corpora import rectangle, save
 
 DYING = """
