@@ -21,6 +21,8 @@ def match(
     """Gives each result in turn the best of the `free` annotations, which it then takes away."""
     pairs = {}
     for result in order:
+        if not free:
+            break
         row = overlaps[result]
         # As in COCO's own evaluation, the later of two equal annotations wins.
         overlap, best = max(((row[each], each) for each in free), default=(0, 0))
