@@ -8,12 +8,14 @@ from itertools import count
 from msgspec.structs import replace as changed
 
 from segviewer.model.config import ClassSpec, Config, SourceSpec
+from segviewer.model.problem import Problem
 from segviewer.model.results import unknown_name
 from segviewer.pixels.channels import listed, parse_color
-from segviewer.sources.class_files import IGNORE_LABEL, read_class_file
+from segviewer.sources.class_files import IGNORE_LABEL, ClassFile, read_class_file
 from segviewer.sources.drawing import Legend
 from segviewer.sources.place import Disk, Place
 from segviewer.sources.standard_classes import STANDARD_CLASSES, VOID_COLORS
+from segviewer.sources.text_files import encoding_warnings
 from segviewer.support.errors import InputError
 from segviewer.tasks import task_type
 
@@ -63,6 +65,7 @@ class Classes:
         self._disk, self._ignore = disk, config.protocol.ignore
         self._is_label_map = task_type(config.task).kind.has_classes
         self.notes: list[str] = []
+        self.problems: set[Problem] = set()
         self.table = self._configured(config.classes, has_shapes)
 
     def _configured(
@@ -78,12 +81,20 @@ class Classes:
             return {int(k): ClassSpec(v) if isinstance(v, str) else v for k, v in classes.items()}
         if classes in STANDARD_CLASSES:
             return dict(STANDARD_CLASSES[classes])
-        file = read_class_file(self._disk.resolve(classes))
+        file = self._read(classes)
         names = [spec.name for spec in file.classes.values()]
         if file.is_numbered or not has_shapes or any(map(is_background, names)):
             return dict(file.classes)
         self.notes.append("The class list has no background, so its classes are numbered from 1.")
         return {number + 1: spec for number, spec in file.classes.items()}
+
+    def _read(self, name: str) -> ClassFile:
+        path = self._disk.resolve(name)
+        file = read_class_file(path)
+        self.problems.update(
+            encoding_warnings(path, source="classes", label=self._disk.label(path))
+        )
+        return file
 
     @property
     def object_names(self) -> list[str]:
@@ -174,7 +185,7 @@ class Classes:
                 parse_color(color)
             return spec
         path = self._disk.resolve(spec.colors)
-        entries = STANDARD_CLASSES.get(spec.colors) or read_class_file(path).classes
+        entries = STANDARD_CLASSES.get(spec.colors) or self._read(spec.colors).classes
         had_classes = bool(self.table)
         void = VOID if self._ignore is None else self._ignore
         colors = dict.fromkeys(VOID_COLORS.get(spec.colors, ()), void)

@@ -50,6 +50,7 @@ def open_corpus(
     sources = with_picture_folders_refused(assembly.sources)
     case_ids = _case_ids(draft, sources)
     problems = [problem for source in sources.values() for problem in source.problems]
+    problems += sorted(assembly.classes.problems)
     problems += misreadings(draft.catalog, sources, set(case_ids))
     if config_path.is_file():
         problems += encoding_warnings(config_path, source=CONFIG_NAME, label=config_path.name)
