@@ -66,7 +66,7 @@ def test_a_snapshot_of_a_bundle_asks_for_no_photo(corpus, cli, tmp_path):
 
 def test_a_pack_opens_without_scoring(corpus, packed, monkeypatch):
     pack = packed(corpus)
-    monkeypatch.delattr(measurer, "score_corpus")
+    monkeypatch.delattr(measurer, "score_with_parities")
     evaluation = open_evaluation(pack)
     pixels = evaluation.load("worse", PAIR, evaluation.score())
     assert isinstance(evaluation.store, PackStore)
