@@ -8,6 +8,7 @@ from segviewer.sources.base import Source
 from segviewer.sources.catalog import Catalog
 from segviewer.sources.classes import Classes
 from segviewer.sources.drawing import Frame
+from segviewer.sources.formats.arrays import fetch_array
 from segviewer.sources.formats.base import Cases, Content, Context, Listing
 from segviewer.sources.formats.options import option_problems
 from segviewer.sources.formats.registry import FORMATS
@@ -147,7 +148,10 @@ class Assembly:
         for name in sorted(stored, key=lambda name: (name != PHOTOS, name != REFERENCE)):
             source = self._pictures[name]
             locator = source.locate(picture)
-            if locator and locator.path and not locator.fetch and not source.spec.resize:
+            if not locator or not locator.path or source.spec.resize:
+                continue
+            # Any other `fetch` takes the picture out of a larger file.
+            if locator.fetch in (None, fetch_array):
                 return locator.path, name == PHOTOS and source.spec.orientation != "stored"
         stated = (listing.sizes.get(picture) for listing in self._listings.values())
         return next(filter(None, stated), None)

@@ -39,7 +39,7 @@ class CityscapesFiles(mask_files.MaskFiles):
 
         def locate(case_id: str) -> Locator | None:
             locator = files.locate(case_id)
-            if locator is None or locator.fetch or format == "cityscapes-train":
+            if locator is None or not locator.path or format == "cityscapes-train":
                 return locator
             is_array = locator.decode is not None
             return changed(locator, detail=(is_array, locator.detail), decode=_decode)
