@@ -1,16 +1,14 @@
 """The files of one illustrated case: made from pixels, and read back into them."""
 
-import io
 from collections.abc import Mapping
 from typing import Any
-
-from PIL import Image
 
 from segviewer.bundle.schema import Mismatch
 from segviewer.model.config import REFERENCE, TRIMAPS
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.pixels import Photo
+from segviewer.pixels.photos import photo_file_type
 from segviewer.render.colors import IGNORED, ROLE_COLORS, class_color, rgb
 from segviewer.render.look import ROLES
 from segviewer.tasks.base import Task
@@ -20,7 +18,6 @@ PHOTO_VIEW = "photo-view.png"
 _COLORS = ROLE_COLORS | {"ignored": IGNORED}
 _BAND = "band"
 _EXTENSIONS = {"JPEG": "jpg", "MPO": "jpg", "TIFF": "tif"}
-_IN_BROWSERS = ("JPEG", "MPO", "PNG", "WEBP", "GIF", "BMP")
 
 
 def role_sources(pair: Pair, results: Results, index: int) -> dict[str, str]:
@@ -30,13 +27,10 @@ def role_sources(pair: Pair, results: Results, index: int) -> dict[str, str]:
     return roles
 
 
-def photo_name(photo: bytes) -> tuple[str, bool]:
-    """Its file name, by content; and whether browsers show it as the masks expect."""
-    with Image.open(io.BytesIO(photo)) as image:
-        kind = str(image.format)
-        plain = kind in _IN_BROWSERS and not image.mode.startswith(("I", "F"))
-        upright = image.getexif().get(0x0112, 1) == 1
-    return f"photo.{_EXTENSIONS.get(kind, kind.lower())}", plain and upright
+def photo_name(photo: bytes) -> str:
+    """The name of a photo's file, with the extension that its content calls for."""
+    file_type = photo_file_type(photo)
+    return f"photo.{_EXTENSIONS.get(file_type, file_type.lower())}"
 
 
 def kind_of(task: Task, role: str) -> LayerKind[Any]:

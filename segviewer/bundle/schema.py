@@ -6,7 +6,7 @@ import msgspec
 
 from segviewer.analysis.examples import Visuals
 from segviewer.analysis.registration import Registered, RegistrationStatus
-from segviewer.model.config import ClassSpec
+from segviewer.model.config import ClassSpec, SourceSpec
 from segviewer.model.gate import Gate
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.review import ExampleEdits, Pair, ReviewVerdict
@@ -61,6 +61,14 @@ class SourceRecord(msgspec.Struct):
     cases: int
     identity: str | None
     facts: dict[str, Any]
+
+    def display_spec(self) -> SourceSpec:
+        """Its options that still apply to stored files: those that say how to show a photo."""
+        shown = {key: self.options[key] for key in ("orientation", "bands") if key in self.options}
+        try:
+            return msgspec.convert({"path": self.path, "about": self.about} | shown, SourceSpec)
+        except msgspec.ValidationError as error:
+            raise Mismatch(SPECIFICATION, f"a source's options are not valid ({error})") from error
 
 
 class SubsetRecord(msgspec.Struct):

@@ -27,7 +27,6 @@ from segviewer.model.config import (
     RESERVED_NAMES,
     TRIMAPS,
     Config,
-    SourceSpec,
 )
 from segviewer.model.results import Results
 from segviewer.review.journal import parse_records
@@ -112,10 +111,9 @@ class StoredBundle:
 
     def _source(self, name: str, files: LayerFiles) -> Source:
         record = self.spec.sources[name]
-        orientation = record.options.get("orientation") if name == PHOTOS else None
         return Source(
             name=name,
-            spec=SourceSpec(record.path, about=record.about, orientation=orientation),
+            spec=record.display_spec(),
             format=record.format,
             case_ids=self.results.case_ids,
             locate=partial(files.locate, name),

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL.PngImagePlugin import PngImageFile
 
 from segviewer.analysis.examples import (
     HEADINGS,
@@ -30,9 +30,9 @@ from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
 from segviewer.pixels import Array
 from segviewer.pixels.codec import picture_to_png
-from segviewer.pixels.decode import decode_photo, read_photo_header
 from segviewer.pixels.geometry import bounding_box
 from segviewer.pixels.hashes import pixels_sha256, sha256
+from segviewer.pixels.photos import browsers_show_as_decoded, decode_photo, read_photo_header
 from segviewer.render.colors import ROLE_COLORS
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task
@@ -102,9 +102,8 @@ class Illustrator:
             if view is not None:
                 files[f"{role}-view.png"] = picture_to_png(view)
         if photo is not None and pixels.photo is not None:
-            name, displayable = assets.photo_name(photo)
-            files[name] = photo
-            if not displayable:
+            files[assets.photo_name(photo)] = photo
+            if not self._is_displayable(photo):
                 files[assets.PHOTO_VIEW] = picture_to_png(pixels.photo)
         return files
 
@@ -170,6 +169,14 @@ class Illustrator:
             names.add(f"{role}-view.png")
         return layer, names
 
+    @property
+    def _bands(self) -> tuple[int, ...]:
+        return self.spec.sources[PHOTOS].display_spec().bands
+
+    def _is_displayable(self, photo: bytes) -> bool:
+        is_format_1 = self.spec.format_version == 1
+        return not self._bands and browsers_show_as_decoded(photo, as_in_bundle_1=is_format_1)
+
     def _photo(self, index: int, files: Mapping[str, bytes], orientation: int) -> dict[str, Any]:
         column = self.results.layers.get(PHOTOS)
         name = next((each for each in files if each.startswith("photo.")), None)
@@ -180,10 +187,15 @@ class Illustrator:
         try:
             if orientation not in (1, read_photo_header(files[name]).orientation):
                 raise Mismatch(name, f"it has no EXIF orientation {orientation}")
-            rgb = decode_photo(files[name], orientation)
+            rgb = decode_photo(
+                files[name],
+                orientation,
+                bands=self._bands,
+                as_in_bundle_1=self.spec.format_version == 1,
+            )
         except InputError as error:
             raise Mismatch(name, error.cause) from error
-        displayable = assets.photo_name(files[name])[1]
+        displayable = self._is_displayable(files[name])
         if not displayable:
             # Versions of a JPEG decoder may differ by a level or two.
             _check_picture(assets.PHOTO_VIEW, files, rgb, name, slack=2)
@@ -238,9 +250,9 @@ def _check_picture(
 ) -> None:
     """By pixels: PNG bytes vary with the compressor's version."""
     try:
-        with Image.open(io.BytesIO(files.get(name, b"")), formats=["PNG"]) as image:
+        with PngImageFile(io.BytesIO(files.get(name, b""))) as image:
             found = np.asarray(image) if image.size == expected.shape[1::-1] else np.empty(0)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except (OSError, SyntaxError, ValueError):
         found = np.empty(0)
     if found.shape != expected.shape or abs(found.astype(np.int16) - expected).max() > slack:
         raise Mismatch(name, f"it does not follow from {origin}")

@@ -48,7 +48,8 @@ class CaseLoader:
         rgb = None
         if PHOTOS in fit.usable:
             try:
-                rgb = read_only(decode_photo(photo_bytes, fit.orientation))
+                bands = self._corpus.sources[PHOTOS].spec.bands
+                rgb = read_only(decode_photo(photo_bytes, fit.orientation, bands=bands))
             except InputError as error:
                 label = case.locators[PHOTOS].label
                 problems.append(Problem(case_id, PHOTOS, label, error.cause, error.remedy))

@@ -16,9 +16,10 @@ from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
 from segviewer.model.files import UnreadableFile, fetch
 from segviewer.pixels import Array
 from segviewer.pixels.bits import Bits
-from segviewer.pixels.decode import Raster, decode_raster, read_photo_header
+from segviewer.pixels.decode import Raster, decode_raster
+from segviewer.pixels.photos import check_bands, read_photo_header
 from segviewer.pixels.reading import Reading
-from segviewer.support.errors import InputError
+from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.kind import LayerKind
 from segviewer.tasks.scorer import Stored
 
@@ -63,7 +64,7 @@ class LayerReader:
     def options(self) -> dict[str, object]:
         """All that a layer depends on apart from its locator and its file, as plain values."""
         if self.name == PHOTOS:
-            return {"role": PHOTOS, "format": self.format}
+            return {"role": PHOTOS, "format": self.format, "bands": self.spec.bands}
         return {
             "format": self.format,
             "role": self.name if self.name in (REFERENCE, TRIMAPS) else "stage",
@@ -98,7 +99,7 @@ class LayerReader:
             key = self._key(locator, stamp, reference_size)
             source_sha256 = hashlib.sha256(data).digest()
             if self.name == PHOTOS:
-                return Layer(_photo_record(data, source_sha256), key=key)
+                return Layer(_photo_record(data, source_sha256, self.spec), key=key)
             content = self._key(_unlabelled(locator), source_sha256, reference_size)
             content_key = self.options_key + content
             if seen and content_key in seen:
@@ -151,10 +152,24 @@ def reference_size(records: Mapping[str, LayerRecord]) -> Size | None:
     return reference.size if reference and not reference.error else None
 
 
-def _photo_record(data: bytes, source_sha256: bytes) -> LayerRecord:
+def _photo_record(data: bytes, source_sha256: bytes, spec: SourceSpec) -> LayerRecord:
     header = read_photo_header(data)
+    warnings = []
+    if spec.bands:
+        check_bands(spec.bands, header.bands)
+    elif header.has_unshown_bands:
+        shown = "the first three are" if header.bands > 3 else "the first is"
+        cause = f"It has {header.bands} bands, and {shown} shown."
+        remedy = "To choose, set `bands = [3, 2, 1]` or `bands = [1]` on `images`."
+        if header.bands < 3:
+            remedy = "To choose, set `bands = [2]` on `images`."
+        warnings.append(ReadWarning(cause, remedy, suspect=False))
     return LayerRecord(
-        header.width, header.height, source_sha256=source_sha256, orientation=header.orientation
+        header.width,
+        header.height,
+        source_sha256=source_sha256,
+        orientation=header.orientation,
+        warnings=tuple(warnings),
     )
 
 

@@ -39,6 +39,8 @@ class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     class_axis: Literal["first", "last"] | None = None
     resize: bool = False
     orientation: Literal["exif", "stored"] | None = None
+    bands: tuple[int, ...] = ()
+    """The one or three bands of a photo to show, counted from 1."""
     pattern: Annotated[str, msgspec.Meta(pattern=r"^[^*/]*\*[^*/]*$")] | None = None
     """Takes only the files so named; `*` stands for the case's name."""
     per: Literal["object", "image"] | None = None

@@ -47,23 +47,44 @@ def read_photo_header(data: bytes) -> PhotoHeader:
 
 
 def decode_photo(
-    data: bytes, orientation: int = 1, *, bands: Sequence[int] = (), stretch_colour: bool = True
+    data: bytes, orientation: int = 1, *, bands: Sequence[int] = (), as_in_bundle_1: bool = False
 ) -> Photo:
     """H×W×3 RGB bytes, turned as the EXIF value `orientation` says.
 
     `bands` are the one or three bands to show, counted from 1. Values deeper than 8 bits are
-    stretched to their own range, except 16-bit colour that uses the whole of its range or has
-    `stretch_colour` off.
+    stretched to their own range, except 16-bit colour that uses the whole of its range. Bundles of
+    format 1 hashed photos without stretching colour or heeding `nodata`: see `as_in_bundle_1`.
     """
     values, nodata = _tiff_values(data) if is_tiff(data) else (_pillow_values(data), None)
+    if as_in_bundle_1:
+        nodata = None
     values = _chosen_bands(np.atleast_3d(values), bands)
     is_16_bit_colour = values.dtype == np.uint16 and values.shape[2] == 3 and nodata is None
-    if is_16_bit_colour and (not stretch_colour or values.max() >= _HALF_OF_16_BITS):
+    if is_16_bit_colour and (as_in_bundle_1 or values.max() >= _HALF_OF_16_BITS):
         values = (values >> 8).astype(np.uint8)
     elif values.dtype != np.uint8:
         values = _stretched(values, nodata)
     rgb = values if values.shape[2] == 3 else np.repeat(values, 3, axis=2)
     return turned(rgb, orientation)
+
+
+def photo_file_type(data: bytes) -> str:
+    """Pillow's name for the type of a photo's file, such as PNG or TIFF."""
+    if is_tiff(data):
+        return "TIFF"
+    with open_image(data) as image:
+        return str(image.format)
+
+
+def browsers_show_as_decoded(data: bytes, *, as_in_bundle_1: bool = False) -> bool:
+    """Whether a browser shows the file unturned and unstretched, as its masks expect."""
+    if is_tiff(data):
+        return False
+    with open_image(data) as image:
+        is_deep_colour = has_deep_png_colour(image, data) and not as_in_bundle_1
+        if image.format == "PPM" or image.mode.startswith(("I", "F")) or is_deep_colour:
+            return False
+        return bool(image.getexif().get(ORIENTATION_TAG, 1) == 1)
 
 
 def _pillow_values(data: bytes) -> Array:

@@ -23,8 +23,6 @@ RECORD_FORMAT = 1
 
 _FOLDERS = re.compile(r"""(?<![\w./\\:)\]])(?:[A-Za-z]:|~|\\)?[/\\]+(?:[^\s/\\'"]+[/\\]+)+""")
 _QUOTED_FOLDERS = re.compile(r"""(?<=['"])(?:[A-Za-z]:|~)?[/\\][^'"]*[/\\]""")
-_UNPORTABLE = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$')
-_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _LONGEST_NAME_BYTES = 200
 
 
@@ -131,10 +129,13 @@ def _without_folders_within(value: Any) -> Any:
 
 def is_portable_name(name: str) -> bool:
     """Whether every system can hold a file so named, and would list it under that name."""
-    if not name or is_litter(name) or _UNPORTABLE.search(name) or _DEVICE.fullmatch(name):
+    import pathvalidate  # Opening a corpus imports this module, and should not wait for it.
+
+    if name.startswith(".") or is_litter(name):
         return False
-    is_short = len(name.encode(errors="replace")) <= _LONGEST_NAME_BYTES
-    return is_short and name.isprintable() and unicodedata.is_normalized("NFC", name)
+    if not (name.isprintable() and unicodedata.is_normalized("NFC", name)):
+        return False
+    return pathvalidate.is_valid_filename(name, max_len=_LONGEST_NAME_BYTES, fs_encoding="utf-8")
 
 
 def odd_file_stems(case_ids: Iterable[str]) -> dict[str, str]:

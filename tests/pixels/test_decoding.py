@@ -113,7 +113,7 @@ def test_a_photo_of_many_bands_is_shown_with_a_choice_of_bands(layout, count, dt
 def test_11_bit_colour_in_a_16_bit_png_is_stretched():
     data = cv2.imencode(".png", banded(3, "u2", 2047))[1].tobytes()
     assert decode_photo(data)[0, -1].tolist() == [255, 0, 255]
-    assert np.array_equal(decode_photo(data, stretch_colour=False), Image.open(io.BytesIO(data)))
+    assert np.array_equal(decode_photo(data, as_in_bundle_1=True), Image.open(io.BytesIO(data)))
 
 
 def test_missing_data_plays_no_part_in_the_stretch():

@@ -6,6 +6,7 @@ import io
 import numpy as np
 import pytest
 import tifffile
+from PIL import Image
 
 import segviewer
 from tests.corpora import save
@@ -91,3 +92,21 @@ def test_an_array_past_a_limit_is_refused_without_being_read(tmp_path, monkeypat
     [problem] = scores(tmp_path, 'task = "mask"').problems
     assert "over the limit" in problem.cause
     assert 0 < min(sizes_read) <= max(sizes_read) < 10_000
+
+
+def test_a_photo_of_eight_bands_is_shown_and_exported_with_the_chosen_ones(tmp_path):
+    root = tmp_path / "corpus"
+    for folder, mask in {"reference": TRUTH, "raw": PREDICTION, "test": TRUTH}.items():
+        save(root / folder / "a.png", mask)
+    photo = np.zeros((1, 6, 8), np.uint16)
+    photo[..., 7] = 2047
+    (root / "images").mkdir()
+    tifffile.imwrite(root / "images/a.tif", photo, photometric="minisblack", planarconfig="contig")
+    [problem] = scores(root).problems
+    assert "8 bands" in problem.cause and "`bands" in problem.remedy
+
+    assert not scores(root, 'images = { path = "images", bands = [1, 8, 1] }').problems
+    with segviewer.open(root, jobs=1) as workspace:
+        assert workspace.export(tmp_path / "bundle", visuals="all").ok
+    [view] = (tmp_path / "bundle").glob("visuals/*/photo-view.png")
+    assert np.asarray(Image.open(view))[0, 0].tolist() == [0, 255, 0]
