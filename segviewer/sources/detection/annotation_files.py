@@ -19,10 +19,6 @@ from segviewer.support.errors import InputError
 _MOST_FILES_TRIED = 40
 _MOST_PROJECT_EXPORTS = 3
 _EXPECTED_NAMES = (*names.FIRST_STAGES, "instances", REFERENCE)
-# A `segmentation` that is not null, [], [[]] or {}, or a panoptic file's segments.
-_COCO_MASK = re.compile(
-    r'"segmentation"\s*:\s*+(?!null|\[\s*(\[\s*\]\s*)?\]|\{\s*\})|"segments_info"'
-)
 
 
 @dataclass(frozen=True)
@@ -73,21 +69,22 @@ def _format_of(disk: Disk, path: Path) -> Format | None:
 
 
 def _lacks_masks(disk: Disk, file: AnnotationFile) -> bool:
-    if file.format.name != "coco" or file.path.suffix.lower() != ".json":
+    pattern = file.format.mask_pattern
+    if pattern is None or file.path.suffix.lower() != ".json":
         return False
-    return disk.once(("lacks masks", file.path), lambda: _is_sound_but_has_no_mask(file))
+    return disk.once(("lacks masks", file.path), lambda: _is_sound_but_has_no_mask(file, pattern))
 
 
-def _is_sound_but_has_no_mask(file: AnnotationFile) -> bool:
+def _is_sound_but_has_no_mask(file: AnnotationFile, mask: re.Pattern[str]) -> bool:
     glance = Glance(file.path)
-    if _COCO_MASK.search(glance.text):
+    if mask.search(glance.text):
         return False
     # A model that found nothing still leaves a file of results.
     if names.is_stage_name(file.name) and glance.has_any("annotations"):
         return False
     try:
         text = read_text(file.path)
-        return not _COCO_MASK.search(text) and bool(parse_json_text(text))
+        return not mask.search(text) and bool(parse_json_text(text))
     except InputError:
         return False
 

@@ -1,5 +1,6 @@
 """The extension point for input formats: `Format` declares one, and opens it as a `Listing`."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -54,6 +55,8 @@ class Format:
     """Whether a folder with these files is. By default, one of its first files must be."""
     assumed_for: tuple[str, ...] = ()
     """The extensions of the unrecognised files that it opens, so as to say what is wrong."""
+    mask_pattern: re.Pattern[str] | None = None
+    """Finds a mask in a JSON file's text, for a format whose files may hold only boxes."""
     companion: Callable[[Path], Path] | None = None
     """The folder that belongs to a file of this format, and so is no source of its own."""
 

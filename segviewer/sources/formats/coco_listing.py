@@ -1,5 +1,6 @@
 """The COCO formats: annotations, results and panoptic files."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -40,6 +41,8 @@ from segviewer.support.errors import InputError
 from segviewer.tasks import task_type
 
 _JSON = (".json", ".jsonl")
+# A `segmentation` that is not null, [], [[]] or {}, or a panoptic file's segments.
+_MASK = re.compile(r'"segmentation"\s*:\s*+(?!null|\[\s*(\[\s*\]\s*)?\]|\{\s*\})|"segments_info"')
 _NAME_RULE = "; results are joined to photos by file name"
 _SIZE_RULE = "; a size that the file does not know comes from the other sources"
 _VOID_RULE = "; unlabelled pixels are ignored"
@@ -274,6 +277,7 @@ ANNOTATIONS = Format(
     extensions=_JSON,
     recognise=_is_annotations,
     assumed_for=_JSON,
+    mask_pattern=_MASK,
     lists_objects=True,
     numbers_classes=True,
 )
@@ -283,6 +287,7 @@ RESULTS = replace(
     title="COCO results",
     recognise=lambda glance: glance.has_all("segmentation", "image_id"),
     assumed_for=(),
+    mask_pattern=None,
     only_predictions=True,
 )
 PANOPTIC = replace(
@@ -292,6 +297,7 @@ PANOPTIC = replace(
     options=SHAPE_OPTIONS | {"per", "pngs"},
     recognise=lambda glance: glance.has_any("segments_info"),
     assumed_for=(),
+    mask_pattern=None,
     companion=lambda path: path.with_suffix(""),
 )
 FORMATS = (PANOPTIC, ANNOTATIONS, RESULTS)
