@@ -109,12 +109,41 @@ def case_namer(spec: SourceSpec) -> Callable[[str], str | None]:
     return case_of
 
 
+class _CaseFiles:
+    """The relative path of each case's file.
+
+    A path is nearly always the case's id and an ending, and every source has the same ids. Storing
+    each id and ending once saves over 100 MB for each million files.
+    """
+
+    def __init__(self) -> None:
+        self._endings: dict[str, str] = {}
+        self._other_paths: dict[str, str] = {}
+        self.case_ids = self._endings.keys()
+        self.rivals: dict[str, list[str]] = {}
+        """The paths of the cases that several files claim."""
+
+    def add(self, case_id: str, relative: str) -> None:
+        if case_id in self._endings:
+            self.rivals.setdefault(case_id, [self.get(case_id) or ""]).append(relative)
+            return
+        ending = relative.removeprefix(case_id)
+        if ending == relative:
+            self._other_paths[case_id] = relative
+            ending = ""
+        self._endings[sys.intern(case_id)] = sys.intern(ending)
+
+    def get(self, case_id: str) -> str | None:
+        if ending := self._endings.get(case_id):
+            return case_id + ending
+        return self._other_paths.get(case_id)
+
+
 def open_folder(
     name: str, spec: SourceSpec, folder: Path, label: str, listed: Iterable[str] | None = None
 ) -> Source:
     """`listed` stands in for the folder's files, where the caller has them already."""
-    files: dict[str, str] = {}
-    rivals: dict[str, list[str]] = {}
+    files = _CaseFiles()
     skipped = []
     extensions = IMAGE_EXTENSIONS if name == PHOTOS else MASK_EXTENSIONS
     case_of = case_namer(spec) if spec.suffix or spec.pattern else None
@@ -124,22 +153,22 @@ def open_folder(
             skipped.append(relative)
             continue
         case_id = case_of(relative) if case_of else printable(stem)
-        if case_id and files.setdefault(case_id, relative) is not relative:
-            rivals.setdefault(case_id, [files[case_id]]).append(relative)
-    prefix = f"{folder}{os.sep}"
+        if case_id:
+            files.add(case_id, relative)
+    prefix, label_prefix = f"{folder}{os.sep}", below(label, "")
 
     def locate(case_id: str) -> Locator | None:
-        if case_id in rivals:
-            return rival_locator([below(label, rival) for rival in rivals[case_id]])
+        if case_id in files.rivals:
+            return rival_locator([below(label, rival) for rival in files.rivals[case_id]])
         relative = files.get(case_id)
         if relative is None:
             return None
-        return file_locator(below(label, relative), prefix + relative, spec.key)
+        return file_locator(label_prefix + printable(relative), prefix + relative, spec.key)
 
     if spec.pattern:
         skipped = []
-    problems = sorted(_skipped(name, label, relative, files) for relative in skipped)
-    return Source(name, spec, "folder", files.keys(), locate, label=label, problems=problems)
+    problems = sorted(_skipped(name, label, relative, files.case_ids) for relative in skipped)
+    return Source(name, spec, "folder", files.case_ids, locate, label=label, problems=problems)
 
 
 def file_locator(label: str, path: str, key: str | None = None) -> Locator:
