@@ -190,7 +190,8 @@ class CaseIndex:
         scored = results.stages[pair[0]].scored & results.stages[pair[1]].scored
         if outcome == "unscored":
             return ~scored
-        return scored & (results.changed(*pair) == (outcome == "changed"))
+        matching: Array = scored & (results.changed(*pair) == (outcome == "changed"))
+        return matching
 
     def marked(self, case_ids: Collection[str]) -> Array:
         marked = np.zeros(len(self.case_ids), np.bool_)

@@ -42,7 +42,10 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return getattr(import_module(f"segviewer.cli.{COMMANDS[cmd_name]}"), f"{cmd_name}_command")
+        command: click.Command | None = getattr(
+            import_module(f"segviewer.cli.{COMMANDS[cmd_name]}"), f"{cmd_name}_command"
+        )
+        return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Anything that is not a command is a corpus to open."""

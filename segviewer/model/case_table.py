@@ -83,7 +83,8 @@ class TextColumn(Column):
         return map(self.names.__getitem__, self.codes.tolist())
 
     def text(self, index: int) -> str:
-        return self.names[self.codes.item(index)]
+        name: str = self.names[self.codes.item(index)]
+        return name
 
     def take(self, cases: Array | list[int]) -> Self:
         used, codes = np.unique(self.codes[cases], return_inverse=True)

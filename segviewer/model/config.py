@@ -17,9 +17,6 @@ RESERVED_NAMES = (PHOTOS, REFERENCE, TRIMAPS)
 CASE_TABLE = "cases"
 """The source of the problems with `cases.csv`."""
 
-VERBATIM = "verbatim"
-"""The format of a source whose layers were read once already, as in a bundle or a pack."""
-
 
 class SourceSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where a source is and how to read it."""

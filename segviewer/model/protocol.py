@@ -40,4 +40,7 @@ class ScoringProtocol(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def spelled_out(self) -> dict[str, Any]:
         """Every setting, defaults included, as JSON values."""
-        return msgspec.json.decode(msgspec.json.encode(msgspec.structs.asdict(self)))
+        spelled_out: dict[str, Any] = msgspec.json.decode(
+            msgspec.json.encode(msgspec.structs.asdict(self))
+        )
+        return spelled_out

@@ -291,7 +291,8 @@ class Results:
         """The cases whose pixels differ between two stages that both have them."""
         before, after = self.layers[from_stage], self.layers[to_stage]
         differs = (before.pixels_sha256 != after.pixels_sha256).any(axis=1)
-        return differs & before.present & after.present
+        changed: Array = differs & before.present & after.present
+        return changed
 
     def identity(self, source: str = REFERENCE) -> str:
         """A digest of a source's pixels over all cases, whatever files they came in."""

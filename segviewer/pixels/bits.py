@@ -118,7 +118,8 @@ class BitPair:
     def counts(*layers: Array) -> list[int]:
         """The set pixels of the first mask and of the second, for each layer in turn."""
         bits = np.bitwise_count(np.concatenate(layers)).reshape(2 * len(layers), -1)
-        return bits.sum(axis=1, dtype=np.int64).tolist()
+        counts: list[int] = bits.sum(axis=1, dtype=np.int64).tolist()
+        return counts
 
 
 def _moved_sideways(words: Array, pixels: int) -> tuple[Array, Array]:

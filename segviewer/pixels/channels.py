@@ -86,7 +86,8 @@ def packed_colors(colors: Array) -> Array:
     """Each RGB colour as one number, with red in its highest bits."""
     wide: Array = colors.astype(np.uint32 if colors.dtype == np.uint8 else np.uint64)
     bits = colors.dtype.itemsize * 8
-    return (wide[..., 0] << 2 * bits) | (wide[..., 1] << bits) | wide[..., 2]
+    packed: Array = (wide[..., 0] << 2 * bits) | (wide[..., 1] << bits) | wide[..., 2]
+    return packed
 
 
 def parse_color(text: str) -> int:
@@ -118,7 +119,7 @@ def listed(values: list[str]) -> str:
 
 def rounded(reading: Reading) -> Reading:
     """Removes the rounding errors, such as 0.9999999, that resampling leaves in whole numbers."""
-    values = reading.pixels
+    values: Array = reading.pixels
     if values.dtype.kind != "f" or values.ndim != 2:
         return reading
     whole = np.rint(values)
@@ -134,7 +135,7 @@ def ids_of(reading: Reading, spec: ReadOptions, ignore: int | None) -> Reading:
     if isinstance(spec.colors, dict):
         reading = _ids_from_colors(reading, spec.colors)
     reading = rounded(reading)
-    values = reading.pixels
+    values: Array = reading.pixels
     if not (spec.shift or spec.ids or spec.ignore is not None):
         return reading
     is_whole = values.dtype.kind != "f" or bool((values % 1 == 0).all())
@@ -171,7 +172,7 @@ def _looked_up(values: Array, found: Array, mapped: Array) -> LabelMap:
 
 
 def _ids_from_colors(reading: Reading, table: dict[str, int]) -> Reading:
-    values = reading.pixels
+    values: Array = reading.pixels
     if values.dtype != np.uint8:
         raise InputError("A colour table needs 8-bit colours.", "Remove `colors` from its source.")
     packed = packed_colors(values if values.ndim == 3 else np.dstack([values] * 3))
@@ -189,7 +190,7 @@ def _ids_from_colors(reading: Reading, table: dict[str, int]) -> Reading:
 
 def levels_of(reading: Reading) -> Levels:
     """Probabilities or alpha, as 8-bit, 16-bit or float values whose full scale is 1."""
-    values = reading.pixels
+    values: Array = reading.pixels
     if values.ndim == 3:
         raise InputError(
             "It is a colour image, where one channel of levels is needed.",

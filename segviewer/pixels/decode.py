@@ -10,10 +10,6 @@ import numpy as np
 from PIL import Image
 
 from segviewer.pixels import Array
-from segviewer.pixels.limits import MAX_PIXELS as MAX_PIXELS
-from segviewer.pixels.limits import check_size as check_size
-from segviewer.pixels.photos import decode_photo as decode_photo
-from segviewer.pixels.photos import read_photo_header as read_photo_header
 from segviewer.pixels.pillow_files import (
     PNG_BIT_DEPTH_OFFSET,
     deep_png_colour,

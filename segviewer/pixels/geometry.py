@@ -78,7 +78,8 @@ def resized_nearest(layer: Array, width: int, height: int) -> Array:
     """Nearest neighbour between pixel centres, which invents no new value."""
     rows = ((np.arange(height) * 2 + 1) * layer.shape[0]) // (2 * height)
     columns = ((np.arange(width) * 2 + 1) * layer.shape[1]) // (2 * width)
-    return layer[rows[:, None], columns]
+    resized: Array = layer[rows[:, None], columns]
+    return resized
 
 
 def outline(mask: Mask | MaskLayer) -> Mask:

@@ -56,11 +56,12 @@ def _axes(viewport: Viewport, level: int, box: Box) -> tuple[_ScreenAxis, _Scree
 def _pick(cells: Array, rows: Array, columns: Array) -> Array:
     window = cells[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
     # Picking columns is the slow step, so it is done on whichever array has fewer rows.
-    picked: Array
     if len(window) < len(rows):
-        picked = window.take(columns - columns[0], axis=1).take(rows - rows[0], axis=0)
+        narrowed: Array = window.take(columns - columns[0], axis=1)
+        picked: Array = narrowed.take(rows - rows[0], axis=0)
     else:
-        picked = window.take(rows - rows[0], axis=0).take(columns - columns[0], axis=1)
+        narrowed = window.take(rows - rows[0], axis=0)
+        picked = narrowed.take(columns - columns[0], axis=1)
     return picked
 
 

@@ -38,13 +38,8 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
         problems.append(Problem(case_id, "cases", path.name, cause, remedy, "warning"))
 
     for line, cells in rows:
-        if len(cells) < len(header):
-            cells += [""] * (len(header) - len(cells))
-        elif len(cells) > len(header) and any(cells[len(header) :]):
-            raise InputError(
-                f"{path}, line {line}, has more cells than the header has names.",
-                "Put quotes around text that holds the separator, or name the column.",
-            )
+        if len(cells) != len(header):
+            cells = _fitted(cells, len(header), where=f"{path}, line {line},")
         index = find(cells[id_column])
         if index is None:
             cause = f"Line {line} names the case {cells[id_column]!r}, which has no files."
@@ -62,14 +57,28 @@ def read_case_table(path: Path, case_ids: Sequence[str]) -> tuple[Tags, list[Pro
     for index, case_id in enumerate(case_ids):
         if not has_row[index]:
             warn(case_id, f"It has no row for {case_id!r}, which so has no tags.", "Add a row.")
-    for name in columns:
-        columns[name] = unify_accents(columns[name])
+    tags: Tags = {name: unify_accents(values) for name, values in columns.items()}
+    return tags, [*problems, *_spelling_warnings(tags, path.name)]
+
+
+def _fitted(cells: list[str], columns: int, *, where: str) -> list[str]:
+    """A row with a cell for each column. Spreadsheets drop, or add, empty cells at its end."""
+    if any(cells[columns:]):
+        raise InputError(
+            f"{where} has more cells than the header has names.",
+            "Put quotes around text that holds the separator, or name the column.",
+        )
+    return cells + [""] * (columns - len(cells))
+
+
+def _spelling_warnings(tags: Tags, file: str) -> Iterator[Problem]:
+    remedy = "Spell them alike if they mean the same."
+    for name, values in tags.items():
         if name in PHOTO_TAGS:
             continue
-        for group in near_duplicates(columns[name]):
+        for group in near_duplicates(values):
             cause = f"The tag {name!r} has {' and '.join(map(repr, group))}, which are kept apart."
-            warn("", cause, "Spell them alike if they mean the same.")
-    return dict(columns), problems
+            yield Problem("", "cases", file, cause, remedy, "warning")
 
 
 def _header_and_rows(path: Path) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:

@@ -10,7 +10,9 @@ import numpy as np
 from segviewer.model.case import Locator
 from segviewer.model.files import fetch
 from segviewer.pixels import Array
-from segviewer.pixels.decode import Raster, check_size, read_photo_header
+from segviewer.pixels.decode import Raster
+from segviewer.pixels.limits import check_size
+from segviewer.pixels.photos import read_photo_header
 from segviewer.sources.folder import is_mask_name, printable
 from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array
 from segviewer.support.errors import InputError, ReadWarning

@@ -28,7 +28,8 @@ class Disk:
     def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
         if key not in self._known:
             self._known[key] = make()
-        return self._known[key]
+        known: Value = self._known[key]
+        return known
 
     def forget(self) -> None:
         """An open corpus keeps its `Disk` alive, but needs none of the listings."""

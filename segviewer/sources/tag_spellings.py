@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from segviewer.model.case import MOST_TAG_VALUES
 
@@ -14,7 +14,7 @@ def unify_accents(column: list[str]) -> list[str]:
     return [twins.get(value, value) for value in column] if twins else column
 
 
-def near_duplicates(column: list[str]) -> list[list[str]]:
+def near_duplicates(column: Sequence[str]) -> list[list[str]]:
     """Values that differ only in case, width or a final full stop. Free text has none."""
     values = set(column)
     return _alike(values, _folded) if len(values) <= MOST_TAG_VALUES else []

@@ -146,4 +146,5 @@ class CorpusCheck:
 
 def _dtype(results: Results, source: str, index: int) -> str:
     column = results.layers[source]
-    return column.kinds[column.kind[index]][0]
+    dtype: str = column.kinds[column.kind[index]][0]
+    return dtype

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from segviewer.pixels import Array
-from segviewer.pixels.decode import decode_photo
+from segviewer.pixels.photos import decode_photo
 
 
 def as_jpeg(photo_rgb: Array) -> tuple[bytes, Array]:

@@ -72,14 +72,16 @@ def _first_guess(photo_rgb: Array, inside: Array) -> Array:
     if inside.mean() > _SURFACE_SHARE:
         # So large a box leaves too little outside to learn from; take its prevailing colour.
         distance = np.linalg.norm(colours - np.median(colours[inside], axis=0), axis=2)
-        return distance <= 2.5 * np.median(distance[inside])
+        near: Array = distance <= 2.5 * np.median(distance[inside])
+        return near
     levels = 256 // _LAB_BIN + 1
     bins = (colours // _LAB_BIN).astype(np.intp) @ (levels**2, levels, 1)
     within, beyond = (
         np.bincount(bins[region], minlength=levels**3) / max(region.sum(), 1)
         for region in (inside, ~inside)
     )
-    return (within >= 2 * beyond)[bins]
+    kept: Array = (within >= 2 * beyond)[bins]
+    return kept
 
 
 def _make_files(plan: CasePlan) -> dict[str, bytes]:

@@ -74,7 +74,8 @@ def _spread(colour: Array, known: Array) -> Array:
     total = weighted.mean((0, 1)) * 1e-9
     for sigma in (3, 9, 27):
         total = total + soften(weighted, sigma) / sigma**4
-    return total[..., :3] / np.maximum(total[..., 3:], 1e-30)
+    colors: Array = total[..., :3] / np.maximum(total[..., 3:], 1e-30)
+    return colors
 
 
 def _constrained(estimate: Array, trimap: Array) -> Array:

@@ -38,7 +38,8 @@ def box(x0: float, y0: float, x1: float, y1: float, radius: float = 0) -> Array:
     if not radius:
         return corners
     arcs = heading(np.linspace(0, 90, 8) + np.arange(0, 360, 90)[:, None])
-    return (corners[:, None] + radius * arcs).reshape(-1, 2)
+    points: Array = (corners[:, None] + radius * arcs).reshape(-1, 2)
+    return points
 
 
 def ribbon(path: Array, *widths: float) -> Array:
@@ -77,4 +78,5 @@ def strands(roots: Array, degrees: ArrayLike, length: ArrayLike, curl: ArrayLike
     turn = np.reshape(degrees, (-1, 1)) + np.reshape(curl, (-1, 1)) * np.linspace(0, 1, 5)
     steps = heading(turn) * np.reshape(length, (-1, 1, 1)) / 5
     travelled = np.pad(np.cumsum(steps, axis=1), ((0, 0), (1, 0), (0, 0)))
-    return np.reshape(roots, (-1, 1, 2)) + travelled
+    points: Array = np.reshape(roots, (-1, 1, 2)) + travelled
+    return points

@@ -56,7 +56,8 @@ def developed(photo: Array, scene: SyntheticScene, rng: np.random.Generator) -> 
     photo = photo * tinted(beams, lighting.sunbeam, lighting.tint)
     darken(photo, _SQUARED_RADIUS * lighting.vignette)
     photo += tinted(rng.standard_normal((HEIGHT, WIDTH), np.float32), (lighting.noise,) * 3)
-    return (np.clip(photo, 0, 1) * 255 + 0.5).astype(np.uint8)
+    result: Array = (np.clip(photo, 0, 1) * 255 + 0.5).astype(np.uint8)
+    return result
 
 
 def _sunbeams(rng: np.random.Generator) -> Array:

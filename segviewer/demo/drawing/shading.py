@@ -73,7 +73,8 @@ def _paint(part: Part, window: Box) -> Array:
 def _texture(kind: str, window: Box, rng: np.random.Generator) -> Array:
     if kind == "wood":
         rings = np.sin(9 * smooth_noise(rng, window, 330, 26))
-        return 0.022 * rings + 0.022 * smooth_noise(rng, window, 45, 1.5)
+        grain: Array = 0.022 * rings + 0.022 * smooth_noise(rng, window, 45, 1.5)
+        return grain
     return 0.007 * smooth_noise(rng, window, 45, 45) + 0.011 * smooth_noise(rng, window, 2, 2)
 
 
@@ -85,7 +86,8 @@ def _relief(kind: str, coverage: Coverage) -> Array:
         widths = coverage.share.sum(1, keepdims=True)
         centre = (coverage.share * columns).sum() / max(widths.sum(), 1)
         radii = cv2.GaussianBlur(widths / 2 + 1, (1, 0), 0, sigmaY=2.5)
-        return np.sqrt(np.maximum(radii**2 - (columns - centre) ** 2, 0))
+        heights: Array = np.sqrt(np.maximum(radii**2 - (columns - centre) ** 2, 0))
+        return heights
     if not coverage.centres.any():
         return coverage.share
     depth = cv2.distanceTransform(as_bytes(coverage.centres), cv2.DIST_L2, 5)

@@ -63,7 +63,8 @@ class Shape:
 
         def fixed(path: Array) -> Array:
             samples = (path - (window.left, window.top)) * _SAMPLES - 0.5
-            return np.rint(samples * 2**_FRACTION_BITS).astype(np.int32)
+            fixed_point: Array = np.rint(samples * 2**_FRACTION_BITS).astype(np.int32)
+            return fixed_point
 
         # One call per outline, because OpenCV would cancel their overlaps.
         for outlines, value in ((self.fills, 255), (self.holes, 0)):

@@ -56,4 +56,7 @@ def _kind(mask: Array, aspect: float) -> str:
 
 
 def united(segments: list[Segment], like: Array) -> Array:
-    return np.logical_or.reduce([np.zeros(like.shape[:2], np.bool_), *(s.mask for s in segments)])
+    union: Array = np.logical_or.reduce(
+        [np.zeros(like.shape[:2], np.bool_), *(s.mask for s in segments)]
+    )
+    return union

@@ -87,7 +87,8 @@ def _read_array(file: IO[bytes], stored_bytes: int) -> Array:
         raise InputError(f"It is cut short of its shape {shape}.", "Replace it with a good copy.")
     values = np.frombuffer(buffer, dtype).reshape(shape, order="F" if fortran_order else "C")
     if dtype.kind == "b":
-        return values.view(np.uint8).reshape(kept) != 0
+        foreground: Array = values.view(np.uint8).reshape(kept) != 0
+        return foreground
     return np.ascontiguousarray(values.reshape(kept), dtype.newbyteorder("="))
 
 

@@ -8,7 +8,8 @@ import numpy as np
 from segviewer.model.case import Locator
 from segviewer.pixels import Array
 from segviewer.pixels.channels import distinct, listed
-from segviewer.pixels.decode import Raster, check_size, decode_raster
+from segviewer.pixels.decode import Raster, decode_raster
+from segviewer.pixels.limits import check_size
 from segviewer.sources.classes import VOID
 from segviewer.sources.drawing import BadShape, Canvas, Legend, Patch, Side, Size
 from segviewer.sources.drawing import frame_size as size_of

@@ -80,7 +80,8 @@ class Overlaps:
             return [[] for _ in rles]
         drawn = [self._reference_rle(image_id, each) for each in targets]
         crowds = np.array([bool(each.iscrowd) for each in targets], np.uint8)
-        return mask_tools().iou(rles, drawn, crowds).tolist()
+        overlaps: list[list[float]] = mask_tools().iou(rles, drawn, crowds).tolist()
+        return overlaps
 
     def _reference_rle(self, image_id: str, annotation: Annotation) -> Rle:
         if id(annotation) not in self._rles:

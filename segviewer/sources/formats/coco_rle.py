@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from segviewer.pixels import Array
-from segviewer.pixels.decode import MAX_PIXELS
+from segviewer.pixels.limits import MAX_PIXELS
 from segviewer.sources.drawing import (
     MAX_OUTLINE_PX,
     BadShape,
@@ -42,7 +42,8 @@ def to_rle(segmentation: Any, size: Size | None, skipped: list[str] | None = Non
     if isinstance(segmentation["counts"], str):
         return {"size": [height, width], "counts": segmentation["counts"].encode()}
     plain = {"size": [height, width], "counts": runs.tolist()}
-    return mask_tools().frPyObjects(plain, height, width)
+    rle: Rle = mask_tools().frPyObjects(plain, height, width)
+    return rle
 
 
 def to_patch(segmentation: Any, size: Size | None, skipped: list[str]) -> tuple[Patch, Size]:
@@ -73,7 +74,8 @@ def _rings_patch(rings: list[Array], width: int, height: int) -> Patch:
 
 
 def encoded(pixels: Array) -> Rle:
-    return mask_tools().encode(np.asfortranarray(pixels, np.uint8))
+    rle: Rle = mask_tools().encode(np.asfortranarray(pixels, np.uint8))
+    return rle
 
 
 def whole(patch: Patch, size: Size) -> Array:
@@ -108,9 +110,11 @@ def _rings_rle(rings: list[Array], width: int, height: int) -> Rle:
     tools = mask_tools()
     if not rings:
         empty = {"size": [height, width], "counts": [width * height]}
-        return tools.frPyObjects(empty, height, width)
+        empty_rle: Rle = tools.frPyObjects(empty, height, width)
+        return empty_rle
     parts = tools.frPyObjects([ring.ravel().tolist() for ring in rings], height, width)
-    return parts[0] if len(parts) == 1 else tools.merge(parts)
+    rle: Rle = parts[0] if len(parts) == 1 else tools.merge(parts)
+    return rle
 
 
 def checked_runs(segmentation: Any, size: Size | None) -> tuple[Array, Size]:

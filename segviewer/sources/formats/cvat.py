@@ -14,7 +14,8 @@ from defusedxml.ElementTree import DefusedXMLParser
 
 from segviewer.model.case import Locator
 from segviewer.model.config import ClassSpec
-from segviewer.pixels.decode import MAX_PIXELS, Raster
+from segviewer.pixels.decode import Raster
+from segviewer.pixels.limits import MAX_PIXELS
 from segviewer.sources.class_files import color_text
 from segviewer.sources.classes import SourceClasses
 from segviewer.sources.drawing import (

@@ -11,7 +11,8 @@ from segviewer.model.case import Locator
 from segviewer.model.config import SourceSpec
 from segviewer.model.referring import COMMAND_TAG, FAMILY_TAG
 from segviewer.model.results import SPLIT_TAG
-from segviewer.pixels.decode import Raster, check_size
+from segviewer.pixels.decode import Raster
+from segviewer.pixels.limits import check_size
 from segviewer.sources.drawing import BadShape, Size
 from segviewer.sources.folder import refusal
 from segviewer.sources.formats.base import Content, Format

@@ -12,7 +12,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from segviewer.model.case import Locator
-from segviewer.pixels.decode import Raster, decode_raster, read_photo_header
+from segviewer.pixels.decode import Raster, decode_raster
+from segviewer.pixels.photos import read_photo_header
 from segviewer.sources.classes import SourceClasses
 from segviewer.sources.drawing import (
     NO_LABEL,
@@ -60,7 +61,8 @@ class _File(msgspec.Struct, rename="camel"):
 
 
 def _parse(data: bytes) -> _File:
-    return parse_json(data, _File, "a LabelMe file")
+    file: _File = parse_json(data, _File, "a LabelMe file")
+    return file
 
 
 def _label(shape: Any) -> str:

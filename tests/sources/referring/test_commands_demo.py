@@ -12,7 +12,7 @@ from segviewer.demo.referring.segments import colour_segments
 from segviewer.demo.scenery.display import display
 from segviewer.engine.runner import Runner
 from segviewer.engine.scoring import score_corpus
-from segviewer.pixels.decode import decode_photo
+from segviewer.pixels.photos import decode_photo
 from segviewer.sources.discovery import open_corpus
 
 FAMILIES = "attribute", "relation", "multiplicity", "negative_action", "empty_target", "paraphrase"
