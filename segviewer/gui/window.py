@@ -6,6 +6,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QShowEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
 from segviewer.engine.runner import Runner
+from segviewer.gui.actions.file_actions import open_sources_dialog
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.pages.base import WindowPage
 from segviewer.gui.panels.banners import Banners
@@ -25,6 +26,7 @@ from segviewer.gui.state.requests import (
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import app_icon, apply_theme
 from segviewer.gui.widgets import column, framed, splitter
+from segviewer.model.candidates import UndecidedSources
 from segviewer.model.review import Reviewer
 from segviewer.review.records import Record
 from segviewer.support.errors import InputError
@@ -38,6 +40,7 @@ class MainWindow(QMainWindow):
         apply_theme(preferences.theme)
         session = self.session = Session(self, runner, reviewer, preferences)
         actions = self.window_actions = WindowActions(self, session, ACTION_GROUPS)
+        session.loader.undecided.connect(self._ask_for_sources)
         self.start = StartPage(session, actions)
         self.top_bar = TopBar(session, actions, page_ids=[page.id for page in PAGES])
         self.banners = Banners(session, actions)
@@ -60,6 +63,9 @@ class MainWindow(QMainWindow):
         requests.handle(MoveSideways, lambda move: self.page.move_sideways(move.step))
         requests.handle(MoveByPage, lambda move: self.page.move_by_page(move.step))
         self._show_page()
+
+    def _ask_for_sources(self, path: Path, question: UndecidedSources) -> None:
+        open_sources_dialog(self.session, path, question)
 
     def _lay_out(self) -> None:
         for page in self.pages.values():

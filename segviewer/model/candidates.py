@@ -93,6 +93,10 @@ class UndecidedSources(InputError):
         self.candidates = candidates
         self.suggestions = suggestions
 
+    @property
+    def has_unread_files(self) -> bool:
+        return any(candidate.use is Use.NONE for candidate in self.candidates)
+
     def listing(self) -> list[str]:
         """A line for each candidate, under a heading."""
         if not self.candidates:

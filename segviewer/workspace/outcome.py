@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from segviewer.model.config import CONFIG_NAME, PHOTOS, REFERENCE
+from segviewer.model.config import CONFIG_NAME, PHOTOS
 from segviewer.model.results import Results
-from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import Evaluation, missing_source, require_reference
+from segviewer.workspace.proposal import has_no_pairs
 
 
 def require_scores(evaluation: Evaluation, results: Results) -> None:
@@ -24,7 +24,7 @@ def require_scores(evaluation: Evaluation, results: Results) -> None:
     if not evaluation.parity_of:
         require_reference(evaluation)
     cause = f"No case of {evaluation.path} could be scored."
-    if not evaluation.parity_of and _no_name_pairs(evaluation.corpus):
+    if not evaluation.parity_of and has_no_pairs(evaluation.corpus):
         raise missing_source(
             evaluation,
             f"{cause} No name in any stage pairs with the reference.",
@@ -37,9 +37,3 @@ def require_scores(evaluation: Evaluation, results: Results) -> None:
     ((remedy, _),) = Counter(error.remedy for error in errors).most_common(1)
     usual = next(error for error in errors if error.remedy == remedy)
     raise InputError(f"{cause} {usual.file or usual.source}: {usual.cause}", remedy)
-
-
-def _no_name_pairs(corpus: Corpus) -> bool:
-    wanted = set(corpus.sources[REFERENCE].case_ids)
-    held = [corpus.sources[stage].case_ids for stage in corpus.stages]
-    return any(held) and all(map(wanted.isdisjoint, held))

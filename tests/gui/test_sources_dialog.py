@@ -9,6 +9,7 @@ import pytest
 
 import segviewer
 from segviewer.render.colors import ROLE_COLORS
+from segviewer.sources.named import NamedSources
 from tests.corpora import CASES, REFERENCE, rectangle, save
 from tests.gui.driver import pixels_of
 
@@ -96,6 +97,8 @@ def test_init_writes_what_it_detects_and_never_overwrites(corpus, cli):
 )
 def test_real_samples_open_with_their_layers_drawn(launch, data, sample):
     app = launch(data / "formats" / sample)
+    if app.dialog:  # It asks whether any of the other folders is a stage.
+        app.press("Esc")
     scene = app.session.scene
     assert "reference" in scene.layers and scene.pixels.photo is not None
     with_layers = app.frame()[:-70]
@@ -121,3 +124,63 @@ def test_escape_closes_the_dialog_in_the_middle_of_an_edit(app, corpus, field):
     app.fill(operator.attrgetter(field)(dialog), "1")
     assert app.press("Esc").dialog is None
     assert (app.banners, (corpus / "segviewer.toml").exists()) == ("", False)
+
+
+def thumbnail_of(dialog, row):
+    return pixels_of(dialog.candidates.list.item(row).icon().pixmap(80, 60).toImage())
+
+
+def test_an_unnamed_reference_opens_the_dialog_with_a_guess_to_correct(launch, corpus):
+    (corpus / "reference").rename(corpus / "drawn")
+    shutil.copytree(corpus / "raw", corpus / "baseline")
+    app = launch(corpus)
+    dialog, offered = app.dialog, app.dialog.candidates
+    assert [each.label for each in offered.candidates] == [
+        "baseline",
+        "drawn",
+        "images",
+        "raw",
+        "test",
+    ]
+    assert (rows(dialog)[0][:2], app.banners) == (["Reference", "baseline"], "")
+    mask = thumbnail_of(dialog, 1)
+    assert (mask[30, 40].tolist(), mask[5, 5].tolist()) == ([255] * 3, [0] * 3)
+    offered.list.setCurrentRow(1)
+    app.click(offered.buttons["reference"])
+    offered.list.setCurrentRow(0)
+    app.click(offered.buttons[""]).click(dialog.save)
+    assert app.dialog is None and app.session.corpus.stages == ["raw", "test", "baseline"]
+    assert app.session.corpus.sources["reference"].spec.path == "drawn"
+
+
+def test_several_corpora_open_the_dialog_and_not_an_error(launch, corpus, tmp_path):
+    shutil.copytree(corpus, tmp_path / "other")
+    app = launch(tmp_path)
+    assert (app.banners, rows(app.dialog)[0][1]) == ("", "corpus/reference")
+    app.click(app.dialog.save)
+    assert app.session.corpus.stages == ["raw", "test"] and len(app.listed) == 6
+
+
+def test_cancelling_the_question_leaves_the_stages_open(launch, corpus):
+    (corpus / "reference").rename(corpus / "drawn")
+    app = launch(corpus).press("Esc")
+    assert app.dialog is None and len(app.listed) == 6
+    assert not (corpus / "segviewer.toml").exists()
+
+
+def test_named_sources_reach_the_dialog_and_survive_a_reload(launch, corpus):
+    app = launch(corpus, sources=NamedSources(stages={"new": str(corpus / "test")}))
+    app.session.loader.reload()
+    assert app.settle().session.corpus.stages == ["new"]
+    assert rows(app.press("Ctrl+I").dialog)[-1][:2] == ["Stage new", "test"]
+
+
+def test_a_suspect_stage_can_be_confirmed(launch, corpus):
+    for case_id in CASES:
+        save(corpus / "test" / f"{case_id}.png", 255 - rectangle(*REFERENCE))
+    app = launch(corpus)
+    assert "inverted" in app.banners
+    dialog = app.press("Ctrl+I").dialog
+    dialog.table.selectRow(3)
+    app.settle().click(dialog.form.confirmed).click(dialog.save)
+    assert app.settle().banners == ""

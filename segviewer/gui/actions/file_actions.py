@@ -1,11 +1,13 @@
 """Opening, reloading, scoring and closing a corpus."""
 
+import os
 from pathlib import Path
 
 from segviewer.gui.actions.base import ActionGroup, ActionSpec, Menu
 from segviewer.gui.actions.conditions import always, is_editable
 from segviewer.gui.dialogs.base import ask_for_path
 from segviewer.gui.state.session import Session
+from segviewer.model.candidates import UndecidedSources
 from segviewer.model.config import CONFIG_NAME
 from segviewer.support.progress import Progress
 from segviewer.workspace.places import demo_home
@@ -42,12 +44,14 @@ def _open_demo(session: Session) -> None:
     session.background.run("corpus", _write_demo, session.loader.open, title="Drawing the demo")
 
 
-def open_sources_dialog(session: Session, path: Path) -> None:
+def open_sources_dialog(
+    session: Session, path: Path, question: UndecidedSources | None = None
+) -> None:
     """Opens the Sources dialog on a folder or a configuration file."""
     from segviewer.gui.dialogs.sources import SourcesDialog
 
     config_path = path if path.suffix.lower() == ".toml" else path / CONFIG_NAME
-    SourcesDialog(session.window, session, config_path.absolute()).open()
+    SourcesDialog(session.window, session, Path(os.path.abspath(config_path)), question).open()
 
 
 def _edit_sources(session: Session) -> None:

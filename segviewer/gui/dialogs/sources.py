@@ -12,12 +12,14 @@ from PySide6.QtWidgets import (
     QTableWidget,
     QTableWidgetItem,
     QToolButton,
+    QVBoxLayout,
     QWidget,
 )
 
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.survey import SourceSurvey, survey
 from segviewer.gui.dialogs.base import Dialog, ask_for_path, number_in
+from segviewer.gui.dialogs.candidate_list import THUMBNAIL_SIZE, CandidateList
 from segviewer.gui.dialogs.previews import Preview
 from segviewer.gui.dialogs.source_form import ROLE_NAMES, SourceForm
 from segviewer.gui.state.session import Session
@@ -33,18 +35,24 @@ from segviewer.gui.widgets import (
     tip,
     with_properties,
 )
+from segviewer.model.candidates import Candidate, UndecidedSources
 from segviewer.model.config import CONFIG_NAME, REFERENCE, RESERVED_NAMES, Config, SourceSpec
 from segviewer.pixels import Array
 from segviewer.render.kinds import first_look
 from segviewer.render.scene import Scene
 from segviewer.sources.base import Corpus
 from segviewer.sources.config_edit import config_text, edit_config
-from segviewer.sources.config_file import parse_config, read_config
-from segviewer.sources.discovery import complete_config, detect_config, open_corpus, source_specs
-from segviewer.sources.survey import candidates
+from segviewer.sources.config_file import parse_config
+from segviewer.sources.detection.names import distinct_names
+from segviewer.sources.discovery import detect_config, open_corpus, source_specs
+from segviewer.sources.formats.registry import file_extensions
+from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
+from segviewer.support.progress import Progress
 from segviewer.tasks import DEFAULT_TASK, TASKS
+from segviewer.workspace.proposal import Proposal, propose, source_of
 from segviewer.workspace.source_edits import spelled_from, with_absolute_paths, with_sources
+from segviewer.workspace.thumbnails import thumbnail
 
 _TASKS = {name: task.label for name, task in TASKS.items()}
 _HEADER = ("Source", "Path", "Format", "Paired", "Read as")
@@ -58,15 +66,44 @@ class _Findings:
 
 
 class SourcesDialog(Dialog):
-    def __init__(self, parent: QWidget, session: Session, config_path: Path) -> None:
+    """Shows and edits the sources. Given a `question`, it also offers the folder's candidates."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        config_path: Path,
+        question: UndecidedSources | None = None,
+    ) -> None:
         super().__init__(parent, session, f"Sources of {config_path.parent.name}")
         self._path, self._root = config_path, config_path.parent
         self.config = Config()
         self.findings: _Findings | None = None
-        self._candidates: list[str] = []
-        self._notes: tuple[str, ...] = ()
+        self._proposal = Proposal(Config(), Config(), (), ())
+        self._is_task_chosen = False
         self._case = 0
-        self.task = Choice(lambda _: self._edited(), "What the masks are").offer(_TASKS)
+        self.candidates = CandidateList(_lead_text(question), self._use_candidate)
+        body = row(self._source_column(), self._preview_column(), spacing=14)
+        body.setStretch(0, 1)
+        self.save = push_button("&Save and open", self._save, "primary")
+        self.save.setDefault(False)
+        self.elsewhere = push_button("Save elsewhere…", self._save_elsewhere)
+        self.elsewhere.setToolTip("For a corpus that you cannot write to")
+        self.lay_out(self.candidates, body, buttons=(self.elsewhere, self.save))
+        self.candidates.setVisible(question is not None)
+        self.resize(min(1100, parent.width() - 30), 660 if question else 560)
+        loader = session.loader
+        is_current = question is not None or session.is_open or loader.refused_path is not None
+        named = loader.named if is_current else NamedSources()
+        self.work(
+            "survey",
+            lambda _: propose(config_path, named, question),
+            self._begin,
+            title="Looking at the files",
+        )
+
+    def _source_column(self) -> QVBoxLayout:
+        self.task = Choice(self._choose_task, "What the masks are").offer(_TASKS)
         self.task.setMinimumContentsLength(12)
         self.ignore = with_properties(
             QLineEdit(),
@@ -79,49 +116,34 @@ class SourcesDialog(Dialog):
             QTableWidget(0, len(_HEADER)), showGrid=False, wordWrap=False, tabKeyNavigation=False
         )
         self._set_up_table()
-        self.form, self.preview = SourceForm(self._edited), Preview(360, 270)
-        self.caption = ElidedLabel(mode=Qt.TextElideMode.ElideLeft)
-        self.details = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
-        self.details.setFixedWidth(360)
-        steps = [
-            with_properties(QToolButton(), icon=icon(name), toolTip=text)
-            for name, text in (("left", "Previous case"), ("right", "Next case"))
-        ]
-        for button, step in zip(steps, (-1, 1), strict=True):
-            button.clicked.connect(lambda _=False, step=step: self._draw(step))
+        self.form = SourceForm(self._edited)
+        kinds = " ".join(f"*{extension}" for extension in sorted(file_extensions()))
         tools = row(
             push_button("Add a &folder…", lambda: self._browse("")),
-            push_button(
-                "Add a f&ile…", lambda: self._browse("Annotations (*.json *.xml *.jsonl *.parquet)")
-            ),
+            push_button("Add a f&ile…", lambda: self._browse(f"Annotations ({kinds})")),
             push_button("&Remove", self._remove),
             STRETCH,
         )
-        left = column(
-            row(label("The masks are"), self.task, label("Ignore value"), self.ignore, STRETCH),
-            self.table,
-            tools,
-            self.form,
-            spacing=8,
-        )
-        body = row(
-            left,
-            column(self.preview, row(steps[0], self.caption, steps[1]), self.details),
-            spacing=14,
-        )
-        body.setStretch(0, 1)
-        self.save = push_button("&Save and open", self._save, "primary")
-        self.save.setDefault(False)
-        elsewhere = self.elsewhere = push_button("Save elsewhere…", self._save_elsewhere)
-        elsewhere.setToolTip("For a corpus that you cannot write to")
-        self.lay_out(body, buttons=(elsewhere, self.save))
-        self.resize(min(1100, parent.width() - 30), 560)
-        self.work("survey", lambda _: self._detect(), self._begin, title="Looking at the files")
+        task = row(label("The masks are"), self.task, label("Ignore value"), self.ignore, STRETCH)
+        return column(task, self.table, tools, self.form, spacing=8)
+
+    def _preview_column(self) -> QVBoxLayout:
+        self.preview = Preview(360, 270)
+        self.caption = ElidedLabel(mode=Qt.TextElideMode.ElideLeft)
+        self.details = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.details.setFixedWidth(360)
+        previous = with_properties(QToolButton(), icon=icon("left"), toolTip="Previous case")
+        following = with_properties(QToolButton(), icon=icon("right"), toolTip="Next case")
+        previous.clicked.connect(lambda: self._draw(-1))
+        following.clicked.connect(lambda: self._draw(1))
+        return column(self.preview, row(previous, self.caption, following), self.details)
 
     def _set_up_table(self) -> None:
         table = self.table
         table.setHorizontalHeaderLabels(_HEADER)
+        table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         table.verticalHeader().hide()
+        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() + 10)
         table.setSelectionBehavior(table.SelectionBehavior.SelectRows)
         table.setSelectionMode(table.SelectionMode.SingleSelection)
         table.setEditTriggers(table.EditTrigger.NoEditTriggers)
@@ -132,21 +154,62 @@ class SourcesDialog(Dialog):
         header.setSectionResizeMode(len(_HEADER) - 1, QHeaderView.ResizeMode.Stretch)
         table.itemSelectionChanged.connect(self._select)
 
-    def _detect(self) -> tuple[Config, list[str], tuple[str, ...]]:
+    def _begin(self, proposal: Proposal) -> None:
+        self._proposal = proposal
+        self._show_detected(proposal.config, None)
+        if self.candidates.isHidden():
+            return
+        self.candidates.offer(proposal.candidates)
         root = self._root
-        own_name = self._path.name == CONFIG_NAME
-        config = detect_config(root) if own_name else complete_config(root, read_config(self._path))
-        try:
-            notes = open_corpus(root if own_name else self._path).notes
-        except InputError as error:
-            notes = (f"{error.cause} {error.remedy}",)
-        return config, candidates(root), notes
 
-    def _begin(self, detected: tuple[Config, list[str], tuple[str, ...]]) -> None:
-        config, self._candidates, self._notes = detected
+        def draw(progress: Progress) -> list[Array | None]:
+            pictures = []
+            for done, candidate in enumerate(proposal.candidates):
+                progress("Drawing", done, len(proposal.candidates))
+                pictures.append(thumbnail(root, candidate, *THUMBNAIL_SIZE))
+            return pictures
+
+        self.work("thumbnails", draw, self.candidates.show_thumbnails)
+
+    def _show_detected(self, config: Config, selected: str | None) -> None:
         self.task.choose(config.task or DEFAULT_TASK)
         self.ignore.setText("" if config.protocol.ignore is None else str(config.protocol.ignore))
-        self._adopt(config, None)
+        self.attempt(lambda: self._adopt(config, selected))
+
+    def _choose_task(self, _: object) -> None:
+        self._is_task_chosen = True
+        self._edited()
+
+    def _use_candidate(self, candidate: Candidate, role: str) -> None:
+        """Takes it out of any role that it had. What depends on the sources is detected again."""
+        spec = source_of(candidate)
+        sources = {
+            name: other
+            for name, other in self._sources.items()
+            if (other.path, other.pattern) != (spec.path, spec.pattern)
+        }
+        name = role or self._new_stage_name(candidate.label.replace("*", "").strip("-_. "), sources)
+        config = with_sources(self.config, sources | {name: spec})
+        given, root = self._proposal.given, self._root
+        if not self._is_task_chosen:
+            config = replace(
+                config, task=given.task, classes=given.classes, protocol=given.protocol
+            )
+        self.findings = None
+        self.save.setEnabled(False)
+        self.work(
+            "survey",
+            lambda _: detect_config(root, config),
+            lambda detected: self._show_detected(detected, name),
+            title="Reading samples",
+        )
+
+    @staticmethod
+    def _new_stage_name(path: str, sources: dict[str, SourceSpec]) -> str:
+        (name,) = distinct_names([path])
+        while name in sources:
+            name += "-2"
+        return name
 
     @property
     def _sources(self) -> dict[str, SourceSpec]:
@@ -184,7 +247,7 @@ class SourcesDialog(Dialog):
                     else ("", "", "")
                 )
                 for place, text in enumerate(
-                    (ROLE_NAMES.get(name, f"Stage {name}"), spec.path, *facts)
+                    (ROLE_NAMES.get(name, f"Stage {name}"), _path_text(spec), *facts)
                 ):
                     item = QTableWidgetItem(text)
                     item.setToolTip(tip(text))
@@ -197,25 +260,29 @@ class SourcesDialog(Dialog):
         name = self._selected
         self.form.setEnabled(name is not None)
         if name and reload_form:
-            self.form.load(name, self._sources[name], self._candidates)
+            paths = dict.fromkeys(candidate.path for candidate in self._proposal.candidates)
+            self.form.load(name, self._sources[name], list(paths))
+        if self.findings and name in self.findings.surveys:
+            self.form.offer_options_of(self.findings.surveys[name].format)
         self._describe(())
         self._draw(0)
 
     def _describe(self, problems: tuple[str, ...]) -> None:
-        found, lines = (
-            self.findings and self.findings.surveys.get(self._selected or ""),
-            list(problems),
-        )
+        lines = list(problems)
+        found = self.findings.surveys.get(self._selected or "") if self.findings else None
         if found:
-            lines += [f"Read as: {found.encoding}", *filter(None, [found.rule])]
-            lines += [f"It has nothing for {found.missing:,} of the cases."] * bool(found.missing)
+            lines.append(f"Read as: {found.encoding}")
+            if found.rule:
+                lines.append(found.rule)
+            if found.missing:
+                lines.append(f"It has nothing for {found.missing:,} of the cases.")
             if found.unpaired:
-                lines.append(
-                    "\n  ".join(
-                        [f"Not paired ({len(found.unpaired):,}):", *found.unpaired[:_MOST_UNPAIRED]]
-                    )
-                )
-        self.details.setPlainText("\n\n".join([*lines, *self._notes]))
+                heading = f"Not paired ({len(found.unpaired):,}):"
+                lines.append("\n  ".join([heading, *found.unpaired[:_MOST_UNPAIRED]]))
+        # The notes tell how the first configuration came about.
+        if self.config == self._proposal.config:
+            lines += self._proposal.notes
+        self.details.setPlainText("\n\n".join(lines))
 
     def _draw(self, step: int) -> None:
         if self.findings is None:
@@ -248,18 +315,15 @@ class SourcesDialog(Dialog):
         self.attempt(self._apply_fields)
 
     def _apply_fields(self) -> None:
-        sources, old, name = self._sources, self._selected, self._selected
-        if old:
+        sources, name = self._sources, self._selected
+        if selected := self._selected:
             name, spec = self.form.entry()
-            if name != old and name in sources and name not in RESERVED_NAMES:
+            if name != selected and name in sources and name not in RESERVED_NAMES:
                 raise InputError(f"There is already a stage named {name}.", "Choose another name.")
             # Two sources swap roles, so that correcting a mix-up loses neither.
-            sources = {
-                (name if key == old else old if key == name else key): (
-                    spec if key == old else each
-                )
-                for key, each in sources.items()
-            }
+            renamed = {name: selected, selected: name}
+            sources[selected] = spec
+            sources = {renamed.get(key, key): source for key, source in sources.items()}
         ignore = number_in(self.ignore, "The ignore value")
         protocol = replace(self.config.protocol, ignore=None if ignore is None else int(ignore))
         config = replace(
@@ -272,10 +336,10 @@ class SourcesDialog(Dialog):
         ask_for_path(self, "Add a source", self._root, self.add_source, kinds=kinds)
 
     def add_source(self, path: Path) -> None:
-        sources, name = self._sources, path.stem
-        while name in sources or name in RESERVED_NAMES:
-            name += "-2"
-        name = name if sources else REFERENCE
+        sources, name = self._sources, REFERENCE
+        if sources:
+            named = path if path.is_dir() else path.with_suffix("")
+            name = self._new_stage_name(spelled_from(self._root, named), sources)
         added = with_sources(
             self.config, sources | {name: SourceSpec(spelled_from(self._root, path))}
         )
@@ -305,3 +369,16 @@ class SourcesDialog(Dialog):
             self.session.loader.open(path.parent if path.name == CONFIG_NAME else path)
 
         self.work("save", lambda _: edit_config(path, lambda _: config), saved)
+
+
+def _path_text(spec: SourceSpec) -> str:
+    return f"{spec.path}/{spec.pattern}".removeprefix("./") if spec.pattern else spec.path
+
+
+def _lead_text(question: UndecidedSources | None) -> str:
+    if question is None:
+        return ""
+    cause = question.cause.replace(str(question.root), "This folder")
+    if question.suggestions:
+        return f"{cause} The roles below are a guess: check the previews, correct them, and save."
+    return f"{cause} Give a role to each of these that is a source."

@@ -21,14 +21,17 @@ from segviewer.gui.state.persistence import (
     load_json,
     view_state_path,
 )
+from segviewer.model.candidates import UndecidedSources
 from segviewer.model.gate import GateResult
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.model.tolerance import Tolerance
 from segviewer.review.ledger import Ledger
+from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.evaluation import Evaluation, open_evaluation
+from segviewer.workspace.proposal import open_question
 from segviewer.workspace.settings import Settings
 
 _Loaded = TypeVar("_Loaded")
@@ -87,6 +90,8 @@ class CorpusLoader(QObject):
     pending_changed = Signal()
     refused = Signal(object, object)
     """Carries a path that did not open, and the InputError that says why."""
+    undecided = Signal(object, object)
+    """Carries a path whose sources the user must name, and the `UndecidedSources` to show."""
 
     def __init__(self, parent: QObject, background: Background, runner: Runner) -> None:
         super().__init__(parent)
@@ -95,6 +100,8 @@ class CorpusLoader(QObject):
         """Other settings, being scored. Pictures follow it at once; figures wait."""
         self.refused_path: Path | None = None
         """The last path that did not open."""
+        self.named = NamedSources()
+        """The sources that were named for the last path, whether or not it opened."""
         self._background = background
         self._runner = runner
         self._job: BackgroundJob | None = None
@@ -121,13 +128,23 @@ class CorpusLoader(QObject):
         )
 
     def open(self, path: Path, settings: Settings | None = None) -> None:
-        self._open(path, lambda progress: open_evaluation(path, settings, self._runner, progress))
+        self.named = settings.sources if settings else NamedSources()
+        self._open(
+            path,
+            lambda progress: open_evaluation(path, settings, self._runner, progress),
+            then=self._ask_if_undecided,
+        )
 
     def show(self, evaluation: Evaluation) -> None:
         """Shows an evaluation that is already open, such as one of arrays."""
         self._open(evaluation.path, lambda _: evaluation)
 
-    def _open(self, path: Path, opener: Callable[[Progress], Evaluation]) -> None:
+    def _open(
+        self,
+        path: Path,
+        opener: Callable[[Progress], Evaluation],
+        then: Callable[[Evaluation], object] | None = None,
+    ) -> None:
         def work(progress: Progress) -> tuple[LoadedCorpus, StoredState]:
             evaluation = opener(progress)
             corpus = evaluation.corpus
@@ -137,11 +154,29 @@ class CorpusLoader(QObject):
             stored_state = StoredState(state, filters, evaluation.ledger())
             return _score(evaluation, progress) if evaluation.is_recorded else loaded, stored_state
 
-        self._start("Opening", work, self._replace_corpus, partial(self._refuse, path))
+        def done(outcome: tuple[LoadedCorpus, StoredState]) -> None:
+            self._replace_corpus(outcome)
+            if then:
+                then(outcome[0].evaluation)
+
+        self._start("Opening", work, done, partial(self._refuse, path))
 
     def _refuse(self, path: Path, error: InputError) -> None:
         self.refused_path = path
-        self.refused.emit(path, error)
+        if isinstance(error, UndecidedSources) and error.candidates:
+            self.undecided.emit(path, error)
+        else:
+            self.refused.emit(path, error)
+
+    def _ask_if_undecided(self, evaluation: Evaluation) -> None:
+        """The corpus is shown first, so that cancelling the question leaves it open."""
+
+        def ask(question: UndecidedSources | None) -> None:
+            if question and self.loaded and self.loaded.evaluation.store is evaluation.store:
+                self.undecided.emit(evaluation.path, question)
+
+        if evaluation.is_editable:
+            self._background.run("question", lambda _: open_question(evaluation.original), ask)
 
     def show_parity(self, pair: Pair | None) -> None:
         """Opens the parity check of two stages. None goes back to the corpus itself."""

@@ -21,7 +21,7 @@ from segviewer.sources.detection.annotation_files import (
     loose_shapes,
     subfolders,
 )
-from segviewer.sources.detection.content import Kind
+from segviewer.sources.detection.content import Kind, Sample
 from segviewer.sources.detection.samples import content_words, file_samples, most_are
 from segviewer.sources.folder import is_mask_name, printable
 from segviewer.sources.formats.registry import format_named
@@ -174,7 +174,7 @@ def _pictures(disk: Disk, folder: Path, pattern: str | None, files: list[str]) -
     found = list(file_samples(disk, folder, files))
     if not found:
         use = Use.NONE
-    elif all(sample.is_photo or sample.may_be_photo for sample in found):
+    elif _are_photos(found):
         use = Use.PHOTOS
     else:
         use = Use.LEVELS if most_are(found, Kind.SOFT) else Use.MASKS
@@ -186,6 +186,14 @@ def _pictures(disk: Disk, folder: Path, pattern: str | None, files: list[str]) -
         pattern=pattern,
         example=folder / min(files),
         names=frozenset(_stem(file).removesuffix(ending) for file in files),
+    )
+
+
+def _are_photos(found: list[Sample]) -> bool:
+    """A flat grey picture could be a photo or a mask, so the other pictures decide."""
+    telling = [sample for sample in found if sample.is_one_colour or not sample.is_flat]
+    return bool(telling) and all(
+        sample.is_photo or sample.may_be_photo or sample.is_one_colour for sample in telling
     )
 
 

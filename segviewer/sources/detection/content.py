@@ -62,6 +62,15 @@ class Sample:
         return self.kind in (Kind.IDS, Kind.COLOURS) and len(self.values) <= 1
 
     @property
+    def is_flat(self) -> bool:
+        """Whether every pixel has the same value, other than 0."""
+        return len(self.values) == 1 and not self.has_zero
+
+    @property
+    def is_one_colour(self) -> bool:
+        return self.kind is Kind.COLOURS and self.is_flat
+
+    @property
     def has_void_rim(self) -> bool:
         """Whether it is a mask of 0 and 1 with the usual void value."""
         return self.kind is Kind.IDS and self.values == {1, 255}
@@ -82,6 +91,9 @@ def describe(raster: Raster, spec: SourceSpec) -> Sample:
     values = values[:: values.shape[0] * values.shape[1] // _PIXELS_EXAMINED + 1]
     if values.ndim == 3:
         return _describe_colours(values, raster)
+    if values.dtype.kind == "f":
+        # Rasters mark missing data with NaN or a vast number, and neither is an id.
+        values = np.where(np.abs(values) < 2**32, values, 0)
     if values.dtype.kind == "f" and (values != np.round(values)).any():
         return Sample(Kind.SOFT, pixels=size)
     found = distinct(values).astype(np.int64)

@@ -75,6 +75,11 @@ def is_truth(name: str) -> bool:
     return found is not None and found[0] < len(_TRUTHS)
 
 
+def hints_at_reference(name: str) -> bool:
+    """Whether a usual word is part of it, as in `testannot`. That is enough only for a guess."""
+    return any(word in name.lower() for word in _REFERENCES if len(word) > 3)
+
+
 def may_name_masks(name: str) -> bool:
     """Whether a usual name for photos is also given to masks."""
     return any(word in _PHOTOS_OR_MASKS for word in words(name))
@@ -109,17 +114,23 @@ def stage_order(name: str) -> tuple[int, str]:
 
 def distinct_names(paths: Sequence[str]) -> list[str]:
     """A short name for each stage's path: `a` and `b` for `runs/a/masks` and `runs/b/masks`."""
+    short = [_own_part(index, paths) for index in range(len(paths))]
     found: list[str] = []
-    for index, path in enumerate(paths):
-        parts = _telling_parts(path)
-        rivals = [_telling_parts(other) for other in (*paths[:index], *paths[index + 1 :])]
-        rivals = [rival for rival in rivals if rival[-1] == parts[-1]]
-        own = [part for part in parts if not any(part in rival for rival in rivals)]
-        name = own[-1] if own else "-".join(parts)
+    for path, name in zip(paths, short, strict=True):
+        if short.count(name) > 1:
+            name = "-".join(_telling_parts(path)[-2:])
         while name in found or name in RESERVED_NAMES:
             name += "-2"
         found.append(name.replace("=", "-"))
     return found
+
+
+def _own_part(index: int, paths: Sequence[str]) -> str:
+    """The last part of a path that sets it apart from those that end alike."""
+    parts = _telling_parts(paths[index])
+    others = map(_telling_parts, (*paths[:index], *paths[index + 1 :]))
+    shared = {part for other in others if other[-1] == parts[-1] for part in other}
+    return next((part for part in reversed(parts) if part not in shared), parts[-1])
 
 
 def _telling_parts(path: str) -> list[str]:

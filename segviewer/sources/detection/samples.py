@@ -148,6 +148,8 @@ def _words(sample: Sample) -> str:
         return Kind.PHOTO.value
     if sample.may_be_photo:
         return "grey photos or probabilities"
+    if sample.is_one_colour:
+        return "pictures of one colour"
     if sample.has_void_rim:
         return "binary masks with void"
     return "binary masks" if sample.is_binary else sample.kind.value

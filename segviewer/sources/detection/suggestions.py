@@ -30,7 +30,16 @@ def undecided(
             for candidate in references
             if disk.resolve(candidate.path).is_relative_to(choice)
         ]
-    suggestions = [_suggestion(reference, candidates) for reference in references]
+    suggestions = []
+    for reference in references:
+        # What lies in another of the choices belongs to another corpus.
+        rivals = [at for at in choices if not disk.resolve(reference.path).is_relative_to(at)]
+        own = [
+            candidate
+            for candidate in candidates
+            if not any(at in disk.resolve(candidate.path).parents for at in rivals)
+        ]
+        suggestions.append(_suggestion(reference, own))
     # A guess that gives nothing to score is offered only for want of a better one.
     useful = [suggestion for suggestion in suggestions if suggestion.stages]
     if not useful and choices:
@@ -56,10 +65,14 @@ def _parts(candidate: Candidate) -> tuple[str, ...]:
     return (*parts, ending) if ending else parts
 
 
+def _name(candidate: Candidate) -> str:
+    return "".join(_parts(candidate)[-1:])
+
+
 def _is_predicted(candidate: Candidate) -> bool:
-    parts = _parts(candidate)
-    is_first = bool(parts) and names.is_first_stage(parts[-1])
-    return candidate.only_predictions or is_first or any(map(names.says_predicted, parts))
+    if candidate.only_predictions or names.is_first_stage(_name(candidate)):
+        return True
+    return any(map(names.says_predicted, _parts(candidate)))
 
 
 def _is_named_reference(candidate: Candidate) -> bool:
@@ -73,10 +86,12 @@ def _possible_references(candidates: Sequence[Candidate], config: Config) -> lis
         chosen = PurePosixPath(as_spec(config.reference).path)
         return [each for each in masks if PurePosixPath(each.path).is_relative_to(chosen)]
 
-    def unlikeliness(candidate: Candidate) -> tuple[bool, bool, bool, int]:
+    def unlikeliness(candidate: Candidate) -> tuple[bool, bool, bool, bool, int]:
         parts = _parts(candidate)
         is_truth = any(map(names.is_truth, parts))
-        return not is_truth, candidate.use is Use.LEVELS, candidate.example is not None, len(parts)
+        is_pixels = candidate.example is not None
+        is_hinted = any(map(names.hints_at_reference, parts))
+        return not is_truth, candidate.use is Use.LEVELS, is_pixels, not is_hinted, len(parts)
 
     return sorted((each for each in masks if not _is_predicted(each)), key=unlikeliness)
 
@@ -87,7 +102,8 @@ def _suggestion(reference: Candidate, candidates: Sequence[Candidate]) -> Sugges
     # Another split's or data set's reference may have the same names.
     stages = [each for each in masks if _is_predicted(each)]
     stages += [each for each in masks if each not in stages and not _is_rival(each, reference)]
-    stages = stages[:_MOST_STAGES]
+    stages = [each for each in stages if not any(map(names.holds_no_stage, _parts(each)))]
+    stages = sorted(stages[:_MOST_STAGES], key=lambda each: names.stage_order(_name(each)))
     photos = [each for each in paired if each.use is Use.PHOTOS]
 
     def nearness(candidate: Candidate) -> tuple[int, bool]:
@@ -104,7 +120,7 @@ def _suggestion(reference: Candidate, candidates: Sequence[Candidate]) -> Sugges
 
 def _is_rival(candidate: Candidate, reference: Candidate) -> bool:
     """Whether it is a like-named reference of another split, data set or version."""
-    is_alike = _parts(candidate)[-1:] == _parts(reference)[-1:]
+    is_alike = _name(candidate) == _name(reference)
     return is_alike and (candidate.example is None or _is_named_reference(candidate))
 
 

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from segviewer.engine.survey import survey
+from segviewer.sources.detection.candidates import find_candidates
 from segviewer.sources.formats import referring_parquet
-from segviewer.sources.survey import candidates
+from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 from tests.corpora import save
 from tests.sources.referring.data_sets import parquet_row, write_grefcoco, write_parquet
@@ -153,7 +154,7 @@ def test_bad_cells_cost_their_own_rows(folder):
 def test_a_nested_parquet_corpus_is_found_and_surveyed(folder):
     write_parquet(folder, "download/test.parquet", [parquet_row(folder, id="p")])
     folder.mask("download/raw/p-1", "....##....")
-    assert "download/test.parquet" in candidates(folder.root)
+    assert "download/test.parquet" in [each.path for each in find_candidates(Disk(folder.root))]
     assert [(each.role, each.paired, each.missing) for each in survey(folder.open())] == [
         ("reference", 2, 0),
         ("photos", 2, 0),
