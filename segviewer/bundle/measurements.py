@@ -17,6 +17,9 @@ Value = TypeVar("Value")
 
 
 def count_differences(recorded: Measurement, fresh: Measurement, spec: Specification) -> list[str]:
+    # A table with no rows is not recorded.
+    tables = {name: rows for name, rows in fresh.tables.items() if rows}
+    fresh = msgspec.structs.replace(fresh, tables=tables)
     if spec.format_version != newest_format().version:
         # An older format has no place for what the counters have gained since.
         classes = {

@@ -25,7 +25,7 @@ _LITTER = frozenset(
 
 def is_litter(name: str) -> bool:
     """Left by file managers and tools; `.DS_Store` and `._*` start with a dot."""
-    return name[0] == "." or name.lower() in _LITTER
+    return name.startswith(".") or name.lower() in _LITTER
 
 
 def walk(folder: Path) -> Iterator[str]:
@@ -41,7 +41,7 @@ def walk(folder: Path) -> Iterator[str]:
             with os.scandir(directory) as entries:
                 for entry in entries:
                     name = entry.name
-                    if name[0] == "." or name.lower() in _LITTER:
+                    if is_litter(name):
                         continue
                     if entry.is_dir():
                         pending.append((entry.path, f"{prefix}{name}/"))

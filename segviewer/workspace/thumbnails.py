@@ -40,8 +40,11 @@ def _stored_values(candidate: Candidate) -> Array:
     locator = file_locator(candidate.label, str(candidate.example))
     raster, options = decoded(fetch(locator), locator), source_of(candidate)
     if holds_class_scores(raster):
-        return most_likely_class(raster, options).pixels
-    return plane_of(raster, options, palette_as_color=True).pixels
+        reading = most_likely_class(raster, options)
+    else:
+        reading = plane_of(raster, options, palette_as_color=True)
+    values: Array = reading.pixels
+    return values
 
 
 def _drawn(root: Path, candidate: Candidate) -> Array | None:

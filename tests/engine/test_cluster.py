@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from segviewer.engine import cluster
-from segviewer.engine import scoring as engine
+from segviewer.engine.collecting import Collector
 from segviewer.engine.runner import Runner
 from segviewer.support.errors import Cancelled, InputError
 from tests.benchmarks.corpora import write_scaled_corpus
@@ -129,8 +129,8 @@ def test_errors_and_cancelling_pass_through_and_leave_the_cluster_usable(address
 
 BLIND = """
 from segviewer.engine import stamps
-stamp_of, access = files.stamp_of, os.access
-files.stamp_of = lambda locator: stamp_of(type(locator)(locator.label, locator.path + ".absent"))
+stamp_of, access = stamps.stamp_of, os.access
+stamps.stamp_of = lambda at: stamp_of(type(at)(at.label, at.path + ".absent"))
 os.access = lambda path, mode: access(f"{path}.absent" if str(path).endswith("png") else path, mode)
 """
 
@@ -154,14 +154,14 @@ def test_unfit_worker_is_an_error_in_two_lines(address, corpus, cli, preparation
 
 def test_lost_scheduler_is_an_error_and_finished_work_is_kept(corpus, cli, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_TIMEOUT_S", 2)
-    remember = engine._remember
+    remember = Collector.add
     with running_scheduler() as (address, scheduler), workers(address, STALL_AFTER_THE_FIRST_CASE):
 
         def kill_then_remember(*arguments):
             kill(scheduler)
             remember(*arguments)
 
-        monkeypatch.setattr(engine, "_remember", kill_then_remember)
+        monkeypatch.setattr(Collector, "add", kill_then_remember)
         run = cli("score", corpus, "--scheduler", address)
     assert run.code == 2 and f"scheduler at {address} was lost" in run.err
 

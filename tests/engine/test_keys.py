@@ -63,10 +63,8 @@ def test_reading_revision_reads_again(corpus, work, monkeypatch, revise_format, 
 
 
 def test_format_revision_makes_detection_look_again(corpus, work, monkeypatch, revise_format):
-    described, describe = [], samples._describe
-    monkeypatch.setattr(
-        samples, "_describe", lambda *given: described.append(1) or describe(*given)
-    )
+    described, describe = [], samples.describe
+    monkeypatch.setattr(samples, "describe", lambda *given: described.append(1) or describe(*given))
     opened(corpus)
     assert not described
     revise_format()

@@ -48,7 +48,7 @@ def test_coco_results_are_matched_once_and_again_when_a_shape_changes(tmp_path, 
     (tmp_path / "instances.json").write_text(json.dumps(reference))
     assert ious(0) == [1, 0]
     with monkeypatch.context() as patch:
-        patch.setattr(coco_rle, "_polygons_rle", refuse)
+        patch.setattr(coco_rle, "_rings_rle", refuse)
         assert ious(0) == [1, 0]
     assert ious(20) == [0, 1]
 

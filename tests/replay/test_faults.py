@@ -4,7 +4,6 @@ import multiprocessing
 import subprocess
 import sys
 import time
-from dataclasses import replace
 
 import pytest
 
@@ -14,7 +13,6 @@ from segviewer.replay.execution import replay
 from segviewer.replay.request import ReplayRequest
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.workspace.evaluation import open_evaluation
-from segviewer.workspace.measurer import Measurer
 from tests.corpora import rectangle, save
 
 DYING = """
@@ -119,7 +117,8 @@ def test_a_mask_that_changes_after_scoring_never_reaches_the_refiner(corpus, tmp
     (corpus / "images" / "same.png").unlink()
     (corpus / "raw" / "perfect.png").unlink()
     # With no cache, the file is the only place to get the mask from.
-    evaluation = replace(open_evaluation(corpus), measurer=Measurer(None, Runner(1)))
+    evaluation = open_evaluation(corpus, runner=Runner(1))
+    evaluation.store.cache = None
 
     def meddle(activity, done, total):
         if activity == "Refining":

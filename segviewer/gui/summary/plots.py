@@ -208,7 +208,7 @@ def tolerance_curves(session: Session, swept: Results) -> Plot:
 
 
 def threshold_curves(session: Session, results: Results, stage: str, swept: Results) -> list[Plot]:
-    """Each score against the threshold, and precision against load_json."""
+    """Each score against the threshold, and precision against recall."""
     means, operating = stage_means(swept, stage), stage_means(results, stage)
 
     def set_threshold(x: float, _: float) -> None:
@@ -229,12 +229,12 @@ def threshold_curves(session: Session, results: Results, stage: str, swept: Resu
                 metric.short,
             )
         plots[-1].guide(pos=session.corpus.sources[stage].spec.threshold)
-    curve = Plot("pooled load_json", "pooled precision")
-    load_json, precision = (
+    curve = Plot("pooled recall", "pooled precision")
+    recall, precision = (
         [1 - (means[POOLED + swept_id(name, cut)] or 0) for cut in THRESHOLDS]
         for name in ("missed", "leakage")
     )
-    curve.curve(load_json, precision, 1)
+    curve.curve(recall, precision, 1)
     point = [[1 - (operating[POOLED + name] or 0)] for name in ("missed", "leakage")]
     curve.addItem(
         pg.ScatterPlotItem(

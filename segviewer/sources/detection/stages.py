@@ -130,14 +130,19 @@ def _without_picture_folders(layout: Layout, stages: Stages) -> Stages:
     if REFERENCE not in catalog.places:
         return stages
     pictures = set(catalog.keys(REFERENCE))
-    named = sorted(stages.keys() & pictures)
+    # A folder that pairs with the reference is a stage, even if a picture shares its name.
+    named = [
+        name
+        for name in sorted(stages.keys() & pictures)
+        if not shares_any(catalog.keys(name), pictures)
+    ]
     if len(named) < 2 or len(named) * 2 < len(pictures):
         return stages
     layout.draft.notes.append(
         f"{len(named):,} folders such as {named[0]} are left out: each is named after one picture, "
         "and a stage has one mask for each picture. Unite each folder's masks in one file."
     )
-    return {name: source for name, source in stages.items() if name not in pictures}
+    return {name: source for name, source in stages.items() if name not in named}
 
 
 def _stages_of_folder(layout: Layout, name: str, source: str | SourceSpec) -> Stages:
