@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from segviewer.analysis.changes import interventions
 from segviewer.analysis.estimates import difference, estimates
+from segviewer.analysis.means import stage_means
 from segviewer.analysis.query import Outcome, Query
 from segviewer.analysis.slices import groups
 from segviewer.analysis.tables import (
@@ -59,9 +60,20 @@ def aggregate_tables(
         return []
     pairs = [pair for pair in pairs if pair[0] != pair[1]]
     tables: list[Table] = []
-    for family, aggregates in results.families.items():
-        tables += _FamilyTables(results, family, aggregates, pairs).tables(by)
+    for family, declared in results.families.items():
+        aggregates = declared
+        if family.needs_scores:
+            aggregates = [each for each in declared if has_value(results, each)]
+        if aggregates:
+            tables += _FamilyTables(results, family, aggregates, pairs).tables(by)
     return tables
+
+
+def has_value(results: Results, aggregate: Aggregate) -> bool:
+    """False for a figure that no stage can have, such as AP without scores."""
+    if not results.headline.any():
+        return True
+    return any(stage_means(results, stage)[aggregate.id] is not None for stage in results.stages)
 
 
 @dataclass(frozen=True)
@@ -94,7 +106,9 @@ class _FamilyTables:
 
     def _held_out_rows(self) -> Iterator[_Row]:
         for tag, reasons in self.results.held_out.items():
-            for value, chosen in groups(self.results, tag, ~self.results.headline):
+            for value, chosen in groups(
+                self.results, tag, ~self.results.headline & ~self.results.excluded
+            ):
                 if value in reasons:
                     yield _Row(value, chosen, Query(tags={tag: (value,)}), reasons[value])
 
@@ -128,15 +142,13 @@ class _FamilyTables:
 
     def _value_cell(self, stage: str, aggregate: Aggregate, estimate: Estimate) -> Cell:
         """A share of successes says how many it counts, and leads to the cases that failed."""
-        text = score_text(estimate.value, aggregate.unit)
-        if estimate.failing is None or not estimate.covered:
+        text, cases = score_text(estimate.value, aggregate.unit), estimate.behind
+        if estimate.failing is not None and estimate.covered:
+            text, cases = f"{text} ({estimate.covered:,})", estimate.failing
+        if cases is None or not cases.any():
             return Cell(text)
-        text += f" ({estimate.covered:,})"
-        case_ids = self.results.case_ids
-        failing = tuple(case_ids[at] for at in np.flatnonzero(estimate.failing).tolist())
-        if not failing:
-            return Cell(text)
-        return Cell(text, query=Query(case_ids=failing), pair=self._pair_showing(stage))
+        case_ids = tuple(self.results.case_ids[at] for at in np.flatnonzero(cases).tolist())
+        return Cell(text, query=Query(case_ids=case_ids), pair=self._pair_showing(stage))
 
     def _pair_showing(self, stage: str) -> Pair:
         """A comparison in which the stage is the later one, or else the earlier."""

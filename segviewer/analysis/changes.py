@@ -1,6 +1,6 @@
 """Paired changes between two stages."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -33,18 +33,34 @@ def compare(
     chosen: Array | None = None,
     *,
     with_intervals: bool = True,
-    with_aggregates: bool = True,
+    only: Collection[str] | None = None,
 ) -> Comparison:
-    """Compares the chosen cases that both stages have scored; by default, all but the held out."""
-    chosen = results.headline if chosen is None else chosen
+    """Compares the chosen cases that both stages have scored; by default, the headline's.
+
+    `only` names the metrics and aggregates that are wanted, if not all are.
+    """
+    wanted = frozenset(results.figures if only is None else only)
+    if chosen is not None:
+        return _compare(results, pair, chosen, wanted, with_intervals)
+    key = "comparison", pair, wanted, with_intervals
+    if key not in results.derived:
+        results.derived[key] = _compare(results, pair, results.headline, wanted, with_intervals)
+    comparison: Comparison = results.derived[key]
+    return comparison
+
+
+def _compare(
+    results: Results, pair: Pair, chosen: Array, wanted: Collection[str], with_intervals: bool
+) -> Comparison:
     paired = chosen & scored_in_all(results, pair)
-    aggregates = results.aggregates if with_aggregates else ()
+    metrics = [metric for metric in results.metrics if metric.id in wanted]
+    aggregates = [aggregate for aggregate in results.aggregates if aggregate.id in wanted]
     estimated = estimates(results, aggregates, pair, chosen)
-    changes = [_mean_change(results, pair, metric, paired) for metric in results.metrics]
+    changes = [_mean_change(results, pair, metric, paired) for metric in metrics]
     for aggregate, (before, after) in zip(aggregates, estimated, strict=True):
         changes.append(_aggregate_change(results, pair, aggregate, paired, before, after))
     if with_intervals:
-        resampled = _resampled_changes(results, pair, paired, estimated)
+        resampled = _resampled_changes(results, pair, paired, metrics, estimated)
         for at, (low, high) in enumerate(map(interval, resampled)):
             changes[at] = replace(changes[at], ci_low=low, ci_high=high)
     return Comparison(
@@ -53,8 +69,9 @@ def compare(
         cases=_count(paired),
         cases_total=_count(chosen),
         changed=_count(results.changed(*pair) & paired),
-        changes=tuple(changes[: len(results.metrics)]),
-        aggregates=tuple(changes[len(results.metrics) :]),
+        changes=tuple(changes[: len(metrics)]),
+        aggregates=tuple(changes[len(metrics) :]),
+        groups=_count(np.bincount(results.groups[paired]) > 0),
     )
 
 
@@ -119,11 +136,15 @@ def _aggregate_change(
 
 
 def _resampled_changes(
-    results: Results, pair: Pair, paired: Array, estimated: Sequence[Sequence[Estimate]]
+    results: Results,
+    pair: Pair,
+    paired: Array,
+    metrics: Sequence[Metric],
+    estimated: Sequence[Sequence[Estimate]],
 ) -> list[Array]:
     """The change of every metric's mean, then of every aggregate, in each resample."""
     resamplers: list[Resampler] = []
-    for metric in results.metrics:
+    for metric in metrics:
         case_deltas = deltas(results, pair, metric.id)
         cases = np.flatnonzero(paired & ~np.isnan(case_deltas))
         resamplers.append(Sums(mean_terms(cases, case_deltas[cases]), ratio))
@@ -131,7 +152,7 @@ def _resampled_changes(
         # A sum of no terms rests on no group, so it gets no interval.
         resamplers += [side.resampler() if side.resampler else Sums([], ratio) for side in sides]
     values = resample(resamplers, results.groups, paired, memo=results.memo)
-    means, rest = values[: len(results.metrics)], values[len(results.metrics) :]
+    means, rest = values[: len(metrics)], values[len(metrics) :]
     return means + [after - before for before, after in zip(rest[::2], rest[1::2], strict=True)]
 
 

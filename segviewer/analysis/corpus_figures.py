@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from segviewer.analysis.changes import compare, interventions
-from segviewer.analysis.gates import decide, overall
+from segviewer.analysis.gates import decide_all, overall
 from segviewer.analysis.means import class_figures, stage_means
 from segviewer.analysis.slices import slices
 from segviewer.model.comparison import ClassFigures, Comparison, Interventions, Slice, StageMeans
@@ -32,7 +32,7 @@ class CorpusFigures(msgspec.Struct, frozen=True):
 def corpus_figures(
     results: Results, pairs: Sequence[Pair], gates: Sequence[Gate], tags: Sequence[str]
 ) -> CorpusFigures:
-    outcomes = tuple(decide(results, gate) for gate in gates)
+    outcomes = decide_all(results, gates)
     return CorpusFigures(
         stages=tuple(stage_means(results, stage) for stage in results.stages),
         comparisons=tuple(compare(results, pair) for pair in pairs),

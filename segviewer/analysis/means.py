@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from segviewer.analysis.estimates import estimates
+from segviewer.model.aggregate import Sample
 from segviewer.model.comparison import ClassFigures, StageMeans
 from segviewer.model.metric import Measurement
 from segviewer.model.results import Results
@@ -18,8 +19,12 @@ def mean(values: Array) -> float | None:
 
 
 def stage_means(results: Results, stage: str, chosen: Array | None = None) -> StageMeans:
-    """Over the chosen cases; by default, all that are not held out."""
-    chosen = results.headline if chosen is None else chosen
+    """Over the chosen cases; by default, the headline's."""
+    if chosen is None:
+        if ("means", stage) not in results.derived:
+            results.derived["means", stage] = stage_means(results, stage, results.headline)
+        means: StageMeans = results.derived["means", stage]
+        return means
     scores = results.stage(stage)
     cases = int(np.count_nonzero(chosen & scores.scored))
     columns = {metric.id: scores.whole.scores[metric.id][chosen] for metric in results.metrics}
@@ -30,14 +35,28 @@ def stage_means(results: Results, stage: str, chosen: Array | None = None) -> St
         values[aggregate.id] = estimate.value
         if estimate.covered is not None:
             coverage[aggregate.id] = estimate.covered
-    return StageMeans(stage, cases, int(np.count_nonzero(chosen)), values, coverage)
+    empty = int(np.count_nonzero(chosen & both_empty(results, stage)))
+    return StageMeans(stage, cases, int(np.count_nonzero(chosen)), values, coverage, empty)
+
+
+def both_empty(results: Results, stage: str) -> Array:
+    """Marks the cases in which predicting nothing earned a perfect score."""
+    scores = results.stage(stage)
+    names = [name for metric in results.metrics for name in metric.presence_counts]
+    if not names or not scores.scored.any():
+        return np.zeros(len(results), np.bool_)
+    empty: Array = scores.scored & (sum(scores.whole.counts[name] for name in names) == 0)
+    return empty
 
 
 def class_figures(results: Results, stage: str, chosen: Array | None = None) -> list[ClassFigures]:
     """Pooled where the metric pools, else the mean over the cases that hold the class."""
     scores = results.stage(stage)
+    chosen = results.headline if chosen is None else chosen
+    sample = Sample(results, stage, chosen, scores.scored)
+    by_class = {each.id: each.by_class(sample) for each in results.aggregates if each.by_class}
     figures = []
-    for class_id, rows in scores.class_rows(results.headline if chosen is None else chosen).items():
+    for class_id, rows in scores.class_rows(chosen).items():
         pooled = Measurement(scores.per_class.total(rows))
         values = {}
         for metric in results.class_metrics:
@@ -45,6 +64,7 @@ def class_figures(results: Results, stage: str, chosen: Array | None = None) -> 
                 values[metric.id] = metric.formula(pooled)
             else:
                 values[metric.id] = mean(scores.per_class.scores[metric.id][rows])
+        values |= {figure: found.get(class_id) for figure, found in by_class.items()}
         name = results.class_name(class_id)
         figures.append(ClassFigures(stage, class_id, name, len(rows), values))
     return figures

@@ -53,7 +53,7 @@ def slices(
     reasons = results.held_out.get(tag, {})
     within = results.headline
     if reasons:
-        within = within | results.tags[tag].categories.among(reasons)
+        within = within | (results.tags[tag].categories.among(reasons) & ~results.excluded)
     return [
         Slice(
             tag=tag,

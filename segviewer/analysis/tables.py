@@ -18,7 +18,7 @@ from segviewer.model.metric import POOLED, SHARE, TIE, Metric
 from segviewer.model.pooling import POOLED_FAMILY
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
-from segviewer.model.text import NO_TAG, NO_VALUE, change_text, score_text
+from segviewer.model.text import COUNTED_UNITS, NO_TAG, NO_VALUE, change_text, score_text
 
 Tone = Literal["", "good", "bad", "unsure"]
 VERDICT_TONES: dict[str, Tone] = {"PASS": "good", "FAIL": "bad", "INCOMPLETE": "unsure"}
@@ -51,7 +51,7 @@ class Table:
 
 
 def metric_heading(metric: Metric | Aggregate) -> str:
-    unit = "" if metric.unit == SHARE else f" ({metric.unit})"
+    unit = "" if metric.unit in (SHARE, *COUNTED_UNITS) else f" ({metric.unit})"
     return f"{metric.label}{unit} {'↑' if metric.higher_is_better else '↓'}"
 
 
@@ -151,7 +151,12 @@ def aggregate_change_tables(results: Results, comparison: Comparison) -> list[Ta
         return []
     pair = comparison.from_stage, comparison.to_stage
     aggregates = {aggregate.id: aggregate for aggregate in results.aggregates}
-    rows = [_change_cells(aggregates[change.metric], change) for change in comparison.aggregates]
+    rows = [
+        _change_cells(aggregates[change.metric], change)
+        for change in comparison.aggregates
+        if (change.before, change.after) != (None, None)
+        or not aggregates[change.metric].family.needs_scores
+    ]
     title = f"{' → '.join(pair)}: figures of the whole corpus"
     return [Table(title, ["Figure", *pair, "Change", "95% interval"], rows)]
 
@@ -228,12 +233,18 @@ def class_table(results: Results, figures: Sequence[ClassFigures]) -> Table:
             Cell(each.name, query=replace(headline_query(results), class_id=each.class_id)),
             Cell(each.stage),
             Cell(f"{each.cases:,}"),
-            *(Cell(score_text(each.values[metric.id])) for metric in results.class_metrics),
+            *(
+                Cell(score_text(each.values[metric.id], metric.unit))
+                for metric in results.class_columns
+            ),
         ]
         for each in sorted(figures, key=lambda each: each.class_id)
     ]
-    header = ["Class", "Stage", "Cases", *map(metric_heading, results.class_metrics)]
-    note = "IoU is pooled over the corpus; boundary F1 is the mean over the cases with the class."
+    header = ["Class", "Stage", "Cases", *map(metric_heading, results.class_columns)]
+    averaged = [metric.label for metric in results.class_metrics if not metric.pools]
+    note = "From counts pooled over the corpus."
+    if averaged:
+        note += f" Means over the cases with the class: {', '.join(averaged)}."
     return Table("By class", header, rows, note=note, text_columns=2)
 
 
@@ -243,7 +254,7 @@ def class_change_table(results: Results, pair: Pair) -> Table:
     for class_id, *sides in paired_class_figures(results, *pair):
         scope = replace(headline_query(results), class_id=class_id)
         row, gains = [Cell(results.class_name(class_id), "", scope, pair)], []
-        for metric in results.class_metrics:
+        for metric in results.class_columns:
             before, after = (each.values[metric.id] if each else None for each in sides)
             delta = difference(before, after)
             gains.append((delta or 0) * metric.sign)
@@ -251,7 +262,7 @@ def class_change_table(results: Results, pair: Pair) -> Table:
             row.append(gain_cell(change_text(delta, metric.unit), gain=gains[-1]))
         rows.append((gains[0], class_id, row))
     header = ["Class"]
-    for metric in results.class_metrics:
+    for metric in results.class_columns:
         header += [f"{metric.short} {pair[0]}", f"{metric.short} {pair[1]}", "Change"]
     note = f"Worst first. {NO_VALUE}: the class is in neither that stage nor the reference."
     ordered = [row for *_, row in sorted(rows, key=lambda entry: entry[:2])]

@@ -205,6 +205,7 @@ def corpus_words(results: Results, task: Task) -> str:
     if task.uses_tolerance:
         facts.append(f"boundary tolerance {describe_tolerance(results.protocol.tolerance)}")
     facts.append(derived_band_words(results))
+    facts += task.scorer.setting_words(results)
     for severity, noun in (("error", "problem"), ("warning", "warning")):
         number = sum(problem.severity == severity for problem in results.problems)
         if number:

@@ -44,7 +44,7 @@ class Scores:
 
     def gate(self) -> Literal["PASS", "FAIL", "INCOMPLETE"]:
         """The verdict of all the corpus's gates together."""
-        return gates.overall(gates.decide(self._results, gate).verdict for gate in self._gates)
+        return gates.overall(each.verdict for each in gates.decide_all(self._results, self._gates))
 
     def rows(self) -> Iterator[dict[str, str | float | None]]:
         """`case_id`, `stage`, each metric and each tag, for every scored case and stage.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _LABELS = ("case_id", "stage", "to_stage", "metric", "slice", "value", "class_id", "id")
 # Both sides round these to nine digits, after summing in different ways.
-_ROUNDED = ("ci_low", "ci_high")
+_ROUNDED = ("ci_low", "ci_high", "lowest_gain")
 _ABSENT = object()
 
 

@@ -28,6 +28,8 @@ class Documents:
     """Cases stay unparsed until needed: as objects, 100,000 of them take too much memory."""
     problems: list[Json]
     reviews: list[Json]
+    detections: Json | None = None
+    """The contents of `detections.json`, if there is such a file."""
 
     def cases(self) -> Iterator[CaseEntry]:
         return map(decode_case, self.encoded_cases)

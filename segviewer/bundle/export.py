@@ -18,6 +18,7 @@ from segviewer.bundle.per_case import case_entry, defined_metrics, review_entrie
 from segviewer.bundle.schema import (
     AGGREGATE,
     CHECKSUMS,
+    DETECTIONS,
     JOURNAL,
     MANIFEST,
     PER_CASE,
@@ -138,6 +139,8 @@ def _write(material: Material, writer: Writer, progress: Progress) -> None:
         declared_aggregates=tuple(
             each for each in material.results.declared_aggregates if each.id in spec.figures
         ),
+        tags=replace(material.results.tags, group=spec.group),
+        detections=material.results.detections if spec.traits.has_detections else None,
     )
     manifest = None
     if material.selection:
@@ -176,11 +179,14 @@ def _write_tables(
         encoded_cases=[encode(case_entry(results, index)) for index in range(len(results))],
         problems=as_json(results.problems),
         reviews=as_json(reviews),
+        detections=as_json(results.detections),
     )
     documents = bundle_format.convert(documents)
     writer.write(SPECIFICATION, to_json(documents.specification))
     writer.write(AGGREGATE, to_json(documents.aggregate))
     writer.write(PER_CASE, documents.per_case_json())
+    if documents.detections is not None:
+        writer.write(DETECTIONS, encode(documents.detections) + b"\n")
     progress("Writing tables", 2, 3)
     for name, lines in bundle_format.restatements(documents):
         writer.write(name, lines)

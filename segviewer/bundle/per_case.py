@@ -15,6 +15,7 @@ from segviewer.model.case_table import CaseTable
 from segviewer.model.columns import StageCollector, empty_layer_column
 from segviewer.model.counter import CONFUSION
 from segviewer.model.metric import Measurement, Metric
+from segviewer.model.objects import PhotoMatches
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results, Subset
 from segviewer.model.review import Review, Reviewer
@@ -158,8 +159,11 @@ class ResultsReader:
         for parity in entry.parity:
             self._parities[parity.stages].add(index, measurement_of(parity.result))
 
-    def finish(self, problems: Sequence[Problem]) -> Results:
+    def finish(
+        self, problems: Sequence[Problem], detections: dict[str, list[PhotoMatches]] | None
+    ) -> Results:
         spec, task = self._spec, self._task
+        tags = CaseTable.of(self._tags, free_text=task.type.free_text_tags)
         results = Results(
             task.name,
             task.protocol,
@@ -167,15 +171,16 @@ class ResultsReader:
             self._class_metrics,
             spec.classes_by_id,
             self._ids,
-            CaseTable.of(self._tags, free_text=task.type.free_text_tags),
+            replace(tags, group=spec.group),
             self._sizes,
             self._layers,
             {stage: collector.finish(self._cases) for stage, collector in self._stages.items()},
             tuple(problems),
             Subset(spec.subset.filter, spec.subset.corpus_cases) if spec.subset else None,
             declared_aggregates=tuple(
-                each for each in task.scorer.aggregates if each.id in spec.figures
+                each for each in spec.traits.aggregates(task) if each.id in spec.figures
             ),
+            detections=detections,
         )
         parity = parity_task(task)
         parities = {
@@ -185,6 +190,7 @@ class ResultsReader:
                 metrics=parity.metrics,
                 class_metrics=parity.class_metrics,
                 declared_aggregates=(),
+                detections=None,
                 stages={pair[1]: collector.finish(self._cases)},
             )
             for pair, collector in self._parities.items()

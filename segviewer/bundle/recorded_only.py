@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from segviewer.bundle.outcome import Status
-from segviewer.bundle.schema import JOURNAL, MANIFEST, PER_CASE, SPECIFICATION
+from segviewer.bundle.schema import DETECTIONS, JOURNAL, MANIFEST, PER_CASE, SPECIFICATION
 from segviewer.bundle.stored import StoredBundle
 
 
@@ -24,9 +24,15 @@ def _has_facts(bundle: StoredBundle) -> bool:
 
 RECORDED_ONLY = (
     Recorded(
-        "curves, AP and other facts about sources",
+        "curves and other facts about sources",
         {SPECIFICATION: ("sources.*.facts",)},
         is_present=_has_facts,
+    ),
+    Recorded(
+        "the matches of COCO results that AP is computed from",
+        {DETECTIONS: ("*",)},
+        is_in_corpus=True,
+        is_present=lambda bundle: bundle.results.detections,
     ),
     Recorded(
         "the choice of gates and their registration",

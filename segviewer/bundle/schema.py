@@ -10,6 +10,7 @@ from segviewer.model.config import ClassSpec, SourceSpec
 from segviewer.model.gate import Gate
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.review import ExampleEdits, Pair, ReviewVerdict
+from segviewer.tasks.traits import Traits
 
 BUNDLE_KIND = "segviewer-bundle"
 
@@ -21,6 +22,7 @@ MANIFEST = "visuals/manifest.json"
 README = "README.md"
 REPORT = "report.html"
 JOURNAL = "journal.jsonl"
+DETECTIONS = "detections.json"
 
 
 class Mismatch(Exception):
@@ -114,10 +116,16 @@ class Specification(msgspec.Struct):
     versions: dict[str, str]
     figures: dict[str, str] = {}
     """The definitions of the aggregate's columns that have no value for a single case."""
+    group: str | None = None
+    """The tag whose equal values the intervals resample together."""
 
     @property
     def classes_by_id(self) -> dict[int, ClassSpec]:
         return {int(label): spec for label, spec in self.classes.items()}
+
+    @property
+    def traits(self) -> Traits:
+        return Traits.recorded(self.figures, self.group)
 
     @property
     def scoring_protocol(self) -> ScoringProtocol:

@@ -123,4 +123,5 @@ def specification(
         contents=contents,
         versions=recorded_versions() | {"summary_layout": bundle_format.layout},
         figures=definitions.figures,
+        group=results.tags.group,
     )

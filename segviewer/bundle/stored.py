@@ -107,10 +107,12 @@ class StoredBundle:
             sources={name: self._source(name, files) for name in roles + spec.stages},
             tags=results.tags,
             classes=results.classes,
+            had_detections=spec.traits.has_detections,
+            has_video_objects=spec.traits.has_video_objects,
         )
 
     def _source(self, name: str, files: LayerFiles) -> Source:
-        record = self.spec.sources[name]
+        record, detections = self.spec.sources[name], self.results.detections or {}
         return Source(
             name=name,
             spec=record.display_spec(),
@@ -121,6 +123,7 @@ class StoredBundle:
             label=record.path,
             facts=record.facts,
             is_stored=True,
+            detections=(lambda: detections[name]) if name in detections else None,
         )
 
 

@@ -87,7 +87,7 @@ def _replay(corpus: Path, request: ReplayRequest, run: Run) -> None:
     if outcome.evaluation.corpus.has_reference:
         say()
         for pair in run.settings.compare or [(request.parent, request.name)]:
-            print_table(comparison_table(results, compare(results, pair, with_aggregates=False)))
+            print_table(comparison_table(results, compare(results, pair)))
 
 
 def _check(evaluation: Evaluation, name: str, refiner: str | None, timeout: float | None) -> int:

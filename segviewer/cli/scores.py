@@ -11,7 +11,7 @@ from segviewer.analysis import tables, wording
 from segviewer.analysis.aggregate_tables import aggregate_tables, breakdown_tags
 from segviewer.analysis.corpus_figures import as_json_values, corpus_figures
 from segviewer.analysis.doubts import doubts
-from segviewer.analysis.gates import decide, overall
+from segviewer.analysis.gates import decide, decide_all, overall
 from segviewer.analysis.means import stage_means
 from segviewer.analysis.slices import held_out_slices, resolve_tag
 from segviewer.cli.app import CHECK_FAILED
@@ -107,7 +107,7 @@ def gate_command(corpus: Path, register: bool, as_json: bool, run: Run) -> int:
         gates = counted(len(evaluation.corpus.config.gate), "gate")
         stages = ", ".join(results.stages) or "none"
         say(f"Registered {gates} in {path}. Stages that exist now: {stages}.", err=as_json)
-    outcomes = [decide(results, gate) for gate in evaluation.corpus.config.gate]
+    outcomes = decide_all(results, evaluation.corpus.config.gate)
     verdict, status = overall(each.verdict for each in outcomes), evaluation.registration(results)
     if as_json:
         _print_json(

@@ -1,5 +1,6 @@
 """Scores one stage against another, for parity checks and for the gates on them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from msgspec.structs import replace as changed
@@ -10,6 +11,7 @@ from segviewer.engine.loading import CaseLoader
 from segviewer.engine.runner import Runner
 from segviewer.engine.scoring import score_corpus
 from segviewer.model.config import PHOTOS, REFERENCE
+from segviewer.model.objects import PhotoMatches
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.sources.base import Corpus
@@ -29,7 +31,18 @@ def score_with_parities(
         for pair in sorted(pairs)
         if set(pair) <= set(corpus.stages)
     }
-    return replace(results, parities=parities)
+    return replace(
+        results,
+        parities=parities,
+        declared_aggregates=corpus.aggregates,
+        detections=_detections(corpus),
+    )
+
+
+def _detections(corpus: Corpus) -> dict[str, Sequence[PhotoMatches]] | None:
+    sources = [corpus.sources[stage] for stage in corpus.stages]
+    found = {source.name: source.detections() for source in sources if source.detections}
+    return found if (found or corpus.had_detections) and not corpus.reference_stage else None
 
 
 def parity_corpus(corpus: Corpus, pair: Pair) -> Corpus:

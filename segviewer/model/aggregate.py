@@ -60,6 +60,8 @@ class Estimate:
     """For a share of successes: 1 or 0 for each thing counted, in the same order in any stage."""
     failing: Array | None = None
     """For a share of successes: marks the cases that pull it down."""
+    behind: Array | None = None
+    """For a count: marks the cases that add to it."""
 
     @classmethod
     def of_sums(
@@ -149,6 +151,10 @@ class Family:
     """The tags that break these figures down without being asked."""
     intervention_metric: str | None = None
     """If set, each comparison counts the changed cases that this metric calls helped or harmed."""
+    is_detail: bool = False
+    """Whether its figures break another down, so that the answer need not name them."""
+    needs_scores: bool = False
+    """Whether many corpora cannot have its figures, so that those with no value are not shown."""
 
 
 @dataclass(frozen=True)
@@ -170,6 +176,15 @@ class Aggregate:
     """The metric that says how each case does on this figure, if there is one."""
     counters: tuple[Counter, ...] = ()
     """The counters that it reads, besides those of the scorer's metrics."""
+    by_class: Callable[[Sample], dict[int, float]] | None = None
+    """Its value for each class that has one."""
+    is_in_answer: bool = False
+    """Whether the answer always states its change. It states any other only if clearly worse."""
+
+    @property
+    def short(self) -> str:
+        """The heading of a narrow column."""
+        return self.label
 
     @property
     def sign(self) -> int:

@@ -12,6 +12,8 @@ class StageMeans(msgspec.Struct, frozen=True):
     values: dict[str, float | None]
     coverage: dict[str, int]
     """The cases behind each mean; fewer than `cases` where a score is undefined."""
+    both_empty: int = 0
+    """The cases in which both the prediction and the reference are empty, which score perfectly."""
 
     def __getitem__(self, metric: str) -> float | None:
         return self.values[metric]
@@ -49,6 +51,8 @@ class Comparison(msgspec.Struct, frozen=True):
     """The change of each metric's mean."""
     aggregates: tuple[Change, ...] = ()
     """The change of each figure that is not a mean, such as `pooled_iou`."""
+    groups: int = 0
+    """The number of photos or groups that the intervals resample."""
 
     def __getitem__(self, metric: str) -> Change:
         return {change.metric: change for change in self.changes + self.aggregates}[metric]

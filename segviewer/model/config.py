@@ -91,6 +91,8 @@ class Config(msgspec.Struct, frozen=True, omit_defaults=True):
     compare: tuple[tuple[str, str], ...] = ()
     scope: str = ""
     limitations: tuple[str, ...] = ()
+    conclusion: str = ""
+    lead: str | None = None
     stages: dict[str, str | SourceSpec] | None = None
     protocol: ScoringProtocol = ScoringProtocol()
     gate: tuple[Gate, ...] = ()

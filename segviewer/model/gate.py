@@ -4,6 +4,8 @@ from typing import Literal
 
 import msgspec
 
+from segviewer.model.metric import SHARE
+
 Verdict = Literal["PASS", "FAIL", "INCOMPLETE"]
 BY_CLASS = "class"
 
@@ -21,6 +23,12 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
     by: str | None = None
     skip_undefined: bool = False
     """Lets it pass although some scored cases have no value for its metric."""
+    confident: bool = False
+    """Whether the whole 95% interval must clear `min_gain`."""
+    max_case_drop: float | None = None
+    """The most that any one case may lose."""
+    max_declined: float | None = None
+    """The largest share of the cases that may decline."""
 
     @property
     def stages(self) -> tuple[str, ...]:
@@ -34,9 +42,21 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
     def compares_with_itself(self) -> bool:
         return len(self.stages) == 2 and self.stages[0] == self.stages[1]
 
-    def describe(self) -> str:
+    @property
+    def limits_cases(self) -> bool:
+        """Whether it has a limit on single cases."""
+        return self.max_case_drop is not None or self.max_declined is not None
+
+    def testing(self, stage: str) -> "Gate":
+        """The same gate on another stage. A gate on parity stays as it is."""
         if self.compare:
-            text = f"{self.metric} gain from {' to '.join(self.compare)} ≥ {self.min_gain:g}"
+            return msgspec.structs.replace(self, compare=(self.compare[0], stage))
+        return msgspec.structs.replace(self, stage=stage) if self.stage else self
+
+    def describe(self, unit: str = "") -> str:
+        """Given its metric's unit, changes of a share are in percentage points."""
+        if self.compare:
+            text = f"{self.metric} gain from {' to '.join(self.compare)}{self._gain_limits(unit)}"
         else:
             limits = [("≥", self.min), ("≤", self.max)]
             bounds = " and ".join(f"{sign} {at:g}" for sign, at in limits if at is not None)
@@ -47,11 +67,25 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
             text += ", where defined"
         return text
 
+    def _gain_limits(self, unit: str) -> str:
+        def amount(value: float) -> str:
+            return f"{value * 100:g} pp" if unit == SHARE else f"{value:g}"
+
+        text = "" if self.min_gain is None else f" ≥ {amount(self.min_gain)}"
+        if self.confident:
+            text += " over its whole 95% interval"
+        if self.max_case_drop is not None:
+            text += f", no case losing over {amount(self.max_case_drop)}"
+        if self.max_declined is not None:
+            text += f", at most {self.max_declined * 100:g}% of cases declining"
+        return text
+
 
 class GateCheck(msgspec.Struct, frozen=True):
     """A gate on one slice; `slice` is None for the whole corpus.
 
     `cases` counts those that have a value for the metric, out of the slice's `cases_total`.
+    The last three are None unless the gate has a limit on them.
     """
 
     slice: str | None
@@ -59,6 +93,10 @@ class GateCheck(msgspec.Struct, frozen=True):
     cases: int
     cases_total: int
     verdict: Verdict
+    lowest_gain: float | None = None
+    """The worse end of the gain's 95% interval."""
+    largest_drop: float | None = None
+    declined_share: float | None = None
 
 
 class GateResult(msgspec.Struct, frozen=True):

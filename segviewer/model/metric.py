@@ -52,6 +52,10 @@ class Metric:
     """The same as `formula`, for all resamples at once. It only makes intervals quicker."""
     class_metric_id: str | None = None
     """The class metric that this one is the mean of, if that has another id."""
+    presence_counts: tuple[str, ...] = ()
+    """The counts that are all zero where both the prediction and the reference are empty."""
+    headline_figures: tuple[str, ...] = ()
+    """The aggregates that the field reports in place of this metric's mean."""
 
     @property
     def sign(self) -> int:

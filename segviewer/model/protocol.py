@@ -7,7 +7,7 @@ import msgspec
 from segviewer.model.tolerance import Tolerance, parse_tolerance
 from segviewer.pixels.hashes import sha256
 
-TaskName = Literal["mask", "labels", "matte", "commands"]
+TaskName = Literal["mask", "labels", "matte", "commands", "instances"]
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 LabelId = Annotated[int, msgspec.Meta(ge=0, lt=2**32)]
 
@@ -28,6 +28,12 @@ class ScoringProtocol(msgspec.Struct, frozen=True, omit_defaults=True):
     held_out_families: dict[str, str] = {}
     pair_iou: Share = 0.5
     """The IoU that every command of a correct pair reaches."""
+    unmatched: Literal["guard", "ignore"] = "guard"
+    """Whether more unmatched COCO results keep a gain on single annotations from passing."""
+    group: str | None = None
+    """The tag that marks dependent cases. None leaves it to the format, and "" says none."""
+    exclude: dict[str, str] = {}
+    """The cases that enter no headline figure, each with its reason."""
 
     def __post_init__(self) -> None:
         msgspec.structs.force_setattr(self, "tolerance", parse_tolerance(self.tolerance))

@@ -2,9 +2,10 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from segviewer.model.config import PHOTOS, REFERENCE, ClassSpec
 from segviewer.model.counter import CONFUSION, Counts, Measurement, Number, Pooling, Rows
 from segviewer.model.memo import Memo
 from segviewer.model.metric import Metric
+from segviewer.model.objects import SPECIAL_CLASSES, PhotoMatches
 from segviewer.model.pooling import with_pooled
 from segviewer.model.problem import Problem
 from segviewer.model.protocol import ScoringProtocol
@@ -208,6 +210,8 @@ class Results:
     """The scorer's own aggregates. `aggregates` adds the pooled ones."""
     memo: Memo | None = None
     """Where figures that are slow to derive can be kept, if there is a cache."""
+    detections: Mapping[str, Sequence[PhotoMatches]] | None = None
+    """By stage, its COCO results photo by photo, where a case is one annotation."""
 
     def __len__(self) -> int:
         return len(self.case_ids)
@@ -223,9 +227,23 @@ class Results:
         return {tag: reasons for tag, reasons in named.items() if reasons and tag in self.tags}
 
     @cached_property
+    def excluded(self) -> Array:
+        """Marks the cases that the protocol's `exclude` names."""
+        marked = np.zeros(len(self), np.bool_)
+        for case_id in self.protocol.exclude:
+            if case_id in self.index_of:
+                marked[self.index_of[case_id]] = True
+        return marked
+
+    @cached_property
+    def derived(self) -> dict[Hashable, Any]:
+        """Figures that are slow to derive, kept so that every view of these results shares them."""
+        return {}
+
+    @cached_property
     def headline(self) -> Array:
-        """The cases that headline figures cover: all but the held-out splits and families."""
-        kept = np.ones(len(self), np.bool_)
+        """The cases that headline figures cover: all that are neither held out nor excluded."""
+        kept = ~self.excluded
         for tag, reasons in self.held_out.items():
             kept &= ~self.tags[tag].categories.among(reasons)
         return kept
@@ -249,6 +267,21 @@ class Results:
     def families(self) -> dict[Family, list[Aggregate]]:
         """The scorer's own aggregates, grouped as they are shown."""
         return by_family(self.declared_aggregates)
+
+    @cached_property
+    def class_aggregates(self) -> tuple[Aggregate, ...]:
+        """The aggregates that also have a value for each class."""
+        return tuple(each for each in self.declared_aggregates if each.by_class)
+
+    @cached_property
+    def class_columns(self) -> tuple[Metric | Aggregate, ...]:
+        """The figures that tables show for each class."""
+        return *self.class_metrics, *(a for a in self.class_aggregates if a.is_in_answer)
+
+    @cached_property
+    def figures(self) -> dict[str, Metric | Aggregate]:
+        """Every metric and aggregate, by id."""
+        return {each.id: each for each in self.metrics} | {a.id: a for a in self.aggregates}
 
     def metric(self, metric_id: str) -> Metric:
         for metric in self.metrics:
@@ -285,7 +318,7 @@ class Results:
         return self.tags.row(index)
 
     def class_name(self, class_id: int) -> str:
-        return self.classes[class_id].name if class_id in self.classes else f"class {class_id}"
+        return class_name(class_id, self.classes)
 
     def changed(self, from_stage: str, to_stage: str) -> Array:
         """The cases whose pixels differ between two stages that both have them."""
@@ -326,7 +359,15 @@ class Results:
             problems=tuple(each for each in self.problems if each.case_id not in dropped),
             subset=Subset(description, self.subset.corpus_cases if self.subset else len(self)),
             parities={pair: each.only(chosen, description) for pair, each in self.parities.items()},
+            # Some annotations of a photo have no AP of their own.
+            detections=None if self.detections is None else {},
         )
+
+
+def class_name(class_id: int, classes: Mapping[int, ClassSpec]) -> str:
+    if class_id in classes:
+        return classes[class_id].name
+    return SPECIAL_CLASSES.get(class_id, f"class {class_id}")
 
 
 def unknown_name(kind: str, name: str, known: Sequence[str]) -> InputError:

@@ -9,6 +9,7 @@ _DIGITS = re.compile(r"[0-9]+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 NO_VALUE = "n/a"
 NO_TAG = "(none)"
+COUNTED_UNITS = ("objects", "results")
 
 
 def natural_key(name: str) -> str:
@@ -28,6 +29,8 @@ def visible(text: str, *, keep: str = "") -> str:
 def score_text(value: float | None, unit: str = SHARE, digits: int = 4) -> str:
     if value is None:
         return NO_VALUE
+    if unit in COUNTED_UNITS and value == round(value):
+        return f"{value:,.0f}"
     if unit == SHARE or value == 0 or 0.1 <= abs(value) < 10:
         return f"{value:.{digits}f}"
     return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:#.{digits}g}"
@@ -38,7 +41,9 @@ def change_text(delta: float | None, unit: str = SHARE, *, suffix: bool = True) 
     if delta is None:
         return NO_VALUE
     shown = delta * 100 if unit == SHARE else delta
-    if abs(delta) <= TIE:
+    if unit in COUNTED_UNITS and abs(delta - round(delta)) < 1e-6:
+        text = f"{delta:+,.0f}" if round(delta) else "0"
+    elif abs(delta) <= TIE:
         text = "0.00"
     elif abs(shown) >= (0.005 if unit == SHARE else 0.1):
         text = f"{shown:+.2f}"

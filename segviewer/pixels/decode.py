@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from segviewer.pixels import Array
+from segviewer.pixels.objects import Objects
 from segviewer.pixels.pillow_files import (
     PNG_BIT_DEPTH_OFFSET,
     deep_png_colour,
@@ -40,6 +41,14 @@ class Raster:
     """The value that stands for white, where it is not the largest of the values' type."""
     nodata: float | None = None
     """The value that the file itself marks as missing data."""
+    objects: Objects | None = None
+    """The shapes one by one, where the task keeps them apart. `values` is then empty."""
+
+    @classmethod
+    def of_objects(
+        cls, objects: Objects, encoding: str, warnings: tuple[ReadWarning, ...] = ()
+    ) -> "Raster":
+        return cls(np.zeros((0, 0), np.uint8), encoding, warnings=warnings, objects=objects)
 
 
 def decode_raster(data: bytes) -> Raster:

@@ -10,6 +10,7 @@ import numpy as np
 
 from segviewer.model.case import CasePixels
 from segviewer.model.config import REFERENCE, TRIMAPS, ClassSpec
+from segviewer.model.results import class_name
 from segviewer.model.review import Pair
 from segviewer.model.tolerance import tolerance_px
 from segviewer.pixels import Array
@@ -154,9 +155,7 @@ class Scene:
         return tolerance_px(self.task.protocol.tolerance, self.width, self.height)
 
     def class_name(self, class_id: int) -> str:
-        if class_id in self.classes:
-            return self.classes[class_id].name
-        return f"class {class_id}"
+        return class_name(class_id, self.classes)
 
     def photo_rgb(self) -> Array:
         """The photo, or plain grey for a case without one."""

@@ -115,7 +115,7 @@ def _parts_of(entry: Entry) -> Iterator[tuple[str, Array, str | None]]:
 
 
 def _splits_of(entry: Entry) -> Iterator[tuple[str, Array]]:
-    everything = np.ones(len(entry.results), np.bool_)
+    everything = ~entry.results.excluded
     if not _has_splits(entry):
         yield entry.name, everything
         return

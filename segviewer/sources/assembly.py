@@ -41,6 +41,7 @@ class Assembly:
         self.sources = cases.sources
         self.tags_of = cases.tags_of
         self.group_tag = cases.group_tag
+        self.has_video_objects = cases.has_video_objects
         self.notes += [*cases.notes, *self.classes.notes]
 
     def _list(self) -> dict[str, Listing]:

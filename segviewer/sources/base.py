@@ -4,13 +4,16 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.case import Case, Locator
 from segviewer.model.case_table import CaseTable
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, ClassSpec, Config, SourceSpec
+from segviewer.model.objects import PhotoMatches
 from segviewer.model.problem import Problem
 from segviewer.model.results import unknown_name
 from segviewer.model.review import Pair
 from segviewer.tasks.base import Task
+from segviewer.tasks.traits import Traits
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class Source:
     """Anything else that a bundle should record about it, as JSON values."""
     is_stored: bool = False
     """Whether it holds layers that were already read from `format`, as a bundle does."""
+    detections: Callable[[], Sequence[PhotoMatches]] | None = None
+    """Gives a stage's COCO results photo by photo, where a case is one annotation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +56,10 @@ class Corpus:
     config_path: Path | None = None
     reference_stage: str | None = None
     """The stage that plays the reference, in a parity check."""
+    has_video_objects: bool = False
+    """Whether each case is one object in one frame of a sequence."""
+    had_detections: bool = False
+    """Whether it is a subset of a corpus with COCO results, whose gates may name AP."""
 
     @property
     def stages(self) -> list[str]:
@@ -59,6 +68,16 @@ class Corpus:
     @property
     def comparisons(self) -> tuple[Pair, ...]:
         return self.config.compare or tuple(zip(self.stages, self.stages[1:], strict=False))
+
+    @property
+    def aggregates(self) -> tuple[Aggregate, ...]:
+        """The figures of many cases that its task and its sources declare."""
+        traits = Traits(
+            has_detections=self.had_detections or any(s.detections for s in self.sources.values()),
+            has_video_objects=self.has_video_objects,
+            has_groups=bool(self.tags.group),
+        )
+        return traits.aggregates(self.task)
 
     @property
     def has_photos(self) -> bool:

@@ -11,8 +11,9 @@ from segviewer.model.config import ClassSpec, Config, SourceSpec
 from segviewer.model.problem import Problem
 from segviewer.model.results import unknown_name
 from segviewer.pixels.channels import listed, parse_color
+from segviewer.pixels.objects import ANY_OBJECT
 from segviewer.sources.class_files import IGNORE_LABEL, ClassFile, read_class_file
-from segviewer.sources.drawing import Legend
+from segviewer.sources.drawing import NO_LABEL, Legend, ObjectLegend
 from segviewer.sources.place import Disk, Place
 from segviewer.sources.standard_classes import STANDARD_CLASSES, VOID_COLORS
 from segviewer.sources.text_files import encoding_warnings
@@ -63,7 +64,9 @@ class Classes:
     def __init__(self, disk: Disk, config: Config, *, has_shapes: bool) -> None:
         self._numbers: dict[str, dict[str, int]] = {}
         self._disk, self._ignore = disk, config.protocol.ignore
-        self._is_label_map = task_type(config.task).kind.has_classes
+        kind = task_type(config.task).kind
+        self._lists_objects = kind.lists_objects
+        self._is_label_map = kind.has_classes and not kind.lists_objects
         self.notes: list[str] = []
         self.problems: set[Problem] = set()
         self.table = self._configured(config.classes, has_shapes)
@@ -138,6 +141,8 @@ class Classes:
 
     def legend(self, place: Place, classes: SourceClasses) -> Legend:
         """The values that a source paints its classes with. Number every source first."""
+        if self._lists_objects:
+            return self._object_legend(place, classes)
         if not self._is_label_map:
             hidden = dict.fromkeys(classes.specs, 0) if classes.layered else {}
             chosen = dict.fromkeys(self.selected_names(place, classes), 1)
@@ -149,6 +154,13 @@ class Classes:
         backgrounds = dict.fromkeys(filter(is_background, classes.specs), background)
         void = {IGNORE_LABEL: background if self._ignore is None else self._ignore}
         return Legend(self._numbers[place.name] | backgrounds | void, background, is_label_map=True)
+
+    def _object_legend(self, place: Place, classes: SourceClasses) -> ObjectLegend:
+        numbers = self._numbers[place.name]
+        has_classes = set(numbers) != {NO_LABEL}
+        chosen = sorted(self.selected_names(place, classes))
+        values = {name: numbers[name] if has_classes else ANY_OBJECT for name in chosen}
+        return ObjectLegend(values | {IGNORE_LABEL: VOID}, has_classes=has_classes)
 
     def _background(self) -> int:
         found = self._find(_BACKGROUND)

@@ -1,6 +1,6 @@
 """Changes `segviewer.toml` when the user asks, keeping their comments and layout."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import tomlkit
 from segviewer.model.config import CONFIG_FORMAT, RESERVED_NAMES, Config, SourceSpec, as_spec
 from segviewer.model.gate import Gate
 from segviewer.sources.config_file import parse_config
+from segviewer.sources.gate_limits import CHANGE_KEYS, points_text
 from segviewer.sources.text_files import read_text
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError, os_reason
@@ -22,12 +23,17 @@ def config_text(config: Config) -> str:
     return tomlkit.dumps(document)
 
 
-def edit_config(path: Path, change: Callable[[Config], Config]) -> None:
-    """Rewrites only the keys that `change` alters, and only if the result still reads."""
+def edit_config(
+    path: Path, change: Callable[[Config], Config], *, shares: Collection[str] = ()
+) -> None:
+    """Rewrites only the keys that `change` alters, and only if the result still reads.
+
+    New gates on the figures in `shares` have their limits written in percentage points.
+    """
     text = read_text(path).replace("\r\n", "\n") if path.exists() else config_text(Config())
     before, document = parse_config(text), tomlkit.parse(text)
     after = change(before)
-    _apply(document, before, after)
+    _apply(document, before, after, shares)
     text = tomlkit.dumps(document)
     parse_config(text)
     try:
@@ -39,7 +45,7 @@ def edit_config(path: Path, change: Callable[[Config], Config]) -> None:
         ) from error
 
 
-def _apply(document: Any, before: Config, after: Config) -> None:
+def _apply(document: Any, before: Config, after: Config, shares: Collection[str] = ()) -> None:
     for key in Config.__struct_fields__:
         old, new = getattr(before, key), getattr(after, key)
         if old == new and (key != "stages" or list(old or ()) == list(new or ())):
@@ -53,7 +59,7 @@ def _apply(document: Any, before: Config, after: Config) -> None:
         elif new == getattr(Config(), key):
             del document[key]
         elif key == "gate":
-            document[key] = _gate_tables(document.get(key, ()), old, new)
+            document[key] = _gate_tables(document.get(key, ()), old, new, shares)
         else:
             document[key] = _source_value(new) if key in RESERVED_NAMES else _plain(new)
 
@@ -69,12 +75,23 @@ def _update(document: Any, key: str, old: dict[str, Any], new: dict[str, Any]) -
             document[key][name] = _inline(value)
 
 
-def _gate_tables(tables: Any, old: tuple[Gate, ...], new: tuple[Gate, ...]) -> Any:
+def _gate_tables(
+    tables: Any, old: tuple[Gate, ...], new: tuple[Gate, ...], shares: Collection[str]
+) -> Any:
     written = dict(zip(old, tables, strict=True))
     result = tomlkit.aot()
     for gate in new:
-        result.append(written.pop(gate) if gate in written else tomlkit.item(_plain(gate)))
+        result.append(written.pop(gate) if gate in written else _gate_table(gate, shares))
     return result
+
+
+def _gate_table(gate: Gate, shares: Collection[str]) -> Any:
+    table = _plain(gate)
+    for key in table.keys() & CHANGE_KEYS if gate.metric in shares else ():
+        table[key] = points_text(table[key])
+    if gate.max_declined is not None:
+        table["max_declined"] = points_text(gate.max_declined, "%")
+    return tomlkit.item(table)
 
 
 def _source_value(source: str | SourceSpec) -> Any:

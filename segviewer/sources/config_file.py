@@ -20,6 +20,7 @@ from segviewer.model.config import (
 )
 from segviewer.model.gate import Gate
 from segviewer.model.protocol import ScoringProtocol
+from segviewer.sources.gate_limits import with_plain_limits
 from segviewer.sources.text_files import read_text
 from segviewer.support.errors import InputError
 
@@ -46,9 +47,15 @@ def read_config(path: Path) -> Config:
         raise InputError(f"{path}: {error.cause}", error.remedy) from error
 
 
-def parse_config(text: str) -> Config:
+def written_gates(path: Path) -> list[dict[str, Any]]:
+    """The `[[gate]]` tables of a valid file, with their limits as the user wrote them."""
+    gates: list[dict[str, Any]] = _parse_toml(read_text(path)).get("gate", [])
+    return gates
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
     try:
-        table = tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
+        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
     except ValueError as error:
         remedy = "Correct it. Write Windows paths with / or in 'single quotes'."
         if any(character in text for character in "\xa0“”‘’"):
@@ -56,9 +63,15 @@ def parse_config(text: str) -> Config:
         raise InputError(f"It is not valid TOML: {error}.", remedy) from error
     except RecursionError as error:
         raise InputError("It is nested too deeply.", _SEE_MANUAL) from error
+
+
+def parse_config(text: str) -> Config:
+    table = _parse_toml(text)
     if isinstance(table.get("format"), int) and table["format"] > CONFIG_FORMAT:
         raise InputError(f"It has format {table['format']}, from a later release.", "Upgrade.")
     _check_all_keys(table)
+    if isinstance(table.get("gate"), list):
+        table["gate"] = [with_plain_limits(gate) for gate in table["gate"]]
     try:
         config = msgspec.convert(table, Config)
     except msgspec.ValidationError as error:
@@ -135,7 +148,8 @@ def _check_id(key: str, source: str) -> None:
 
 def check_gate_shape(gate: Gate, name: str) -> None:
     subjects = [gate.stage, gate.compare, gate.parity]
-    limits = [limit for limit in (gate.min, gate.max, gate.min_gain) if limit is not None]
+    given = gate.min, gate.max, gate.min_gain, gate.max_case_drop, gate.max_declined
+    limits = [limit for limit in given if limit is not None]
     bounded = gate.min is not None or gate.max is not None
     if sum(subject is not None for subject in subjects) != 1:
         raise InputError(f"{name} must have one subject.", "Give `stage`, `compare` or `parity`.")
@@ -144,9 +158,26 @@ def check_gate_shape(gate: Gate, name: str) -> None:
             f"{name} compares the stage {gate.tested_stage!r} with itself, so it checks nothing.",
             "Name two different stages.",
         )
-    if gate.compare and (gate.min_gain is None or bounded):
+    if gate.compare and (not limits or bounded):
         raise InputError(f"{name} compares two stages.", "Give it `min_gain`, not `min` or `max`.")
-    if not gate.compare and (not bounded or gate.min_gain is not None):
+    if not gate.compare and (not bounded or gate.min_gain is not None or gate.limits_cases):
         raise InputError(f"{name} has no limit that applies.", "Give it `min` or `max` only.")
     if not all(map(math.isfinite, limits)):
         raise InputError(f"{name} has a limit that is not a number.", "Give it a finite limit.")
+    _check_stricter_limits(gate, name)
+
+
+def _check_stricter_limits(gate: Gate, name: str) -> None:
+    if gate.confident and gate.min_gain is None:
+        raise InputError(
+            f"{name} has `confident`, which applies to `min_gain`.",
+            "Give it `compare` and `min_gain`, or remove `confident`.",
+        )
+    if (gate.max_case_drop or 0) < 0:
+        raise InputError(
+            f"{name} has a negative `max_case_drop`.", 'Give the size of the loss, such as "5pp".'
+        )
+    if not 0 <= (gate.max_declined or 0) <= 1:
+        raise InputError(
+            f"{name} has a `max_declined` that is no share.", 'Write it as "25%" or as 0.25.'
+        )

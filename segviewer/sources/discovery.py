@@ -3,12 +3,14 @@
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from segviewer.cache.findings import Findings
 from segviewer.model.candidates import UndecidedSources
 from segviewer.model.case_table import CaseTable
 from segviewer.model.config import CONFIG_NAME, PHOTOS, TRIMAPS, Config
+from segviewer.model.results import unknown_name
 from segviewer.model.text import natural_key
 from segviewer.sources.assembly import Assembly
 from segviewer.sources.base import Corpus, Source
@@ -56,10 +58,11 @@ def open_corpus(
         problems += encoding_warnings(config_path, source=CONFIG_NAME, label=config_path.name)
     tags = _columns(assembly.tags_of, case_ids) if assembly.tags_of else {}
     if config.cases:
-        table, table_problems = read_case_table(disk.resolve(config.cases), case_ids)
-        tags = _overlaid(tags, table)
+        columns, table_problems = read_case_table(disk.resolve(config.cases), case_ids)
+        tags = _overlaid(tags, columns)
         problems += table_problems
     disk.forget()
+    table = CaseTable.of(tags, free_text=task.type.free_text_tags)
     return Corpus(
         name=config.name or printable(root.name),
         root=root,
@@ -67,12 +70,23 @@ def open_corpus(
         task=task,
         case_ids=case_ids,
         sources=sources,
-        tags=CaseTable.of(tags, free_text=task.type.free_text_tags),
+        tags=replace(table, group=_group_tag(config, assembly.group_tag, table)),
         classes=dict(sorted(assembly.classes.table.items())),
         problems=tuple(problems),
         notes=tuple(dict.fromkeys(draft.notes + assembly.notes)),
         config_path=config_path,
+        has_video_objects=assembly.has_video_objects,
     )
+
+
+def _group_tag(config: Config, of_format: str | None, tags: CaseTable) -> str | None:
+    chosen = config.protocol.group
+    if chosen is None:
+        return of_format if of_format in tags and any(tags[of_format or ""]) else None
+    if chosen and chosen.lower() not in tags:
+        error = unknown_name("tag", chosen, list(tags))
+        raise InputError(f"{CONFIG_NAME}: `group` names no tag. {error.cause}", error.remedy)
+    return chosen.lower() or None
 
 
 def complete_config(root: Path, config: Config) -> Config:

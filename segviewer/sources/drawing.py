@@ -13,8 +13,10 @@ from segviewer.pixels import Array
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.limits import check_size
 from segviewer.pixels.photos import read_photo_header
+from segviewer.sources.class_files import IGNORE_LABEL
 from segviewer.sources.folder import is_mask_name, printable
 from segviewer.sources.formats.arrays import ARRAY_EXTENSIONS, decode_array
+from segviewer.sources.object_list import ObjectList
 from segviewer.support.errors import InputError, ReadWarning
 
 MAX_COORDINATE = 1_000_000
@@ -42,7 +44,13 @@ class Legend(msgspec.Struct, frozen=True):
     def only(self, names: Iterable[str]) -> "Legend":
         """A case then depends on its own classes alone, and is not redone when others change."""
         values = {name: self.values[name] for name in sorted(set(names)) if name in self.values}
-        return Legend(values, self.background, self.is_label_map)
+        return msgspec.structs.replace(self, values=values)
+
+
+class ObjectLegend(Legend, frozen=True):
+    """The class id of each name, for a task that keeps a picture's shapes apart as objects."""
+
+    has_classes: bool = True
 
 
 @dataclass(frozen=True)
@@ -70,6 +78,9 @@ class Canvas:
         self._shapes: list[tuple[float, int, int, str, tuple[slice, slice], Array]] = []
         self._warnings: list[ReadWarning] = []
         self._outline_px = 0.0
+        self._objects: ObjectList | None = None
+        if isinstance(legend, ObjectLegend):
+            self._objects = ObjectList(width, height, has_classes=legend.has_classes)
 
     def warn(self, cause: str, remedy: str = _FIX_SHAPE, *, suspect: bool = True) -> None:
         self._warnings.append(ReadWarning(cause, remedy, suspect))
@@ -79,13 +90,26 @@ class Canvas:
         if min_score is None:
             return True
         if isinstance(score, int | float):
-            return score >= min_score
+            # AP needs every object, so there the layer itself applies `min_score`.
+            return score >= min_score or self._objects is not None
         remedy = "Save the confidences too, or remove `min_score` from its source."
         self.warn(f"{what} has no confidence, so `min_score` cannot judge it.", remedy)
         return True
 
-    def add(self, what: str, name: str, layer: float, draw: Callable[..., Patch], *of: Any) -> None:
-        """Adds one object of the class `name`, as `draw(*of)` gives it. Warnings call it `what`."""
+    def add(
+        self,
+        what: str,
+        name: str,
+        layer: float,
+        draw: Callable[..., Patch],
+        *of: Any,
+        score: object = None,
+        group: object = None,
+    ) -> None:
+        """Adds one shape of the class `name`, as `draw(*of)` gives it. Warnings call it `what`.
+
+        As objects, shapes keep their `score`, and those of one class and `group` are united.
+        """
         if name not in self._legend.values:
             return
         try:
@@ -99,6 +123,10 @@ class Canvas:
         pixels = pixels[: max(self.height - top, 0), : max(self.width - left, 0)]
         if not (area := int(np.count_nonzero(pixels))):
             self.warn(f"{what} covers no pixel of the picture.")
+            return
+        if self._objects is not None:
+            class_id = None if name == IGNORE_LABEL else self._legend.values[name]
+            self._objects.add(pixels, left, top, class_id=class_id, score=score, group=group)
             return
         box = slice(top, top + pixels.shape[0]), slice(left, left + pixels.shape[1])
         self._shapes.append(
@@ -116,6 +144,8 @@ class Canvas:
 
     def finish(self, encoding: str) -> Raster:
         """Paints the shapes. `encoding` tells users how the picture was stored."""
+        if self._objects is not None:
+            return Raster.of_objects(self._objects.finish(), encoding, capped(self._warnings))
         legend = self._legend
         dtype = np.min_scalar_type(max([legend.background, *legend.values.values()]))
         values = np.full((self.height, self.width), legend.background, dtype)
@@ -128,12 +158,16 @@ class Canvas:
                 self.warn(
                     f"{what} is wholly hidden by other shapes.", "Check their order.", suspect=False
                 )
-        warnings = self._warnings[:_MOST_WARNINGS]
-        if more := self._warnings[_MOST_WARNINGS:]:
-            cause = f"{len(more)} more shapes have such faults."
-            suspect = any(warning.suspect for warning in more)
-            warnings.append(ReadWarning(cause, _FIX_SHAPE, suspect))
-        return Raster(values, encoding, warnings=tuple(warnings))
+        return Raster(values, encoding, warnings=capped(self._warnings))
+
+
+def capped(warnings: list[ReadWarning]) -> tuple[ReadWarning, ...]:
+    """The first warnings about one picture's shapes, and one that counts the rest."""
+    kept = warnings[:_MOST_WARNINGS]
+    if more := warnings[_MOST_WARNINGS:]:
+        cause = f"{len(more)} more shapes have such faults."
+        kept.append(ReadWarning(cause, _FIX_SHAPE, any(warning.suspect for warning in more)))
+    return tuple(kept)
 
 
 def _unpacked(bits: Array, like: Array) -> Array:

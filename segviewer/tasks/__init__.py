@@ -9,10 +9,13 @@ from segviewer.tasks.mask import MaskKind
 from segviewer.tasks.mask_scorer import MaskScorer
 from segviewer.tasks.matte import MatteKind
 from segviewer.tasks.matte_scorer import MatteScorer
+from segviewer.tasks.objects import ObjectsKind
+from segviewer.tasks.objects_scorer import ObjectsScorer
 from segviewer.tasks.parity import ParityScorer
 from segviewer.tasks.referring import ReferringScorer
 
 DEFAULT_TASK = "mask"
+OBJECTS_TASK = "instances"
 
 _TYPES = (
     TaskType(
@@ -35,6 +38,13 @@ _TYPES = (
         scorer=ReferringScorer,
         has_commands=True,
         free_text_tags=(COMMAND_TAG, PAIR_TAG),
+    ),
+    TaskType(
+        name=OBJECTS_TASK,
+        noun="photo",
+        label="Objects (instances)",
+        kind=ObjectsKind,
+        scorer=ObjectsScorer,
     ),
 )
 TASKS = {task.name: task for task in _TYPES}

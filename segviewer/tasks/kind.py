@@ -63,6 +63,8 @@ class LayerKind(ABC, Generic[Layer]):
     """Whether `region` is the whole layer."""
     has_classes: ClassVar[bool] = False
     """Whether its pixels belong to classes, which `class_map` gives."""
+    lists_objects: ClassVar[bool] = False
+    """Whether a layer is `Objects`, so that formats must keep their shapes apart."""
     has_opacity: ClassVar[bool] = False
     """Whether its pixels can be partly covered, by the amount that `opacity` gives."""
 

@@ -95,6 +95,7 @@ class LabelsScorer(Scorer):
             pools=True,
             array_formula=partial(array_formulas.miou, omitted=omitted),
             class_metric_id=CLASS_IOU.id,
+            headline_figures=("pooled_miou",),
         )
         boundary_f1 = replace(
             CLASS_BOUNDARY_F1,

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
 
 from segviewer.metrics.contour import boundary_iou_counts, davis_counts, surface_distances
 from segviewer.metrics.mask import MaskScore, count_bits, count_mask
@@ -17,6 +20,7 @@ from segviewer.tasks.mask import scored_regions
 from segviewer.tasks.scorer import CaseLayers, Scorer
 from segviewer.tasks.sense.findings import Specs
 from segviewer.tasks.sense.masks import check_masks
+from segviewer.tasks.video import FRAME_COUNTS
 
 OVERLAP_COUNTS = integers("tp", "fp", "fn")
 OUTLINE_COUNTS = integers("outline_pred", "outline_ref", "matched_pred", "matched_ref")
@@ -41,6 +45,14 @@ class MaskPair:
             self._regions = scored_regions(self._layers.prediction, self._layers.reference)
         return self._regions
 
+    def void_as_background(self) -> tuple[Mask, Mask]:
+        """Both as booleans, with the ignored pixels taken for the reference's background."""
+        return self._layers.prediction.view(np.bool_), np.equal(self._layers.reference, 1)
+
+    @cached_property
+    def davis_outlines(self) -> Sequence[int]:
+        return davis_counts(*self.regions())
+
 
 class MaskScorer(Scorer):
     """Scores one binary mask against another."""
@@ -51,7 +63,7 @@ class MaskScorer(Scorer):
     @property
     def standard_metrics(self) -> tuple[Metric, ...]:
         return (
-            replace(IOU, array_formula=array_formulas.iou),
+            replace(IOU, array_formula=array_formulas.iou, presence_counts=("tp", "fp", "fn")),
             replace(BOUNDARY_F1, pools=True, array_formula=array_formulas.boundary_f1),
             replace(LEAKAGE, array_formula=array_formulas.leakage),
             replace(MISSED, array_formula=array_formulas.missed),
@@ -230,12 +242,22 @@ ASSD = optional(
 
 
 def _count_davis_outlines(masks: MaskPair) -> Measurement:
-    return Measurement(dict(zip(_DAVIS_NAMES, davis_counts(*masks.regions()), strict=True)))
+    return Measurement(dict(zip(_DAVIS_NAMES, masks.davis_outlines, strict=True)))
+
+
+def _count_frame(masks: MaskPair) -> Measurement:
+    prediction, reference = masks.void_as_background()
+    # Without void under the prediction, these are the outlines that `davis_f` has counted.
+    is_same = np.array_equal(prediction, masks.regions()[0])
+    outlines = masks.davis_outlines if is_same else davis_counts(prediction, reference)
+    areas = [int(np.count_nonzero(m)) for m in (prediction & reference, prediction | reference)]
+    return Measurement(dict(zip(FRAME_COUNTS, [*areas, *outlines], strict=True)))
 
 
 DAVIS_OUTLINES = Counter(
     id="mask_davis_outlines", count=_count_davis_outlines, counts=integers(*_DAVIS_NAMES)
 )
+DAVIS_FRAME = Counter(id="mask_davis_frame", count=_count_frame, counts=integers(*FRAME_COUNTS))
 DAVIS_F = optional(
     Metric(
         id="davis_f",
@@ -244,7 +266,7 @@ DAVIS_F = optional(
         definition="Boundary F by the DAVIS 2017 rule, with a tolerance of 0.8% of the image's "
         "diagonal",
         higher_is_better=True,
-        counters=(DAVIS_OUTLINES,),
+        counters=(DAVIS_OUTLINES, DAVIS_FRAME),
         formula=lambda measured: _outlines(measured, prefix="davis_").boundary_f1,
     )
 )

@@ -47,6 +47,10 @@ class Scorer(ABC):
 
     lead_metric: ClassVar[str]
     """Orders the queue and suggests examples, unless the user picks another."""
+    lead_figures: ClassVar[tuple[str, ...]] = ()
+    """The aggregates that are the headline in its place, where they have a value."""
+    confusion_unit: ClassVar[str] = "pixels"
+    """What the cells of its confusion table count."""
     flags: ClassVar[tuple[str, ...]] = ()
     """The metrics that are 1 where a case shows a warning sign, else 0."""
     uses_tolerance: ClassVar[bool] = False
@@ -101,6 +105,10 @@ class Scorer(ABC):
 
     def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
         """Signs, across the corpus, that a source is being read wrongly."""
+        return []
+
+    def setting_words(self, results: Results) -> list[str]:
+        """Phrases for the settings that a reader must know to understand the figures."""
         return []
 
     def __getstate__(self) -> dict[str, object]:

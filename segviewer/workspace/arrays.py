@@ -81,6 +81,26 @@ def checked_name(key: object, what: str) -> str:
     return name
 
 
+def objects_locator(value: object, label: str) -> tuple[Locator, Size]:
+    """A map of object ids, or an N×H×W stack with a binary mask for each object."""
+    values = _numbers(value, label)
+    if values.ndim == 4 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 3 or values.shape[2] == 1 or len(values) == 1:
+        return mask_locator(values, label)
+    if not len(values):
+        return mask_locator(np.zeros(values.shape[1:], np.uint8), label)
+    if not ((values == 0) | (values == 1)).all():
+        raise InputError(
+            f"{label} has shape {values.shape}, but is no stack of binary masks.",
+            "Give booleans, such as `probabilities >= 0.5`, or one map of object ids.",
+        )
+    buffer = io.BytesIO()
+    np.save(buffer, values != 0, allow_pickle=False)
+    size = _checked_size(values[0], label)
+    return Locator(label, content=buffer.getvalue(), decode=decode_array), size
+
+
 def mask_locator(value: object, label: str) -> tuple[Locator, Size]:
     """A mask, label map or matte as the bytes of an NPY file, with its width and height."""
     values = _numbers(value, label)

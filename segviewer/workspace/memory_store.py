@@ -19,13 +19,14 @@ from segviewer.sources.base import Corpus, Source
 from segviewer.sources.detection.arrays import detect_task
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
-from segviewer.tasks import make_task
+from segviewer.tasks import TASKS, make_task
 from segviewer.workspace.arrays import (
     PerCase,
     Size,
     by_case,
     checked_name,
     mask_locator,
+    objects_locator,
     photo_locator,
 )
 from segviewer.workspace.places import user_home
@@ -67,10 +68,12 @@ def array_corpus(
 ) -> Corpus:
     """Copies the arguments of `segviewer.from_arrays` into a corpus, and checks every array."""
     cases = _Cases()
+    lists_objects = task in TASKS and TASKS[task].kind.lists_objects
+    convert = objects_locator if lists_objects else mask_locator
     if reference is not None:
-        cases.add(REFERENCE, reference, label="reference", convert=mask_locator)
+        cases.add(REFERENCE, reference, label="reference", convert=convert)
     for name, values in _named_stages(stages):
-        cases.add(name, values, label=f"stages[{name!r}]", convert=mask_locator)
+        cases.add(name, values, label=f"stages[{name!r}]", convert=convert)
     first_source = next(iter(cases.locators.values()))
     if images is not None:
         cases.add(PHOTOS, images, label="images", convert=photo_locator)

@@ -29,7 +29,8 @@ def require_scores(evaluation: Evaluation, results: Results) -> None:
             evaluation,
             f"{cause} No name in any stage pairs with the reference.",
             "Name the sources' files with --reference and --stage, where `*` stands for the case, "
-            "or set `suffix` or `pattern` on them.",
+            "or set `suffix` or `pattern` on them, or give each stage's files the reference's "
+            f"names, such as {evaluation.corpus.case_ids[0]}.",
         )
     errors = [p for p in results.problems if p.severity == "error" and p.source != PHOTOS]
     if not errors:

@@ -5,16 +5,18 @@ from dataclasses import dataclass, field, replace
 
 from msgspec.structs import replace as changed
 
-from segviewer.analysis.gates import check_gate
+from segviewer.analysis.gates import check_gate, gate_figures
 from segviewer.model.config import CONFIG_NAME
-from segviewer.model.gate import Gate
+from segviewer.model.gate import BY_CLASS, Gate
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.referring import FAMILY_TAG
 from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.model.review import Pair
 from segviewer.model.tolerance import Tolerance
 from segviewer.sources.base import Corpus
+from segviewer.sources.config_file import written_gates
 from segviewer.sources.formats.options import check_run_threshold
+from segviewer.sources.gate_limits import unit_problems
 from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.tasks import make_task
@@ -28,6 +30,9 @@ class Settings:
     tolerance: Tolerance | None = None
     metrics: tuple[str, ...] = ()
     thresholds: Mapping[str, float] = field(default_factory=dict)
+    min_scores: Mapping[str, float] = field(default_factory=dict)
+    """By stage, the lowest confidence of the objects that count."""
+    lead: str | None = None
     sources: NamedSources = field(default_factory=NamedSources)
     """Applied when the corpus is opened, unlike the rest."""
 
@@ -35,7 +40,8 @@ class Settings:
         """The same settings, without those that name any other stage."""
         compare = tuple(pair for pair in self.compare if set(pair) <= set(stages))
         thresholds = {name: value for name, value in self.thresholds.items() if name in stages}
-        return replace(self, compare=compare, thresholds=thresholds)
+        min_scores = {name: value for name, value in self.min_scores.items() if name in stages}
+        return replace(self, compare=compare, thresholds=thresholds, min_scores=min_scores)
 
 
 def with_protocol(corpus: Corpus, protocol: ScoringProtocol) -> Corpus:
@@ -51,7 +57,11 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
         tolerance=protocol.tolerance if settings.tolerance is None else settings.tolerance,
         metrics=tuple(dict.fromkeys(protocol.metrics + settings.metrics)),
     )
-    config = changed(corpus.config, compare=settings.compare or corpus.config.compare)
+    config = changed(
+        corpus.config,
+        compare=settings.compare or corpus.config.compare,
+        lead=settings.lead or corpus.config.lead,
+    )
     corpus.require_stages(*settings.thresholds)
     for pair in config.compare:
         corpus.require_stages(*pair)
@@ -63,17 +73,31 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
         sources[stage] = replace(
             sources[stage], spec=changed(sources[stage].spec, threshold=threshold)
         )
+    for stage, min_score in settings.min_scores.items():
+        spec = changed(sources[stage].spec, min_score=min_score)
+        sources[stage] = replace(sources[stage], spec=spec)
     corpus = with_protocol(replace(corpus, config=config, sources=sources), protocol)
     try:
         _check_held_out(corpus)
         for gate in config.gate:
-            check_gate(gate, corpus.task, list(corpus.tags))
+            check_gate(gate, corpus.task, corpus.aggregates, list(corpus.tags))
             _check_distinct_stages(corpus, gate)
     except InputError as error:
         raise InputError(
             f"{corpus.config_path or CONFIG_NAME}: {error.cause}", error.remedy
         ) from error
-    return corpus
+    return _with_unit_warnings(corpus)
+
+
+def _with_unit_warnings(corpus: Corpus) -> Corpus:
+    if not (corpus.config.gate and corpus.config_path and corpus.config_path.is_file()):
+        return corpus
+    units: dict[str, str] = {}
+    for parity, by in ((True, None), (False, BY_CLASS), (False, None)):
+        figures = gate_figures(corpus.task, corpus.aggregates, parity=parity, by=by)
+        units |= {name: figure.unit for name, figure in figures.items()}
+    warnings = unit_problems(written_gates(corpus.config_path), units)
+    return replace(corpus, problems=(*corpus.problems, *warnings))
 
 
 def _check_distinct_stages(corpus: Corpus, gate: Gate) -> None:
@@ -97,3 +121,8 @@ def _check_held_out(corpus: Corpus) -> None:
         for name in names if corpus.config_path else ():
             if name not in known:
                 raise unknown_name(tag, name, known)
+    strangers = protocol.exclude.keys() - corpus.case_ids if corpus.config_path else ()
+    if strangers:
+        raise InputError(
+            f"`exclude` names {min(strangers)!r}, which is not a case.", "Correct or remove it."
+        )

@@ -163,7 +163,11 @@ class BundleStore(Store):
         results = self._rescore(corpus, measurer, progress)
         # Only the scores are new: where the pixels came from, and what was left out, are not.
         return replace(
-            recorded, protocol=results.protocol, metrics=results.metrics, stages=results.stages
+            recorded,
+            protocol=results.protocol,
+            metrics=results.metrics,
+            declared_aggregates=results.declared_aggregates,
+            stages=results.stages,
         )
 
     def score_parity(
@@ -207,7 +211,10 @@ class PackStore(BundleStore):
 
 def _has_thresholds(corpus: Corpus) -> bool:
     """A bundle holds masks that were already cut, so any threshold comes from this run."""
-    return any(source.spec.threshold is not None for source in corpus.sources.values())
+    return any(
+        (source.spec.threshold, source.spec.min_score) != (None, None)
+        for source in corpus.sources.values()
+    )
 
 
 def open_store(

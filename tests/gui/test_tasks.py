@@ -121,7 +121,7 @@ def test_the_sweep_marks_and_sets_the_operating_point(soft):
     by_axis = {}
     for plot in plots:
         by_axis.setdefault(plot.getPlotItem().getAxis("bottom").labelText, plot)
-    ring = by_axis["pooled load_json"].getPlotItem().items[-1]
+    ring = by_axis["pooled recall"].getPlotItem().items[-1]
     assert [each.tolist() for each in ring.getData()] == [[1.0], [pytest.approx(24 / 28)]]
     sweep = by_axis["threshold"]
     soft.click(sweep.viewport(), sweep.position_of(0.8, 0.5).toPoint())

@@ -13,9 +13,11 @@ from segviewer.bundle.documents import Documents, Json
 from segviewer.bundle.formats import FORMATS
 from segviewer.bundle.per_case import ResultsReader
 from segviewer.bundle.recount.cases import CaseChecker
+from segviewer.bundle.recount.precision import detection_faults
 from segviewer.bundle.recount.rules import Records
 from segviewer.bundle.schema import (
     AGGREGATE,
+    DETECTIONS,
     PER_CASE,
     SPECIFICATION,
     Mismatch,
@@ -24,6 +26,7 @@ from segviewer.bundle.schema import (
     Specification,
 )
 from segviewer.bundle.stored import StoredBundle, read_manifest, read_records, read_specification
+from segviewer.model.objects import PhotoMatches
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.support.progress import Progress
@@ -52,12 +55,14 @@ class ArithmeticCheck:
 
     def _read(self, aggregate: Json) -> Documents:
         per_case = self._reader.document(PER_CASE, PerCase)
+        has_detections = read_specification(self._reader).traits.has_detections
         return Documents(
             specification=self._reader.document(SPECIFICATION, dict),
             aggregate=aggregate,
             encoded_cases=per_case.cases,
             problems=per_case.problems,
             reviews=per_case.reviews,
+            detections=self._reader.document(DETECTIONS, dict) if has_detections else None,
         )
 
     def _check_documents(self) -> Generator[Mismatch, None, Json | None]:
@@ -79,7 +84,9 @@ class ArithmeticCheck:
         spec, documents = read_specification(reader), self._read(aggregate={})
         rules = FORMATS[spec.format_version].rules
         with as_mismatch(SPECIFICATION):
-            checker = CaseChecker(rules, documents.specification, documents.problems)
+            checker = CaseChecker(
+                rules, documents.specification, documents.problems, documents.detections
+            )
             _require_formulas(checker.records)
         with as_mismatch(PER_CASE):
             results = yield from self._check_cases(spec, documents, checker)
@@ -108,7 +115,10 @@ class ArithmeticCheck:
             for fault in checker.add(case):
                 yield Mismatch(PER_CASE, fault)
             gathered.add(case)
-        return gathered.finish(msgspec.convert(documents.problems, list[Problem]))
+        with as_mismatch(DETECTIONS):
+            detections = msgspec.convert(documents.detections, dict[str, list[PhotoMatches]] | None)
+            yield from (Mismatch(DETECTIONS, found) for found in detection_faults(checker.records))
+        return gathered.finish(msgspec.convert(documents.problems, list[Problem]), detections)
 
 
 def _require_formulas(records: Records) -> None:

@@ -7,7 +7,8 @@ from segviewer.bundle.checks.masks import rescore
 from segviewer.bundle.checks.original import Original
 from segviewer.bundle.checks.statements import differing_statements
 from segviewer.bundle.differences import differences
-from segviewer.bundle.schema import PER_CASE, Mismatch
+from segviewer.bundle.documents import as_json
+from segviewer.bundle.schema import DETECTIONS, PER_CASE, Mismatch
 from segviewer.bundle.specification import encodings_used, recorded_versions
 from segviewer.bundle.stored import StoredBundle
 from segviewer.engine.runner import Runner
@@ -51,11 +52,20 @@ class CorpusCheck:
                 if case_id not in results.index_of:
                     self._read_otherwise.update(results.layers)
                     yield Mismatch(PER_CASE, f"it leaves out the corpus's case {case_id}")
+        yield from self._detection_faults()
         from_files = self._original.stored is None
         counts = CountCheck(self._bundle, rescored, self.origin, from_files, self.skipped)
         for mismatch in counts.findings(faulty):
             self._read_otherwise.update(results.layers)
             yield mismatch
+
+    def _detection_faults(self) -> Iterator[Mismatch]:
+        spec, recorded = self._bundle.spec, self._bundle.results.detections
+        # Format 1 has no such file, and a subset's is empty.
+        if spec.format_version > 1 and not spec.subset:
+            found = as_json(self._rescored.detections)
+            for fault in differences(as_json(recorded), found, "the matches"):
+                yield Mismatch(DETECTIONS, f"by the corpus, {fault}")
 
     def _case_faults(self, index: int, there: int) -> Iterator[str]:
         results, rescored = self._bundle.results, self._rescored

@@ -29,7 +29,11 @@ class Original:
             if name in spec.stages:
                 stated = spec.sources[name].options.get("threshold")
                 threshold = stated if isinstance(stated, int | float) else None
-                sources[name] = replace(source, spec=changed(source.spec, threshold=threshold))
+                options = changed(source.spec, threshold=threshold)
+                if self.corpus.task.kind.lists_objects and not source.is_stored:
+                    min_score = spec.sources[name].options.get("min_score")
+                    options = changed(options, min_score=min_score)
+                sources[name] = replace(source, spec=options)
             elif name in RESERVED_NAMES:
                 sources[name] = source
         return replace(

@@ -13,6 +13,7 @@ from segviewer.bundle.formats.base import BundleFormat
 from segviewer.bundle.schema import (
     AGGREGATE,
     CHECKSUMS,
+    DETECTIONS,
     JOURNAL,
     MANIFEST,
     PER_CASE,
@@ -73,6 +74,8 @@ def check_names(bundle: StoredBundle, table_names: Collection[str]) -> Iterator[
     """The files must be those that the specification promises."""
     contents = bundle.spec.contents
     known = {*table_names, CHECKSUMS, SPECIFICATION, PER_CASE, AGGREGATE, README, REPORT}
+    if bundle.spec.traits.has_detections:
+        known.add(DETECTIONS)
     folders = []
     if contents.masks:
         folders.append("masks/")

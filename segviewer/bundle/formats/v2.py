@@ -11,16 +11,26 @@ Its JSON documents have whatever the engine's types have. Each addition needs it
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from operator import methodcaller
 
 import msgspec
 
 from segviewer.analysis import bootstrap
-from segviewer.bundle.csv_files import Column, defused
+from segviewer.bundle.csv_files import Column, CsvFile, column, defused
 from segviewer.bundle.documents import Documents, Json, as_json
 from segviewer.bundle.formats.base import BundleFormat, Definitions
 from segviewer.bundle.formats.v1 import FORMAT_1
 from segviewer.bundle.layout import LAYOUT
-from segviewer.bundle.recount import coverage, gates, means, paired, referring, thirds
+from segviewer.bundle.recount import (
+    coverage,
+    gates,
+    limits,
+    means,
+    objects,
+    paired,
+    referring,
+    thirds,
+)
 from segviewer.bundle.recount.aggregates import AGGREGATES
 from segviewer.bundle.recount.formulas import FORMULAS
 from segviewer.bundle.schema import MetricDefinition
@@ -28,14 +38,16 @@ from segviewer.model.gate import Gate
 from segviewer.model.metric import Metric
 from segviewer.model.results import Results
 from segviewer.tasks import make_task
+from segviewer.tasks.traits import Traits
 
 
 def _definitions(results: Results) -> Definitions:
     task = make_task(results.task, results.protocol)
+    traits = Traits.recorded([each.id for each in results.declared_aggregates], results.tags.group)
     return Definitions(
         metrics=_metric_definitions(task.metrics),
         class_metrics=_metric_definitions(task.class_metrics),
-        figures={aggregate.id: aggregate.definition for aggregate in task.scorer.aggregates},
+        figures={aggregate.id: aggregate.definition for aggregate in traits.aggregates(task)},
     )
 
 
@@ -70,15 +82,26 @@ def _slice_change_rows(documents: Documents) -> Iterator[Json]:
             yield group | row
 
 
+def _class_aggregates(documents: Documents, before: Sequence[str]) -> list[Column]:
+    defined = documents.specification["figures"]
+    return [column(name) for name, each in AGGREGATES.items() if name in defined and each.by_class]
+
+
+_STRICTER_FIGURES = ("lowest_gain", "largest_drop", "declined_share")
+
 _RULES = replace(
     FORMAT_1.rules,
     formulas=FORMULAS,
     aggregates=AGGREGATES,
     gate_defaults=as_json(msgspec.structs.asdict(Gate(metric=""))),
-    gate_rules=(coverage.require_full_coverage,),
+    gate_rules=(
+        coverage.require_full_coverage,
+        limits.apply_stricter_limits,
+        limits.guard_against_padding,
+    ),
     slice_tags=thirds.slice_tags,
     sections=(
-        means.stages_section,
+        paired.stages_section,
         paired.comparisons_section,
         paired.slices_section,
         means.classes_section,
@@ -86,6 +109,7 @@ _RULES = replace(
         means.subset_section,
         referring.interventions_section,
     ),
+    table_checks={"objects_matched": objects.table_faults},
 )
 
 _CSV_FILES = {
@@ -95,7 +119,16 @@ _CSV_FILES = {
         rows=lambda documents: _change_rows(documents.aggregate["comparisons"]),
     ),
     "slice-changes.csv": replace(FORMAT_1.csv_files["slice-changes.csv"], rows=_slice_change_rows),
-    "gates.csv": FORMAT_1.csv_files["gates.csv"].replacing(Column("rule", _gate_rule)),
+    "gates.csv": FORMAT_1.csv_files["gates.csv"]
+    .replacing(Column("rule", _gate_rule))
+    .adding(*(Column(key, methodcaller("get", key)) for key in _STRICTER_FIGURES)),
+    "aggregate.csv": FORMAT_1.csv_files["aggregate.csv"].adding("both_empty"),
+    "slices.csv": FORMAT_1.csv_files["slices.csv"].adding("both_empty"),
+    "per-class.csv": FORMAT_1.csv_files["per-class.csv"].adding(_class_aggregates),
+    "objects.csv": CsvFile(
+        rows=objects.csv_rows,
+        columns=("case_id", "stage", "outcome", "cause", "class", "class_id", "score", "iou"),
+    ),
     "problems.csv": FORMAT_1.csv_files["problems.csv"].adding("suspect"),
 }
 

@@ -16,13 +16,17 @@ _PHOTOS, _REFERENCE, _TRIMAPS = "images", "reference", "trimaps"
 class CaseChecker:
     """Takes the cases in order, and fills `records`."""
 
-    def __init__(self, rules: Rules, spec: Json, problems: list[Json]) -> None:
+    def __init__(
+        self, rules: Rules, spec: Json, problems: list[Json], detections: Json | None = None
+    ) -> None:
+        matches = detections or {}
         self.records = Records(
             rules,
             spec,
             problems,
-            tallies={stage: Tally() for stage in spec["stages"]},
+            tallies={stage: Tally(detections=matches.get(stage)) for stage in spec["stages"]},
             tags={tag: [] for tag in spec["tags"]},
+            detections=detections,
         )
         self._metrics = [metric["id"] for metric in spec["metrics"]]
         self._class_metrics = [metric["id"] for metric in spec["class_metrics"]]
@@ -31,7 +35,7 @@ class CaseChecker:
         """Returns what is wrong with the case."""
         records, number = self.records, len(self.records.photos)
         records.case_ids.append(case.case_id)
-        records.photos.append(_photo_key(case, number))
+        records.photos.append(_photo_key(case, number, records.spec.get("group")))
         for tag, values in records.tags.items():
             values.append(sys.intern(case.tags[tag]))
         faults = [*self._stage_faults(case, number), *self._parity_faults(case, number)]
@@ -47,6 +51,8 @@ class CaseChecker:
             tally.masks[number] = int(digest or "0", 16)
             faults = self._add(tally, number, entry, self._metrics, case.width * case.height)
             faults += self._class_faults(entry, self._class_metrics)
+            for count, check in self.records.rules.table_checks.items():
+                faults += check(entry) if count in entry.counts else ()
             if by_mask.setdefault(digest, entry).counts != entry.counts:
                 faults.append("another stage has the same pixels but other counts")
             for fault in faults:
@@ -100,7 +106,9 @@ class CaseChecker:
     def _class_faults(self, entry: StageEntry, metrics: Sequence[str]) -> list[str]:
         if not entry.confusion and not entry.classes:
             return []
-        faults = list(_confusion_faults(entry, self.records.spec["protocol"]["ignore"]))
+        faults: list[str] = []
+        if "pixels" in entry.counts:
+            faults += _confusion_faults(entry, self.records.spec["protocol"]["ignore"])
         for each in entry.classes:
             expected = {metric: self.records.score(metric, each.counts) for metric in metrics}
             if expected != each.scores:
@@ -108,7 +116,9 @@ class CaseChecker:
         return faults
 
 
-def _photo_key(case: CaseEntry, number: int) -> object:
+def _photo_key(case: CaseEntry, number: int, group: str | None) -> object:
+    if group and case.tags[group]:
+        return f"group {case.tags[group]}"
     if image_id := case.tags.get("image_id"):
         return f"id {image_id}"
     if photo := case.layers.get(_PHOTOS):
@@ -119,7 +129,8 @@ def _photo_key(case: CaseEntry, number: int) -> object:
 def _reference_facts(entry: StageEntry) -> tuple[object, ...]:
     counts = entry.counts
     area = counts.get("tp", 0) + counts.get("fn", 0)
-    return area, counts.get("outline_ref"), counts.get("pixels"), counts.get("band_pixels")
+    objects = counts.get("objects_matched", 0) + counts.get("objects_missed", 0)
+    return area, objects, counts.get("outline_ref"), counts.get("pixels"), counts.get("band_pixels")
 
 
 def _confusion_faults(entry: StageEntry, ignore: int | None) -> Iterator[str]:

@@ -27,7 +27,7 @@ def require_full_coverage(records: Records, outcome: Json) -> None:
         slices = [records.headline] * len(checks)
     else:
         slices = [cases for _, cases in gate_slices(records, gate)]
-        if metric := _case_metric(records, gate["metric"]):
+        if metric := case_metric(records, gate["metric"]):
             valued.intersection_update(*(tally.scores.get(metric, ()) for tally in tallies))
     enough = sound if gate["skip_undefined"] else valued
     for check, cases in zip(checks, slices, strict=True):
@@ -46,7 +46,7 @@ def _sources(records: Records, gate: Json) -> set[str]:
     return sources
 
 
-def _case_metric(records: Records, figure: str) -> str | None:
+def case_metric(records: Records, figure: str) -> str | None:
     if figure in records.aggregates:
         return records.aggregates[figure].case_metric
     return figure.removeprefix(POOLED)

@@ -31,7 +31,7 @@ def _iou(counts: Counts) -> float | None:
     return ratio(counts["tp"], counts["tp"] + counts["fp"] + counts["fn"], 1.0)
 
 
-def _outline_f1(counts: Counts, prefix: str = "") -> float:
+def outline_f1(counts: Counts, prefix: str = "") -> float:
     predicted, expected = counts[f"{prefix}outline_pred"], counts[f"{prefix}outline_ref"]
     if not predicted or not expected:
         return float(predicted == expected)
@@ -49,8 +49,8 @@ def class_mean(formula: Callable[[Counts], float | None], measured: Measured) ->
 def _boundary_f1(measured: Measured) -> float | None:
     # Only the counts of a whole label map hold `correct`.
     if "correct" in measured:
-        return class_mean(_outline_f1, measured)
-    return _outline_f1(measured)
+        return class_mean(outline_f1, measured)
+    return outline_f1(measured)
 
 
 def _decision_iou(measured: Measured) -> float | None:
@@ -72,6 +72,11 @@ def _in_band(name: str) -> Callable[[Measured], float | None]:
     return lambda m: m[f"band_{name}_sum"] / 1000 if m["band_pixels"] else None
 
 
+def object_quality(counts: Counts, credit: str) -> float | None:
+    objects = 2 * counts["objects_matched"] + counts["objects_false"] + counts["objects_missed"]
+    return ratio(2 * counts[credit], objects, 1.0)
+
+
 def higher(compute: Callable[[Measured], float | None]) -> Formula:
     return Formula(compute, higher_is_better=True)
 
@@ -86,7 +91,7 @@ FORMULAS: dict[str, Formula] = {
     "leakage": lower(lambda m: ratio(m["fp"], m["tp"] + m["fp"], 0.0)),
     "missed": lower(lambda m: ratio(m["fn"], m["tp"] + m["fn"], 0.0)),
     "boundary_f1": higher(_boundary_f1),
-    "davis_f": higher(lambda m: _outline_f1(m, "davis_")),
+    "davis_f": higher(lambda m: outline_f1(m, "davis_")),
     "boundary_iou": higher(lambda m: ratio(m["boundary_intersection"], m["boundary_union"], 1.0)),
     "hd95": lower(lambda m: float(m["hd95"])),
     "assd": lower(lambda m: float(m["assd"])),
@@ -105,13 +110,17 @@ FORMULAS: dict[str, Formula] = {
     "agreement": higher(lambda m: 1 - m["flipped_pixels"] / m["pixels"]),
     "decision_iou": higher(_decision_iou),
     "flipped_pixels": lower(lambda m: float(m["flipped_pixels"])),
+    "pq": higher(lambda m: object_quality(m, "matched_iou")),
+    "object_f1": higher(lambda m: object_quality(m, "objects_matched")),
+    "false_objects": lower(lambda m: float(m["objects_false"])),
+    "missed_objects": lower(lambda m: float(m["objects_missed"])),
 }
 """By metric id. A new metric adds its line here. An id yields the same number for ever."""
 
 
 def impossible(counts: Counts, pixels: float) -> str | None:
     """Why no masks could have these counts, if none could."""
-    if any(value < 0 for value in counts.values()):
+    if any(value < 0 for name, value in counts.items() if name != "min_score"):
         return "a count is negative"
     if "tp" in counts and counts["tp"] + counts["fp"] + counts["fn"] > pixels:
         return "tp + fp + fn exceeds the picture"

@@ -116,6 +116,9 @@ def _class_values(
         metric = "iou"  # One class's part of mIoU is its IoU.
     sides = [class_figures(records, tally, cases) for tally in tallies]
     for label in sides[-1]:
-        if label in sides[0]:
+        # A class with no reference object has no AP.
+        if label in sides[0] and (
+            metric not in records.aggregates or sides[-1][label][metric] is not None
+        ):
             values = [side[label][metric] for side in sides]
             yield class_name(records, label), _value_or_gain(records, metric, values)

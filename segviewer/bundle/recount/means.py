@@ -7,6 +7,8 @@ from segviewer.bundle.documents import Json
 from segviewer.bundle.recount.formulas import average, total
 from segviewer.bundle.recount.rules import POOLED, Cases, Records, Tally
 
+_ANY_OBJECT = 2**32 - 2
+
 
 def stages_section(records: Records) -> Json:
     cases = records.headline
@@ -68,6 +70,11 @@ def class_figures(records: Records, tally: Tally, cases: Cases) -> dict[int, Jso
     metrics: list[Json] = [{"id": "iou", "pools": True}]
     if any(tally is records.tallies[stage] for stage in records.spec["stages"]):
         metrics = records.spec["class_metrics"]
+    by_class = {}
+    if records.spec["class_metrics"] is metrics and metrics:
+        for name, formula in records.aggregates.items():
+            if formula.by_class:
+                by_class[name] = formula.by_class(records, tally, cases)
     found = {}
     for label, rows in _class_rows(tally, cases).items():
         figures: Json = {"cases": len(rows)}
@@ -76,13 +83,15 @@ def class_figures(records: Records, tally: Tally, cases: Cases) -> dict[int, Jso
                 figures[metric["id"]] = records.score(metric["id"], _pooled_counts(records, rows))
             else:
                 figures[metric["id"]] = average(records.score(metric["id"], row) for row in rows)
-        found[label] = figures
+        found[label] = figures | {name: values.get(label) for name, values in by_class.items()}
     return found
 
 
 def class_name(records: Records, label: int) -> str:
     named = records.spec["classes"].get(str(label))
-    return str(named["name"]) if named else f"class {label}"
+    if named:
+        return str(named["name"])
+    return "object" if label == _ANY_OBJECT else f"class {label}"
 
 
 def _class_rows(tally: Tally, cases: Cases) -> dict[int, list[Json]]:

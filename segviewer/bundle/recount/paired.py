@@ -7,14 +7,41 @@ from functools import partial
 
 from segviewer.bundle.documents import Json
 from segviewer.bundle.recount import changes
+from segviewer.bundle.recount.aggregates import in_declared_order
 from segviewer.bundle.recount.means import pooled, stage_means
 from segviewer.bundle.recount.resampling import mean_parts, middle_95, resample
 from segviewer.bundle.recount.rules import POOLED, TIE, Cases, Parts, Records, Tally
 from segviewer.bundle.recount.thirds import slice_groups
 
 _NO_PARTS = Parts([], lambda sums: None)
+_PRESENCE_COUNTS = (("tp", "fp", "fn"), ("objects_matched", "objects_false", "objects_missed"))
 _CASES = ""
 """The name, which no count has, under which a class's cases are counted."""
+
+
+def stages_section(records: Records) -> Json:
+    cases = records.headline
+    return {"stages": [_means(records, stage, cases) for stage in records.spec["stages"]]}
+
+
+def _means(records: Records, stage: str, cases: Cases) -> Json:
+    tally, both_empty = records.tallies[stage], 0
+    for names in _PRESENCE_COUNTS:
+        if names[0] in tally.count_names:
+            columns = [tally.count_names.index(name) for name in names]
+            rows = (tally.counts[case] for case in cases if case in tally.counts)
+            both_empty = sum(not any(row[at] for at in columns) for row in rows)
+    # Parity also has tp, fp and fn, but no figure that an empty pair would flatter.
+    if records.spec["task"].endswith("-parity"):
+        both_empty = 0
+    return stage_means(records, stage, cases) | {"both_empty": both_empty}
+
+
+def interval_of(
+    records: Records, pair: Sequence[str], cases: Cases, figure: str
+) -> tuple[float | None, float | None]:
+    """The interval of one figure's change."""
+    return _Stages.of(records, pair, cases).interval(figure)
 
 
 def comparisons_section(records: Records) -> Json:
@@ -36,7 +63,7 @@ def slices_section(records: Records) -> Json:
                     "tag": tag,
                     "value": value,
                     "held_out": records.held_out.get(tag, {}).get(value),
-                    "stages": [stage_means(records, stage, cases) for stage in spec["stages"]],
+                    "stages": [_means(records, stage, cases) for stage in spec["stages"]],
                     "comparisons": [
                         _Stages.of(records, pair, cases).comparison()
                         for pair in spec["comparisons"]
@@ -69,13 +96,14 @@ class _Stages:
 
     @property
     def _declared(self) -> list[str]:
-        return [name for name in self.records.rules.aggregates if name in self.records.aggregates]
+        return in_declared_order(self.records)
 
     def comparison(self) -> Json:
         found = changes.comparison(self.records, self.pair, self.cases, with_intervals=False)
         of_means = {change["metric"]: change for change in found["changes"]}
         rows = [*self._pooled_changes(of_means), *self._declared_changes(of_means)]
-        return found | {"aggregates": rows}
+        groups = {self.records.photos[case] for case in self.paired}
+        return found | {"aggregates": rows, "groups": len(groups)}
 
     def _pooled_changes(self, of_means: Mapping[str, Json]) -> Iterator[Json]:
         sides = [pooled(self.records, tally, self._pooling, self.paired) for tally in self.tallies]
@@ -132,6 +160,16 @@ class _Stages:
             deltas = list(map(_difference, next(resampled), next(resampled)))
             change["ci_low"], change["ci_high"] = middle_95(deltas)
 
+    def interval(self, figure: str) -> tuple[float | None, float | None]:
+        if figure in self.records.aggregates:
+            sides = self._declared_parts(figure)
+        elif figure.startswith(POOLED):
+            at = self._pooling.index(figure.removeprefix(POOLED))
+            sides = [self._pooled_parts(tally)[at] for tally in self.tallies]
+        else:
+            return middle_95(*resample(self.records, self.paired, [self._mean_parts(figure)]))
+        return middle_95(list(map(_difference, *resample(self.records, self.paired, sides))))
+
     def _mean_parts(self, metric: str) -> Parts:
         old, new = (tally.scores.get(metric, {}) for tally in self.tallies)
         return mean_parts({c: new[c] - old[c] for c in self.paired if c in old and c in new})
@@ -144,6 +182,8 @@ class _Stages:
 
     def _pooled_parts(self, tally: Tally) -> list[Parts]:
         """One column for each count of the whole picture, and for each count of each class."""
+        if not self._pooling:
+            return []
         whole: dict[str, dict[int, float]] = {}
         for at, name in enumerate(tally.count_names):
             whole[name] = {case: tally.counts[case][at] for case in self.paired}

@@ -51,7 +51,10 @@ def resample(records: Records, paired: Cases, figures: Sequence[Parts]) -> list[
                 given = times_drawn[:, photo_of[list(parts.columns[0])]]
             else:
                 given = sums[:, [row_of[id(column)] for column in parts.columns]]
-            found[at] += map(parts.finish, given.tolist())
+            if parts.finish_all:
+                found[at] += parts.finish_all(given)
+            else:
+                found[at] += map(parts.finish, given.tolist())
     return found
 
 

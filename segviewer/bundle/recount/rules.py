@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from segviewer.bundle.documents import Json
+from segviewer.bundle.entries import StageEntry
 
 TIE = 1e-12
 POOLED = "pooled_"
@@ -46,6 +47,10 @@ class Tally:
     classes: dict[int, dict[int, Any]] = field(default_factory=dict)
     tables: dict[int, Tables] = field(default_factory=dict)
     masks: dict[int, int] = field(default_factory=dict)
+    detections: Sequence[Json] | None = None
+    """The stage's photos in `detections.json`."""
+    prepared: dict[object, Any] = field(default_factory=dict)
+    """Whatever an aggregate keeps from one call to the next."""
 
     def rows(self, cases: Iterable[int]) -> list[Json]:
         return [dict(zip(self.count_names, self.counts[case], strict=True)) for case in cases]
@@ -63,6 +68,16 @@ class Records:
     photos: list[object] = field(default_factory=list)
     """For each case, a key that the cases of one photo share."""
     case_ids: list[str] = field(default_factory=list)
+    detections: Json | None = None
+
+    @cached_property
+    def case_numbers(self) -> dict[str, int]:
+        return {case_id: case for case, case_id in enumerate(self.case_ids)}
+
+    @cached_property
+    def excluded(self) -> set[int]:
+        named = self.spec["protocol"].get("exclude", ())
+        return {self.case_numbers[each] for each in named if each in self.case_numbers}
 
     @cached_property
     def held_out(self) -> dict[str, dict[str, str]]:
@@ -72,11 +87,12 @@ class Records:
 
     def held_out_by(self, tag: str) -> list[int]:
         reasons = self.held_out.get(tag, {})
-        return [case for case, value in enumerate(self.tags.get(tag, ())) if value in reasons]
+        cases = [case for case, value in enumerate(self.tags.get(tag, ())) if value in reasons]
+        return [case for case in cases if case not in self.excluded]
 
     @cached_property
     def headline(self) -> list[int]:
-        apart = {case for tag in self.held_out for case in self.held_out_by(tag)}
+        apart = {case for tag in self.held_out for case in self.held_out_by(tag)} | self.excluded
         return [case for case in range(len(self.photos)) if case not in apart]
 
     @cached_property
@@ -121,6 +137,8 @@ class Parts:
     by_weights: bool = False
     """For a figure that no sums give. `finish` then gets, instead, how often each case of the
     first column was drawn."""
+    finish_all: Callable[[Any], list[float | None]] | None = None
+    """The same as `finish`, for a matrix with a row for each resample. It is only quicker."""
     outcomes: Sequence[float] | None = None
     """For a share of successes, 1 or 0 for each item."""
 
@@ -137,6 +155,7 @@ class AggregateFormula:
     """It takes the same arguments. Without it, a change has no interval."""
     case_metric: str | None = None
     """The metric by which single cases improve or decline, and can lack a value."""
+    by_class: Callable[[Records, Tally, Cases], Mapping[int, float]] | None = None
 
 
 GateRule = Callable[[Records, Json], None]
@@ -154,6 +173,8 @@ class Rules:
     gate_rules: tuple[GateRule, ...]
     sections: tuple[Callable[[Records], Json], ...]
     """Each gives some top-level keys of `aggregate.json`. A later one replaces an earlier's."""
+    table_checks: Mapping[str, Callable[[StageEntry], Iterable[str]]] = field(default_factory=dict)
+    """By the name of a count, what else is wrong with an entry that has it."""
 
     def aggregate(self, records: Records) -> Json:
         """What `aggregate.json` should hold."""

@@ -41,10 +41,10 @@ def groups(records: Records, tag: str, cases: Cases) -> list[tuple[str, list[int
     found: dict[str, list[int]] = {}
     for case in cases:
         found.setdefault(values[case], []).append(case)
-    return sorted(found.items(), key=lambda group: _natural_order(group[0]))
+    return sorted(found.items(), key=lambda group: natural_order(group[0]))
 
 
-def _natural_order(name: str) -> str:
+def natural_order(name: str) -> str:
     padded = re.sub("[0-9]+", lambda digits: digits[0].rjust(20, "0"), name.lower())
     return f"{padded}\0{name}"
 

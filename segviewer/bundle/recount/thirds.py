@@ -16,7 +16,8 @@ def slice_tags(records: Records) -> list[str]:
 
 def _is_quantity(records: Records, tag: str) -> bool:
     is_free_text = "paired_correct" in records.aggregates and tag in ("command", "pair")
-    if tag in slices.PHOTO_TAGS or is_free_text or records.held_out.get(tag):
+    is_name = tag in slices.PHOTO_TAGS or tag == records.spec["group"]
+    if is_name or is_free_text or records.held_out.get(tag):
         return False
     texts = set(records.tags[tag])
     if len(texts) <= slices.MOST_UNREPEATED_VALUES:

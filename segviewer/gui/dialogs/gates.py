@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QToolButton, QWidget
 
 from segviewer.analysis import wording
-from segviewer.analysis.gates import check_gate, decide, gate_metrics
+from segviewer.analysis.gates import check_gate, decide_all, gate_figures
 from segviewer.analysis.tables import VERDICT_TONES
 from segviewer.gui.dialogs.base import Dialog, number_in
 from segviewer.gui.state.session import Session
@@ -108,7 +108,10 @@ class GateRow(QWidget):
 
     def _adapt(self) -> None:
         kind, current = self.kind.value, self.metric_choice.value
-        known = gate_metrics(self._session.corpus.task, parity=kind == "parity", by=self.by.value)
+        corpus = self._session.corpus
+        known = list(
+            gate_figures(corpus.task, corpus.aggregates, parity=kind == "parity", by=self.by.value)
+        )
         aliased = self.by.value == BY_CLASS and current.endswith("miou")
         self.metric_choice.offer(known, "iou" if aliased else current)
         self._words[0].setText({"compare": "from", "stage": "of", "parity": "between"}[kind])
@@ -134,7 +137,8 @@ class GateRow(QWidget):
             **limits,
         )
         check_gate_shape(gate, name)
-        check_gate(gate, self._session.corpus.task, list(self._session.corpus.tags))
+        corpus = self._session.corpus
+        check_gate(gate, corpus.task, corpus.aggregates, list(corpus.tags))
         return gate
 
     def show_outcome(self, outcome: GateResult) -> None:
@@ -212,7 +216,7 @@ class GatesDialog(Dialog):
                     if each in self.rows:
                         each.show_outcome(outcome)
 
-            self.work("preview", lambda _: [decide(results, gate) for gate in gates], show)
+            self.work("preview", lambda _: decide_all(results, gates), show)
 
         for each in self.rows:
             each.outcome.setText("&nbsp;")

@@ -45,7 +45,7 @@ class _PairFigures:
 def _compute_figures(results: Results, pair: Pair) -> _PairFigures:
     if pair[0] == pair[1]:
         return _PairFigures(results, pair, stage_means(results, pair[0]))
-    comparison = compare(results, pair, with_intervals=False, with_aggregates=False)
+    comparison = compare(results, pair, with_intervals=False)
     hint = f"{wording.comparison_words(results, comparison)}\n{_HINT}"
     return _PairFigures(results, pair, comparison, hint)
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from segviewer.analysis.gates import decide
+from segviewer.analysis.gates import decide_all
 from segviewer.analysis.query import CaseIndex
 from segviewer.analysis.slices import grouping_tags
 from segviewer.engine.runner import Runner
@@ -66,7 +66,7 @@ def _score(evaluation: Evaluation, progress: Progress) -> LoadedCorpus:
     index.prepare_search()
     # Both are cached on first use, which must not happen on the GUI thread.
     _ = results.index_of, results.headline
-    gates = tuple(decide(results, gate) for gate in evaluation.corpus.config.gate)
+    gates = decide_all(results, evaluation.corpus.config.gate)
     values = {tag: results.tags.slices(tag).ordered_names for tag in grouping_tags(results)}
     class_ids = {
         class_id

@@ -42,7 +42,7 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Summ
     comparisons, whole_corpus = [], []
     for done, stages in enumerate(pairs):
         progress("Summing up", done, len(pairs))
-        comparison = compare(results, stages, with_aggregates=not done)
+        comparison = compare(results, stages)
         table = tables.comparison_table(results, comparison)
         whole_corpus += tables.aggregate_change_tables(results, comparison)
         comparisons.append(replace(table, note=wording.INTERVAL_NOTE) if not done else table)
@@ -87,9 +87,7 @@ def filtered_content(results: Results, pair: Pair, order: Array, words: str) -> 
     if pair[0] == pair[1]:
         table = tables.means_tables(results, [stage_means(results, pair[0], chosen)])[0]
     else:
-        table = tables.comparison_table(
-            results, compare(results, pair, chosen, with_aggregates=False)
-        )
+        table = tables.comparison_table(results, compare(results, pair, chosen))
     rows = [[Cell(cell.text, cell.tone) for cell in row] for row in table.rows]
     return [replace(table, title=f"Only the filtered cases: {words}", rows=rows, note="")]
 

@@ -31,7 +31,7 @@ def detect_task(
         ignore = operator.index(ignore)
     if task == "commands":
         raise InputError("Arrays hold no commands.", 'Give task="mask".')
-    if task == "matte" or (task is not None and ignore is not None):
+    if task in ("matte", "instances") or (task is not None and ignore is not None):
         return DetectedTask(task, ignore, ())
     values = _values_by_label(references)
     if values is None:

@@ -40,11 +40,21 @@ def undecided(
             if not any(at in disk.resolve(candidate.path).parents for at in rivals)
         ]
         suggestions.append(_suggestion(reference, own))
+    suggestions = [each for each in suggestions if not _is_in_use(each, config)]
     # A guess that gives nothing to score is offered only for want of a better one.
     useful = [suggestion for suggestion in suggestions if suggestion.stages]
     if not useful and choices:
         useful = suggestions
     return UndecidedSources(cause, remedy, disk.root, candidates, useful[:_MOST_SUGGESTIONS])
+
+
+def _is_in_use(suggestion: Suggestion, config: Config) -> bool:
+    """Whether it names just the sources that have already failed."""
+    if not (config.reference and config.stages):
+        return False
+    used = [as_spec(source) for source in (config.reference, *config.stages.values())]
+    offered = [suggestion.reference, *suggestion.stages.values()]
+    return {(each.path, each.pattern) for each in offered} == {(s.path, s.pattern) for s in used}
 
 
 def _masks(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -104,6 +104,7 @@ class Cases:
     notes: Sequence[str] = ()
     group_tag: str | None = None
     """The tag that is shared by cases which are not independent, such as a video's frames."""
+    has_video_objects: bool = False
 
 
 class Listing(ABC):

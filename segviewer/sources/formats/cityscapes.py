@@ -15,6 +15,7 @@ from segviewer.sources.formats.arrays import decode_array
 from segviewer.sources.formats.base import Context
 from segviewer.sources.standard_classes import CITYSCAPES
 from segviewer.support.errors import InputError
+from segviewer.tasks import task_type
 
 VOID = 255
 LABEL_IDS = tuple(label_id for _, label_id, _ in CITYSCAPES)
@@ -36,6 +37,12 @@ class CityscapesFiles(mask_files.MaskFiles):
 
     def source(self, spec: SourceSpec, context: Context) -> Source:
         files, format = super().source(spec, context), self.place.format
+
+        if task_type(context.config.task).kind.lists_objects:
+            raise InputError(
+                f"The source {self.place.name!r} is read as Cityscapes classes, not as objects.",
+                "Convert it with cityscapesscripts' createPanopticImgs, and open that file.",
+            )
 
         def locate(case_id: str) -> Locator | None:
             locator = files.locate(case_id)

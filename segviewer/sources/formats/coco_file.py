@@ -62,6 +62,13 @@ class Annotation(msgspec.Struct, gc=False):
     annotation_id: Id | None = None
     file_name: Any = None
     """The photo of a result, as Ultralytics adds it."""
+    area: Any = None
+
+    @property
+    def stated_area(self) -> float | None:
+        """Tools that do not compute an area write 0, or something else that is none."""
+        is_number = isinstance(self.area, int | float) and 0 < self.area < 1e10
+        return float(self.area) if is_number else None
 
     def scores_below(self, min_score: float | None) -> bool:
         return min_score is not None and self.score is not None and self.score < min_score

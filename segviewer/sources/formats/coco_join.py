@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from segviewer.model.problem import Problem
+from segviewer.pixels.run_lengths import mask_tools
 from segviewer.sources.drawing import BadShape, Size, picture_key
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
-from segviewer.sources.formats.coco_rle import Rle, mask_tools, to_rle
+from segviewer.sources.formats.coco_rle import Rle, to_rle
 from segviewer.sources.json_files import parse_json_text
 from segviewer.sources.pairing import loose_pairs, shares_any, tails
 from segviewer.sources.place import Place

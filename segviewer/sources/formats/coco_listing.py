@@ -13,7 +13,7 @@ from segviewer.model.problem import Problem
 from segviewer.model.text import counted
 from segviewer.sources.base import Source
 from segviewer.sources.classes import SourceClasses
-from segviewer.sources.drawing import Frame, Legend, Size, frame_size
+from segviewer.sources.drawing import Frame, Legend, ObjectLegend, Size, frame_size
 from segviewer.sources.folder import refusal
 from segviewer.sources.formats.base import (
     Cases,
@@ -32,6 +32,7 @@ from segviewer.sources.formats.coco import (
     stated_size,
 )
 from segviewer.sources.formats.coco_file import Annotation, CocoFile, read_coco
+from segviewer.sources.formats.coco_instances import OBJECTS_RULE, objects_locator, segments_locator
 from segviewer.sources.formats.coco_join import by_file_name, in_terms_of
 from segviewer.sources.formats.coco_objects import CocoObjects
 from segviewer.sources.formats.glance import Glance
@@ -119,7 +120,10 @@ class CocoListing(Shapes):
             spec = changed(spec, shift=0, ids={})
         self._check_some_photo_is_known()
         source = super().source(spec, context)
-        rule = source.rule + self._corrections(context)
+        rule = source.rule
+        if task_type(context.config.task).kind.lists_objects and not self._is_panoptic:
+            rule = OBJECTS_RULE
+        rule += self._corrections(context)
         return replace(source, rule=rule, problems=[*source.problems, *self._score_problems()])
 
     def _corrections(self, context: Context) -> str:
@@ -161,8 +165,10 @@ class CocoListing(Shapes):
             return None
         coco, image_id = self.coco, self._ids[key]
         records = coco.annotations.get(image_id, [])
-        legend = legend.only(map(coco.category, records))
+        if isinstance(legend, ObjectLegend) and self._is_panoptic:
+            return segments_locator(coco, image_id, legend)
         if self._is_panoptic:
+            legend = legend.only(map(coco.category, records))
             with_void = self.paints_void and not legend.is_label_map
             return panoptic_locator(coco, image_id, legend, with_void=with_void)
         label = f"{self.place.label}#{key}"
@@ -170,6 +176,9 @@ class CocoListing(Shapes):
             size = self.sizes.get(key) or stated_size(records) or frame_size(frame())
         except InputError as error:
             return refusal(label, error.cause, error.remedy)
+        if isinstance(legend, ObjectLegend):
+            return objects_locator(coco, records, label, size, legend)
+        legend = legend.only(map(coco.category, records))
         kept = [each for each in records if not each.scores_below(self.place.spec.min_score)]
         shapes = [(coco.category(each), each.score or 0, each.segmentation) for each in kept]
         return picture_locator(label, shapes, size, legend)

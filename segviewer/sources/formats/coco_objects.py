@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from segviewer.model.case import Locator
+from segviewer.model.objects import PhotoMatches
 from segviewer.model.problem import Problem, Severity
 from segviewer.pixels.channels import listed
 from segviewer.sources.base import Source
@@ -15,6 +17,7 @@ from segviewer.sources.formats.coco import (
     annotation_locator,
     empty_locator,
 )
+from segviewer.sources.formats.coco_detections import photo_matches
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
 from segviewer.sources.formats.coco_matching import MATCH_IOU, detection_facts, match
 from segviewer.sources.formats.coco_overlaps import Group, Overlaps
@@ -124,7 +127,7 @@ class CocoObjects:
         ]
         measures = self._overlaps.measure(coco, groups, resize=place.spec.resize)
         for group, measured in zip(groups, measures, strict=True):
-            self._match_group(outcome, group, *measured)
+            self._match_group(outcome, group, measured.faults, measured.overlaps)
         matched, unmatched, cases = outcome.matched, outcome.unmatched, self._cases
         self.predicted.update(matched)
         for view_id, (image_id, _) in unmatched.items():
@@ -155,7 +158,18 @@ class CocoObjects:
         source = Source(
             place.name, place.spec, place.format, cases.keys(), locate, rule, place.label
         )
-        return replace(source, problems=problems, facts=facts)
+
+        @cache
+        def detections() -> list[PhotoMatches]:
+            return photo_matches(
+                cases,
+                zip(groups, measures, strict=True),
+                unmatched=(image_id for image_id, _ in unmatched.values()),
+                class_of=self._coco.category if outcome.by_category else lambda _: _ANY_CATEGORY,
+                overlaps=self._overlaps,
+            )
+
+        return replace(source, problems=problems, facts=facts, detections=detections)
 
     def _shift_hints(self, outcome: _Outcome) -> list[Problem]:
         """Models count their classes from 0, and COCO from 1."""
@@ -214,7 +228,7 @@ class CocoObjects:
             case_ids = self._groups.get((image_id, category), [])
             crowds = self._crowds.get((image_id, category), [])
             targets = [self._cases[case_id][1] for case_id in case_ids] + crowds
-            yield Group(image_id, members, case_ids, targets, claimed)
+            yield Group(image_id, category, members, case_ids, targets, claimed)
 
     def _match_group(
         self, outcome: _Outcome, group: Group, faults: dict[int, str], overlaps: list[list[float]]

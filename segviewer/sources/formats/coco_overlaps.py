@@ -10,21 +10,28 @@ from segviewer.cache.keys import cache_key
 from segviewer.model.case import Locator
 from segviewer.model.files import fetch
 from segviewer.pixels.geometry import resized_nearest
+from segviewer.pixels.run_lengths import mask_tools
 from segviewer.sources.drawing import BadShape, Size
 from segviewer.sources.formats.coco import id_number, segment_ids
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
-from segviewer.sources.formats.coco_rle import Rle, encoded, mask_tools, to_patch, to_rle, whole
+from segviewer.sources.formats.coco_rle import Rle, encoded, to_patch, to_rle, whole
 from segviewer.sources.json_files import parse_json_text
 from segviewer.support.errors import InputError
 
-_Measured = tuple[dict[int, str], list[list[float]]]
-"""Why some of a group's results cannot be drawn, and the overlaps of the others."""
+
+class Measured(NamedTuple):
+    """Why some of a group's results cannot be drawn, and the overlaps and areas of the others."""
+
+    faults: dict[int, str]
+    overlaps: list[list[float]]
+    areas: list[int]
 
 
 class Group(NamedTuple):
     """The results of one category on one image, by descending score, and what they may match."""
 
     image_id: str
+    category: str
     results: list[Annotation]
     case_ids: list[str]
     targets: list[Annotation]
@@ -41,23 +48,24 @@ class Overlaps:
         self._rles: dict[int, Rle] = {}
         self._segment_ids = lru_cache(2)(lambda path: segment_ids(fetch(Locator("", path))))
 
-    def measure(self, stage: CocoFile, groups: list[Group], *, resize: bool) -> list[_Measured]:
-        def measure(group: Group) -> _Measured:
+    def measure(self, stage: CocoFile, groups: list[Group], *, resize: bool) -> list[Measured]:
+        def measure(group: Group) -> Measured:
             faults, rles = {}, []
             for at, result in enumerate(group.results):
                 try:
                     rles.append(self._result_rle(stage, group.image_id, result, resize))
                 except BadShape as error:
                     faults[at] = str(error)
-            return faults, self._overlaps(group.image_id, rles, group.targets)
+            areas = [int(mask_tools().area(rle)) for rle in rles]
+            return Measured(faults, self._overlaps(group.image_id, rles, group.targets), areas)
 
         def inputs() -> object:
-            return "overlaps", resize, [self._shapes_digest(stage, group) for group in groups]
+            return "overlaps and areas", resize, [self._shapes_digest(stage, g) for g in groups]
 
         # A panoptic file's shapes are in other files, which could change unseen.
         if stage.pngs or self._reference.pngs:
             return [*map(measure, groups)]
-        return self._findings.remember(inputs, list[_Measured], lambda: [*map(measure, groups)])
+        return self._findings.remember(inputs, list[Measured], lambda: [*map(measure, groups)])
 
     def picture_size(self, image_id: str, annotation: Annotation) -> Size:
         """As the reference states it, or else as `annotation` is drawn."""
@@ -65,6 +73,12 @@ class Overlaps:
             return size
         height, width = self._reference_rle(image_id, annotation)["size"]
         return width, height
+
+    def area(self, image_id: str, annotation: Annotation) -> float:
+        """As the reference states it, or else as `annotation` is drawn."""
+        return annotation.stated_area or float(
+            mask_tools().area(self._reference_rle(image_id, annotation))
+        )
 
     def _shapes_digest(self, stage: CocoFile, group: Group) -> bytes:
         sizes = self._reference.size(group.image_id), stage.size(group.image_id)

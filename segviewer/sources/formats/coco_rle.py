@@ -7,6 +7,7 @@ import numpy as np
 
 from segviewer.pixels import Array
 from segviewer.pixels.limits import MAX_PIXELS
+from segviewer.pixels.run_lengths import decompressed, mask_tools
 from segviewer.sources.drawing import (
     MAX_OUTLINE_PX,
     BadShape,
@@ -20,16 +21,6 @@ Rle = dict[str, Any]
 """pycocotools' form: `size` is height then width, and `counts` is compressed."""
 
 POLYGON_RULE = "a pixel is inside when its centre is (pycocotools)"
-_BITS, _LONGEST_COUNT = 5, 6
-# From "0" on, 32 characters end a count, the upper 16 being negative, and 32 continue one.
-_KINDS = (b"?" * ord("0") + b"." * 32 + b"+" * 32).ljust(256, b"?")
-_DIGITS = bytes([0] * ord("0") + [*range(16), *range(240, 256), *range(32)]).ljust(256, b"\0")
-
-
-def mask_tools() -> Any:
-    from pycocotools import mask
-
-    return mask
 
 
 def to_rle(segmentation: Any, size: Size | None, skipped: list[str] | None = None) -> Rle:
@@ -153,17 +144,10 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _decompressed(text: bytes) -> Array:
-    """Each count is a signed number in groups of five bits; from the fourth on, a difference."""
-    kinds = text.translate(_KINDS)
-    if b"?" in kinds or b"+" * _LONGEST_COUNT in kinds or not kinds.endswith(b"."):
-        raise BadShape("its `counts` text is damaged")
-    ends = (np.frombuffer(b"." + kinds, np.uint8) == ord(".")).nonzero()[0]
-    starts = ends[:-1]
-    shifts = (np.arange(len(text)) - starts.repeat(ends[1:] - starts)) * _BITS
-    runs = np.add.reduceat(np.frombuffer(text.translate(_DIGITS), np.int8) << shifts, starts)
-    runs[1::2] = runs[1::2].cumsum()
-    runs[2::2] = runs[2::2].cumsum()
-    return runs
+    try:
+        return decompressed(text)
+    except ValueError as error:
+        raise BadShape(str(error)) from error
 
 
 def _columns(runs: Array, height: int) -> Patch:

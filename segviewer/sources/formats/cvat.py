@@ -220,9 +220,10 @@ def _decode(data: bytes, locator: Locator) -> Raster:
         (kind, attributes), name = shape, _label(shape)
         what = f"Shape {number} ({kind}, {name})"
         if kind in _WITH_AREA:
-            canvas.add(
-                what, name, whole_number(attributes.get("z_order")) or 0, _draw, *shape, size
-            )
+            layer = whole_number(attributes.get("z_order")) or 0
+            # CVAT gives the group 0 to shapes that are in none.
+            group = whole_number(attributes.get("group_id")) or None
+            canvas.add(what, name, layer, _draw, *shape, size, group=group)
         elif kind in _WITHOUT_AREA:
             cause = f"{what} has no area, so it is left out, as in CVAT's masks."
             canvas.warn(cause, accept, suspect=False)

@@ -10,6 +10,7 @@ from segviewer.model.case import Locator
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
 from segviewer.model.files import fetch
 from segviewer.model.text import natural_key
+from segviewer.model.video import FRAME_TAG, OBJECT_TAG, SEQUENCE_TAG
 from segviewer.pixels.channels import distinct, listed
 from segviewer.pixels.decode import Raster, decode_raster
 from segviewer.pixels.hashes import sha256
@@ -45,18 +46,22 @@ class DavisFiles(mask_files.MaskFiles):
         config = context.config
         spec, unites = self.place.spec, self.place.spec.per == "image"
         if not task_type(config.task).splits_objects or (unites and (spec.select or spec.ids)):
-            return super().cases(sources, context)
+            return Cases(sources, _frame_tags, group_tag=SEQUENCE_TAG)
         keeps_void, findings = config.protocol.ignore == VOID, self.place.disk.findings
         objects = DavisObjects(sources[REFERENCE], findings, keeps_void=keeps_void, unites=unites)
         if unites and not objects.has_several:
-            return super().cases(sources, context)
+            return Cases(sources, _frame_tags, group_tag=SEQUENCE_TAG)
         divided = {}
         for name, source in sources.items():
             if name in (PHOTOS, TRIMAPS):
                 divided[name] = shared_by_cases(source, objects.pictures, self.keys)
             else:
                 divided[name] = objects.split(source)
-        return Cases(divided, objects.tags, group_tag="sequence")
+        return Cases(divided, objects.tags, group_tag=SEQUENCE_TAG, has_video_objects=True)
+
+
+def _frame_tags(frame: str) -> dict[str, str]:
+    return {SEQUENCE_TAG: frame.rpartition("/")[0]}
 
 
 class DavisObjects:
@@ -94,7 +99,7 @@ class DavisObjects:
         frame, (number, _) = self.pictures[case_id], self._cases[case_id]
         sequence = frame.rpartition("/")[0]
         track = f"{sequence}-{number}" if number else sequence
-        return {"sequence": sequence, "object": track, "image_id": frame}
+        return {SEQUENCE_TAG: sequence, OBJECT_TAG: track, FRAME_TAG: frame}
 
     def split(self, source: Source) -> Source:
         """A source of frames as one of objects. A file named after a case is that case's mask."""

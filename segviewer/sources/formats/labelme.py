@@ -174,7 +174,8 @@ def _decode(data: bytes, locator: Locator) -> Raster:
         kind = str(shape.get("shape_type") or "polygon").strip().lower()
         if not kinds or kind in kinds:
             size = canvas.width, canvas.height
-            canvas.add(f"Shape {number} ({name})", name, number, _draw, shape, kind, size)
+            what, group = f"Shape {number} ({name})", shape.get("group_id")
+            canvas.add(what, name, number, _draw, shape, kind, size, group=group)
     return canvas.finish("LabelMe shapes")
 
 

@@ -77,7 +77,8 @@ def _decode(data: bytes, locator: Locator) -> Raster:
         if not isinstance(record, dict):
             canvas.warn(f"{what} was skipped: it is not a record.")
         elif canvas.is_sure_enough(what, record.get("predicted_iou"), min_score):
-            canvas.add(what, NO_LABEL, 0, _draw, record.get("segmentation"), size)
+            shape, score = record.get("segmentation"), record.get("predicted_iou")
+            canvas.add(what, NO_LABEL, 0, _draw, shape, size, score=score)
     return canvas.finish("SA-1B run lengths")
 
 

@@ -220,7 +220,8 @@ def _decode(
             cause = f"Line {number} was skipped: {words[0][:20]!r} is not a known class number."
             canvas.warn(cause, "Correct it, or set `names` on its source to the right class list.")
         elif canvas.is_sure_enough(f"Line {number}", line.score, min_score):
-            canvas.add(f"Line {number} ({name})", name, 0, _draw, line, size, snap_px)
+            what = f"Line {number} ({name})"
+            canvas.add(what, name, 0, _draw, line, size, snap_px, score=line.score)
     return canvas.finish("YOLO polygons")
 
 

@@ -20,7 +20,7 @@ _IF_CITYSCAPES = (
     'For Cityscapes, set `format` on each source to "cityscapes" (label ids) or "cityscapes-train".'
 )
 _IF_OBJECTS = (
-    "Ids that number objects cannot be scored as classes. To score the foreground alone, set "
+    'Ids that number objects need `task = "instances"`. To score the foreground alone, set '
     '`task = "mask"`, and `select = [0]` and `invert = true` on the reference and on each stage.'
 )
 
