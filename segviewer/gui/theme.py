@@ -1,6 +1,7 @@
-"""Light and dark colours, and icons that follow them."""
+"""The window's one visual style: colours, spacing, type sizes and icons."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
@@ -10,7 +11,13 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
+from segviewer.render.colors import GOOD, for_light_background, stage_colors
 from segviewer.support.resources import resource_path
+
+# Spacing, in points: within a control, between controls, between groups, and around a page.
+TIGHT, GAP, SECTION, MARGIN = 4, 8, 12, 16
+TYPE_SCALE = {"small": 0.9, "title": 1.2, "answer": 1.45, "hero": 2.4}
+"""The text size of each role of label, as a multiple of the system's."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,20 @@ class Theme:
     unsure: str
     bad_wash: str
     unsure_wash: str
-    series: tuple[str, ...]
+    is_light: bool
+
+    @property
+    def series(self) -> tuple[str, ...]:
+        """Twelve colours for lines that are not stages."""
+        return tuple(self.stage_colors(map(str, range(12))).values())
+
+    def stage_colors(self, stages: Iterable[str]) -> dict[str, str]:
+        """Each stage's colour in plots and labels. Give all of the corpus's stages, in order."""
+        return stage_colors(stages, on_light=self.is_light)
+
+    def on_panel(self, layer_color: str) -> str:
+        """A layer's colour as it is shown in text and plots."""
+        return for_light_background(layer_color) if self.is_light else layer_color
 
     def tone(self, name: str) -> str:
         """The colour for good, bad or unsure; else the plain one."""
@@ -50,16 +70,16 @@ class Theme:
 DARK = Theme(
     panel="#1e2128", card="#262a33", canvas="#15171c", ink="#e6e8ec", soft="#9aa3b2",
     rule="#363c49", thumb="#4a5262", hover="#303643", selected="#1f4547", accent="#2cc7ad",
-    on_accent="#06231e", good="#6cbcf0", bad="#ff8a5c", unsure="#f0c95a",
+    on_accent="#06231e", good=GOOD, bad="#ff8a5c", unsure="#f0c95a",
     bad_wash="#43291f", unsure_wash="#3d3620",
-    series=("#ffb84d", "#24e3c2", "#c9a0ff", "#6cbcf0", "#ff8a5c", "#e6e8ec"),
+    is_light=False,
 )  # fmt: skip
 LIGHT = Theme(
     panel="#f3f4f6", card="#ffffff", canvas="#dcdfe4", ink="#1c2128", soft="#5b6472",
     rule="#d3d8df", thumb="#b3bac5", hover="#e4e7ec", selected="#d2eee9", accent="#0c8573",
     on_accent="#ffffff", good="#0b6bb5", bad="#c2410c", unsure="#8a6100",
     bad_wash="#fde6da", unsure_wash="#fbf1d0",
-    series=("#c97a00", "#0c8573", "#7c4dcc", "#0b6bb5", "#c2410c", "#1c2128"),
+    is_light=True,
 )  # fmt: skip
 
 _current = DARK
@@ -83,9 +103,10 @@ def apply_theme(name: str) -> None:
         application.setStyle("Fusion")
     application.setPalette(_palette(chosen))
     sheet = Template(resource_path("window.qss").read_text("utf-8"))
-    application.setStyleSheet(
-        sheet.safe_substitute(asdict(chosen), tick=resource_path("tick.svg").as_posix())
-    )
+    points = application.font().pointSizeF()
+    sizes = {role: f"{points * scale:.1f}pt" for role, scale in TYPE_SCALE.items()}
+    pictures = {name: resource_path(f"{name}.svg").as_posix() for name in ("tick", "up", "down")}
+    application.setStyleSheet(sheet.safe_substitute(asdict(chosen) | sizes | pictures))
 
 
 def _palette(colors: Theme) -> QPalette:

@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 )
 
 from segviewer.gui.error_log import guarded
-from segviewer.gui.theme import theme
+from segviewer.gui.theme import SECTION, theme
 from segviewer.pixels import Array
 from segviewer.render.drawing import one_line
 
@@ -134,6 +134,12 @@ def framed(layout: QLayout, role: str = "") -> QFrame:
     frame.setProperty("role", role)
     frame.setLayout(layout)
     return frame
+
+
+def card(title: str, *items: Item) -> QFrame:
+    """A group of related content on a page or in a dialog, under a heading if it has one."""
+    heading = [label(title, "heading")] if title else []
+    return framed(column(*heading, *items, margin=SECTION), "card")
 
 
 def splitter(*widgets: QWidget, stretching: int) -> QSplitter:

@@ -1,7 +1,8 @@
 """Colours that carry meaning. Those shown together differ in lightness as well as hue."""
 
 import colorsys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -17,12 +18,53 @@ BAD = "#ff5a1f"
 NEUTRAL = "#e8e4d0"
 LEAKED = "#ffc21a"
 MISSED = "#4d7cff"
+CHANGED = "#e879f9"
+ADDED = "#7ee081"
+REMOVED = CHANGED
 UNMATCHED_REFERENCE = "#f5e642"
 BAND = "#b48cff"
 IGNORED = "#8a8f98"
 BACKDROP = "#15171c"
 
+# Each stage's colour on a photo or a dark panel, with its twin for white paper. None of them is
+# the blue of better or the orange of worse.
+_STAGE_COLORS = {
+    ROLE_COLORS["raw"]: "#b36b00",
+    ROLE_COLORS["test"]: "#0c8573",
+    "#c9a0ff": "#7c4dcc",
+    "#ff8fc0": "#c72c76",
+    "#b5e550": "#587f00",
+    "#d9b8a0": "#80583c",
+    "#f566ff": "#a512b0",
+    "#fff59a": "#7d7400",
+    "#4fc46a": "#17642b",
+    "#aab6c8": "#4f5d73",
+    "#c4fbff": "#00525c",
+    "#e0677d": "#8c1730",
+}
+
 _GOLDEN = 0x9E3779B9
+
+
+def stage_colors(stages: Iterable[str], *, on_light: bool = False) -> dict[str, str]:
+    """One colour for each of a corpus's stages, which must all be given, in the corpus's order.
+
+    Stages named raw and test keep the colours of those roles, and a lone stage has that of test.
+    """
+    names = list(stages)
+    fixed = {name: ROLE_COLORS[name] for name in ("raw", "test") if name in names}
+    if len(names) == 1:
+        fixed = {names[0]: ROLE_COLORS["test"]}
+    free = cycle(color for color in _STAGE_COLORS if color not in fixed.values())
+    chosen = {name: fixed.get(name) or next(free) for name in names}
+    if on_light:
+        return {name: for_light_background(color) for name, color in chosen.items()}
+    return chosen
+
+
+def for_light_background(color: str) -> str:
+    """The darker twin of a stage's colour. Any other colour is returned as it is."""
+    return _STAGE_COLORS.get(color, color)
 
 
 def rgb(color: str) -> Rgb:

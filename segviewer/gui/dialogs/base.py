@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from segviewer.gui.state.background import BackgroundJob, ErrorHandler
 from segviewer.gui.state.session import Session
+from segviewer.gui.theme import GAP, MARGIN, SECTION
 from segviewer.gui.widgets import STRETCH, Item, column, label, push_button, row
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
@@ -27,7 +28,7 @@ _Result = TypeVar("_Result")
 def form(*lines: tuple[str, QWidget | QLayout]) -> QFormLayout:
     layout = QFormLayout()
     layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-    layout.setSpacing(7)
+    layout.setSpacing(GAP)
     for caption, field in lines:
         layout.addRow(caption, field)
     return layout
@@ -86,7 +87,7 @@ class Dialog(QDialog):
         self, *items: Item, buttons: tuple[QWidget, ...] = (), extras: tuple[QWidget, ...] = ()
     ) -> None:
         footer = row(*extras, self.bar, self.activity, STRETCH, self.cancel, *buttons)
-        self.setLayout(column(*items, self.error, footer, spacing=10, margin=16))
+        self.setLayout(column(*items, self.error, footer, spacing=SECTION, margin=MARGIN))
 
     def show_error(self, error: InputError | None) -> None:
         self.error.setText(f"{error.cause} {error.remedy}" if error else "")
