@@ -1,10 +1,11 @@
 """Filters and orders cases, fast enough to do on every key press."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict, replace
 
 from segviewer.model.case_table import CaseTable
 from segviewer.model.metric import TIE
@@ -43,25 +44,71 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
     outcome: tuple[str, Outcome] | None = None
     """A metric, and what happened to it."""
     ranges: tuple[Range, ...] = ()
-    review: str | None = None
-    """A verdict, or one of unreviewed, reviewed, stale and pinned."""
+    review: str | tuple[str, ...] | None = None
+    """One or several of: a verdict, unreviewed, reviewed, stale and pinned."""
     problems: bool = False
     headline_only: bool = False
     class_id: int | None = None
     confusion: tuple[str, int, int] | None = None
     """A stage, a reference class, and the class predicted for it."""
     case_ids: tuple[str, ...] | None = None
+    chosen_as: str = ""
+    """What the cases in `case_ids` have in common."""
+    reasons: tuple[str, ...] = ()
+    """Reason tags, of which a case needs any one."""
+    unless: tuple["Query", ...] = ()
+    """The negated conditions: a case that matches any of them is left out."""
+
+    @property
+    def review_states(self) -> tuple[str, ...]:
+        return (self.review,) if isinstance(self.review, str) else self.review or ()
+
+    @property
+    def uses_reviews(self) -> bool:
+        """Whether a new verdict or reason can change which cases match."""
+        return bool(self.review or self.reasons) or any(each.uses_reviews for each in self.unless)
+
+    @property
+    def uses_scores(self) -> bool:
+        by_class = self.class_id is not None or self.confusion
+        return bool(self.outcome or self.ranges or self.problems or self.headline_only or by_class)
 
     def conditions(
         self, class_name: Callable[[int], str] = "class {}".format, pair: Pair = ("raw", "test")
     ) -> list[tuple[str, "Query"]]:
         """Each condition in words, with the query that is left without it."""
+        found = self._conditions(class_name, pair)
+        return [(words, replace(self, **cleared)) for words, cleared in found]
+
+    def negated(self, number: int) -> "Query":
+        """The same query, with the condition at this place in `conditions` turned round."""
+        _, cleared = self._conditions(str, ("raw", "test"))[number]
+        rest = replace(self, **cleared)
+        if "unless" in cleared:
+            return rest._with(next(each for each in self.unless if each not in rest.unless))
+        alone = Query(**{name: _removed(getattr(self, name), cleared[name]) for name in cleared})
+        return rest if alone in rest.unless else replace(rest, unless=(*rest.unless, alone))
+
+    def _with(self, other: "Query") -> "Query":
+        """Where both have a condition on the same thing, that of `other` is kept."""
+        blank = asdict(Query())
+        changes = {name: value for name, value in asdict(other).items() if value != blank[name]}
+        changes["tags"] = self.tags | other.tags
+        changes["ranges"] = tuple(dict.fromkeys(self.ranges + other.ranges))
+        return replace(self, **changes)
+
+    def _conditions(self, class_name: Callable[[int], str], pair: Pair) -> list[_Condition]:
         found = [
             *self._tag_conditions(),
             *self._score_conditions(pair),
+            *self._review_conditions(),
             *self._other_conditions(class_name),
         ]
-        return [(words, msgspec.structs.replace(self, **cleared)) for words, cleared in found]
+        for negated in self.unless:
+            words = " and ".join(words for words, _ in negated._conditions(class_name, pair))
+            others = tuple(other for other in self.unless if other != negated)
+            found.append((f"not ({words})", {"unless": others}))
+        return found
 
     def _tag_conditions(self) -> Iterator[_Condition]:
         if self.search:
@@ -80,13 +127,17 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
             others = tuple(other for other in self.ranges if other != limits)
             yield limits.describe(pair), {"ranges": others}
 
-    def _other_conditions(self, class_name: Callable[[int], str]) -> Iterator[_Condition]:
+    def _review_conditions(self) -> Iterator[_Condition]:
         if self.review:
-            yield f"review: {self.review.replace('_', ' ')}", {"review": None}
+            yield f"review: {' or '.join(self.review_states).replace('_', ' ')}", {"review": None}
+        if self.reasons:
+            yield f"reason: {' or '.join(self.reasons)}", {"reasons": ()}
+
+    def _other_conditions(self, class_name: Callable[[int], str]) -> Iterator[_Condition]:
         if self.problems:
             yield "has problems", {"problems": False}
         if self.headline_only:
-            yield "not held out", {"headline_only": False}
+            yield "in the headline", {"headline_only": False}
         if self.class_id is not None:
             yield f"holds {class_name(self.class_id)}", {"class_id": None}
         if self.confusion:
@@ -94,10 +145,25 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
             words = f"{class_name(expected)} read as {class_name(predicted)} by {stage}"
             yield words, {"confusion": None}
         if self.case_ids is not None:
-            yield f"{len(self.case_ids)} chosen", {"case_ids": None}
+            words = self.chosen_as or f"{len(self.case_ids)} chosen"
+            yield words, {"case_ids": None, "chosen_as": ""}
 
     def describe(self) -> str:
         return "; ".join(words for words, _ in self.conditions())
+
+
+def _removed(value: Any, rest: Any) -> Any:
+    """The part of a field's value that is not in `rest`."""
+    if isinstance(value, dict):
+        return {key: item for key, item in value.items() if key not in rest}
+    if isinstance(value, tuple) and rest:
+        return tuple(item for item in value if item not in rest)
+    return value
+
+
+def reason_state(reason: str) -> str:
+    """The key under which review states list the cases that have a reason tag."""
+    return f"reason:{reason}"
 
 
 class CaseIndex:
@@ -137,25 +203,41 @@ class CaseIndex:
         pair: Pair,
         review_states: Mapping[str, set[str]],
         class_id: int | None = None,
+        review_texts: Mapping[str, str] | None = None,
     ) -> Array:
-        """`review_states` lists the cases with each verdict, and the stale and pinned ones.
+        """`review_states` lists the cases with each verdict and reason, and the stale and pinned.
 
+        `review_texts` has each case's reasons and notes in folded case, which are searched too.
         With `class_id`, conditions on scores apply to that class's scores.
         """
         chosen = np.ones(len(self.case_ids), np.bool_)
         for word in query.search.casefold().split():
-            chosen &= np.array([word in text for text in self.prepare_search()], np.bool_)
+            in_tags = np.array([word in text for text in self.prepare_search()], np.bool_)
+            noted = [case_id for case_id, text in (review_texts or {}).items() if word in text]
+            chosen &= in_tags | self.marked(noted)
         for tag, wanted in query.tags.items():
             chosen &= tag in self._tags and self._tags[tag].matching(wanted)
-        if query.review == "unreviewed":
-            chosen &= ~self.marked(review_states.get("reviewed", ()))
-        elif query.review:
-            chosen &= self.marked(review_states.get(query.review, ()))
+        for states in (query.review_states, tuple(map(reason_state, query.reasons))):
+            if states:
+                chosen &= self._in_any_state(states, review_states)
         if query.case_ids is not None:
             chosen &= self.marked(query.case_ids)
         if self.results:
             chosen &= self._by_scores(query, pair, self.results, class_id)
+        for negated in query.unless:
+            # Until scores arrive a condition on them keeps every case, and so must its opposite.
+            if self.results or not negated.uses_scores:
+                chosen &= ~self.matching(negated, pair, review_states, class_id, review_texts)
         return chosen
+
+    def _in_any_state(self, states: Sequence[str], review_states: Mapping[str, set[str]]) -> Array:
+        found = np.zeros(len(self.case_ids), np.bool_)
+        for state in states:
+            if state == "unreviewed":
+                found |= ~self.marked(review_states.get("reviewed", ()))
+            else:
+                found |= self.marked(review_states.get(state, ()))
+        return found
 
     def _by_scores(self, query: Query, pair: Pair, results: Results, class_id: int | None) -> Array:
         chosen = self._with_problems.copy() if query.problems else np.ones(len(results), np.bool_)
