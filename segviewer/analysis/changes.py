@@ -37,16 +37,25 @@ def compare(
 ) -> Comparison:
     """Compares the chosen cases that both stages have scored; by default, the headline's.
 
-    `only` names the metrics and aggregates that are wanted, if not all are.
+    `only` names the metrics and aggregates that are needed. Others may be left out.
     """
     wanted = frozenset(results.figures if only is None else only)
     if chosen is not None:
         return _compare(results, pair, chosen, wanted, with_intervals)
     key = "comparison", pair, wanted, with_intervals
+    whole = "comparison", pair, frozenset(results.figures), True
+    if only is not None and with_intervals and whole in results.derived:
+        key = whole
     if key not in results.derived:
         results.derived[key] = _compare(results, pair, results.headline, wanted, with_intervals)
     comparison: Comparison = results.derived[key]
     return comparison
+
+
+def remember(results: Results, comparison: Comparison) -> None:
+    """Has `compare` give this whole comparison of the headline, without working it out."""
+    pair = comparison.from_stage, comparison.to_stage
+    results.derived["comparison", pair, frozenset(results.figures), True] = comparison
 
 
 def _compare(

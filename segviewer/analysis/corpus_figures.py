@@ -7,6 +7,7 @@ import msgspec
 
 from segviewer.analysis.changes import compare, interventions
 from segviewer.analysis.gates import decide_all, overall
+from segviewer.analysis.kinds import kind_changes
 from segviewer.analysis.means import class_figures, stage_means
 from segviewer.analysis.slices import slices
 from segviewer.model.comparison import ClassFigures, Comparison, Interventions, Slice, StageMeans
@@ -27,6 +28,8 @@ class CorpusFigures(msgspec.Struct, frozen=True):
     subset: str | None = None
     interventions: tuple[Interventions, ...] = ()
     """Only where a family of aggregates asks for them; otherwise the JSON has no such key."""
+    error_kinds: tuple[dict[str, Any], ...] = ()
+    """Likewise, only for the pairs that have been explained."""
 
 
 def corpus_figures(
@@ -47,6 +50,11 @@ def corpus_figures(
             if family.intervention_metric
             for pair in pairs
         ),
+        error_kinds=tuple(
+            {"from_stage": pair[0], "to_stage": pair[1], **msgspec.structs.asdict(change)}
+            for pair, counts in sorted(results.error_kinds.items())
+            for change in kind_changes(counts, results.headline)
+        ),
     )
 
 
@@ -54,8 +62,9 @@ def as_json_values(figures: object) -> Any:
     """Plain values, with each stage's figures as columns beside its name, like the CSV."""
     if isinstance(figures, msgspec.Struct):
         fields = {key: as_json_values(getattr(figures, key)) for key in figures.__struct_fields__}
-        if fields.get("interventions") == []:
-            del fields["interventions"]
+        for optional in ("interventions", "error_kinds"):
+            if fields.get(optional) == []:
+                del fields[optional]
         values = fields.pop("values", {})
         return fields | values if isinstance(values, dict) else fields
     if isinstance(figures, tuple | list):

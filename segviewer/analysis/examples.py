@@ -17,6 +17,7 @@ from segviewer.model.results import Results
 from segviewer.model.review import ExampleEdits, Pair
 from segviewer.model.text import counted
 from segviewer.pixels import Array
+from segviewer.tasks import task_type
 
 Visuals = Literal["none", "picks", "failures", "all"]
 
@@ -38,6 +39,8 @@ _REQUIRED_CREDITS = {
     "photo_license": "licence",
 }
 SAMPLE_SEED = 0
+FOUND_IOU = 0.5
+_NOT_ATTRIBUTED = "none is fully attributed."
 
 
 @dataclass(frozen=True)
@@ -91,20 +94,62 @@ def eligible_cases(results: Results, edits: ExampleEdits, public: bool) -> Array
 
 
 def candidates(
-    results: Results, pair: Pair, metric_id: str, eligible: Array, most: int = 25
+    results: Results,
+    pair: Pair,
+    metric_id: str,
+    eligible: Array,
+    most: int = 25,
+    *,
+    prefers_found: bool = True,
 ) -> dict[str, list[int]]:
-    """For each role the rule's choice, then the runners-up."""
+    """For each role the rule's choice, then the runners-up.
+
+    With `prefers_found`, a gain that ends on the wrong object, and a loss that starts there, come
+    after all others.
+    """
     gain = np.where(results.headline, gains(results, pair, metric_id), np.nan)
     defined = ~np.isnan(gain)
     allowed = eligible & defined
-    ranked = {
-        IMPROVEMENT: _lowest_first(-gain, allowed & (gain > TIE), most),
-        REGRESSION: _lowest_first(gain, allowed & (gain < -TIE), most),
-    }
+    ranked = {}
+    for role, losses, stage in ((IMPROVEMENT, -gain, pair[1]), (REGRESSION, gain, pair[0])):
+        moved = allowed & (losses < -TIE)
+        preferred = moved & _is_found(results, stage) if prefers_found else moved
+        ranked[role] = _lowest_first(losses, preferred, most)
+        ranked[role] += _lowest_first(losses, moved & ~preferred, most - len(ranked[role]))
     allowed[ranked[IMPROVEMENT][:1] + ranked[REGRESSION][:1]] = False
     median = np.median(gain[defined]) if defined.any() else 0
     ranked[TYPICAL] = _lowest_first(np.abs(gain - median), allowed, most)
     return {role: ranked[role] for role in ROLES}
+
+
+def _is_found(results: Results, stage: str) -> Array:
+    metric_id = task_type(results.task).scorer.overlap_metric
+    if metric_id is None or metric_id not in results.figures:
+        return np.ones(len(results), np.bool_)
+    found: Array = results.column(stage, metric_id) >= FOUND_IOU
+    return found
+
+
+def selection_rule(results: Results, pair: Pair, metric_id: str, *, public: bool) -> str:
+    among = "fully attributed cases" if public else "scored cases"
+    overlap = results.figures.get(task_type(results.task).scorer.overlap_metric or "")
+    preferred = (
+        f", preferring those whose better stage has {overlap.label} ≥ {FOUND_IOU:g}"
+        if overlap
+        else ""
+    )
+    return (
+        f"By {results.metric(metric_id).label} from {' to '.join(pair)}, among {among}: "
+        "the largest "
+        f"gain and the largest drop{preferred}; the case nearest the median change; and any that "
+        "the user chose instead or pinned."
+    )
+
+
+def absence_words(role: str, reason: str) -> str:
+    """Says that a role has no example, and whether only publishing stands in the way."""
+    kind = "publishable " if reason.endswith(_NOT_ATTRIBUTED) else ""
+    return f"No {kind}{role.replace('_', ' ')} is shown. {reason}"
 
 
 def _lowest_first(values: Array, allowed: Array, most: int) -> list[int]:
@@ -125,12 +170,13 @@ def select(
     edits: ExampleEdits,
     gates: Sequence[Gate] = (),
     public: bool = False,
+    prefers_found: bool = True,
 ) -> Selection:
     """Fills each role, then adds the pinned cases and whatever else `visuals` asks for."""
     if visuals == "none":
         return Selection(metric_id)
     selector = _Selector(results, pair, metric_id, edits, public=public)
-    selector.fill_roles()
+    selector.fill_roles(prefers_found=prefers_found)
     for case_id in edits.pins:
         if case_id in results.index_of:
             selector.take(Example(results.index_of[case_id], "pinned", "user"))
@@ -174,11 +220,13 @@ class _Selector:
         self.selection.examples.append(example)
         return True
 
-    def fill_roles(self) -> None:
+    def fill_roles(self, *, prefers_found: bool) -> None:
         """Takes the user's choice for each role, or else the rule's."""
         results, pair, metric_id = self._results, self._pair, self.selection.metric
-        unrestricted = candidates(results, pair, metric_id, np.ones_like(self._eligible), 1)
-        by_rule = candidates(results, pair, metric_id, self._eligible, 1)
+        unrestricted, by_rule = (
+            candidates(results, pair, metric_id, eligible, 1, prefers_found=prefers_found)
+            for eligible in (np.ones_like(self._eligible), self._eligible)
+        )
         for role in ROLES:
             # The reader is told when the best case had to be passed over.
             for index in unrestricted[role]:
@@ -218,4 +266,4 @@ def _why_empty(results: Results, pair: Pair, metric_id: str, role: str, best: li
     label = results.metric(metric_id).label
     if not number:
         return f"No case {verb} in {label}."
-    return f"{counted(int(number), 'case')} {verb} in {label}, but none is fully attributed."
+    return f"{counted(int(number), 'case')} {verb} in {label}, but {_NOT_ATTRIBUTED}"

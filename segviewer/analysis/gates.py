@@ -44,8 +44,7 @@ def check_gate(gate: Gate, task: Task, declared: Sequence[Aggregate], tags: Sequ
     by_class = gate.by == BY_CLASS and bool(task.class_metrics)
     figure = known.get(class_figure_id(gate, task.metrics) if by_class else gate.metric)
     if figure is None:
-        optional = [metric.id for metric in task.scorer.optional_metrics]
-        if gate.metric.removeprefix(POOLED) in optional:
+        if gate.metric.removeprefix(POOLED) in task.scorer.optional_ids and not by_class:
             raise InputError(
                 f"A gate uses {gate.metric}, which is computed only on request.",
                 "Add it to `metrics` under [protocol].",

@@ -13,16 +13,17 @@ from segviewer.analysis.means import paired_class_figures
 from segviewer.analysis.query import Outcome, Query
 from segviewer.model.aggregate import Aggregate
 from segviewer.model.comparison import Change, ClassFigures, Comparison, Slice, StageMeans
-from segviewer.model.gate import BY_CLASS, GateCheck, GateResult
+from segviewer.model.gate import BY_CLASS, Gate, GateCheck, GateResult
+from segviewer.model.grouping import FEW_GROUPS
 from segviewer.model.metric import POOLED, SHARE, TIE, Metric
 from segviewer.model.pooling import POOLED_FAMILY
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
-from segviewer.model.text import COUNTED_UNITS, NO_TAG, NO_VALUE, change_text, score_text
+from segviewer.model.text import COUNTED_UNITS, NO_TAG, NO_VALUE, change_text, counted, score_text
 
 Tone = Literal["", "good", "bad", "unsure"]
 VERDICT_TONES: dict[str, Tone] = {"PASS": "good", "FAIL": "bad", "INCOMPLETE": "unsure"}
-HELD_OUT_NOTE = " Held-out cases are not included."
+HELD_OUT_NOTE = " Held-out and excluded cases are not included."
 _MOST_CHECKS = 6
 
 
@@ -69,7 +70,12 @@ def coverage_cell(stage: str, *, cases: int, total: int, scope: Query) -> Cell:
 
 
 def _coverage(means: StageMeans, scope: Query) -> Cell:
-    return coverage_cell(means.stage, cases=means.cases, total=means.cases_total, scope=scope)
+    cell = coverage_cell(means.stage, cases=means.cases, total=means.cases_total, scope=scope)
+    if not means.both_empty:
+        return cell
+    return Cell(
+        f"{cell.text} · {means.both_empty:,} empty on both sides", "unsure", cell.query, cell.pair
+    )
 
 
 def gain_cell(text: str, *, gain: float) -> Cell:
@@ -112,10 +118,17 @@ def means_tables(results: Results, stages: Sequence[StageMeans]) -> list[Table]:
     return [means_table, pooled_table]
 
 
-def change_tone(change: Change) -> Tone:
-    if change.worse:
-        return "bad"
-    return "good" if abs(change.delta or 0) > TIE else ""
+def change_cell(change: Change, figure: Metric | Aggregate) -> Cell:
+    """Only a clear change has the colour of better or worse."""
+    tones: dict[str, Tone] = {"better": "good", "worse": "bad"}
+    tone = tones.get(wording.finding_of(change, figure), "unsure" if change.worse else "")
+    return Cell(wording.change_words(change, figure), tone)
+
+
+def interval_cell(change: Change, unit: str, groups: int) -> Cell:
+    text = wording.interval_words(change, unit)
+    is_thin = change.ci_low is not None and 0 < groups < FEW_GROUPS
+    return Cell(f"{text} (only {groups} groups)", "unsure") if is_thin else Cell(text)
 
 
 def _outcome_cells(change: Change, scope: Query, pair: Pair) -> list[Cell]:
@@ -135,13 +148,13 @@ def comparison_table(results: Results, comparison: Comparison) -> Table:
     metrics = {metric.id: metric for metric in results.metrics}
     rows = []
     for change in comparison.changes:
-        cells = _change_cells(metrics[change.metric], change)
+        cells = _change_cells(metrics[change.metric], change, comparison.groups)
         rows.append(cells + _outcome_cells(change, headline_query(results), pair))
     return Table(
         " → ".join(pair),
-        ["Mean", *pair, "Change", "95% interval", "Improved", "Declined", "Tied"],
+        ["Mean", *pair, "Change", "95% interval", "Better", "Worse", "Same"],
         rows,
-        lead=wording.comparison_words(results, comparison),
+        lead=f"{wording.changed_words(comparison)}.",
     )
 
 
@@ -152,7 +165,7 @@ def aggregate_change_tables(results: Results, comparison: Comparison) -> list[Ta
     pair = comparison.from_stage, comparison.to_stage
     aggregates = {aggregate.id: aggregate for aggregate in results.aggregates}
     rows = [
-        _change_cells(aggregates[change.metric], change)
+        _change_cells(aggregates[change.metric], change, comparison.groups)
         for change in comparison.aggregates
         if (change.before, change.after) != (None, None)
         or not aggregates[change.metric].family.needs_scores
@@ -161,13 +174,20 @@ def aggregate_change_tables(results: Results, comparison: Comparison) -> list[Ta
     return [Table(title, ["Figure", *pair, "Change", "95% interval"], rows)]
 
 
-def _change_cells(figure: Metric | Aggregate, change: Change) -> list[Cell]:
+def figure_rows(
+    changes: Sequence[tuple[Metric | Aggregate, Change]], groups: int
+) -> list[list[Cell]]:
+    """For each figure: its name, its two values, its change and its interval."""
+    return [_change_cells(figure, change, groups) for figure, change in changes]
+
+
+def _change_cells(figure: Metric | Aggregate, change: Change, groups: int) -> list[Cell]:
     return [
         Cell(metric_heading(figure)),
         Cell(score_text(change.before, figure.unit)),
         Cell(score_text(change.after, figure.unit)),
-        Cell(wording.change_words(change, figure.unit), change_tone(change)),
-        Cell(wording.interval_words(change, figure.unit)),
+        change_cell(change, figure),
+        interval_cell(change, figure.unit, groups),
     ]
 
 
@@ -218,10 +238,11 @@ def _slice_changes(results: Results, slices: list[Slice], at: int, title: str) -
         changed = replace(scope, outcome=("", "changed")) if comparison.changed else None
         row.append(Cell(f"{comparison.changed:,} of {comparison.cases:,}", "", changed, pair))
         for change in comparison.changes:
-            text = wording.change_words(change, results.metric(change.metric).unit)
+            cell = change_cell(change, results.metric(change.metric))
+            text = cell.text
             declined = replace(scope, outcome=(change.metric, "declined"))
             text += f" · {change.declined} declined" if change.declined else ""
-            row.append(Cell(text, change_tone(change), declined if change.declined else None, pair))
+            row.append(Cell(text, cell.tone, declined if change.declined else None, pair))
         rows.append(row)
     header = [_tags_of(slices), "Changed", *(metric.label for metric in results.metrics)]
     return Table(f"{title}: {' → '.join(pair)}", header, rows)
@@ -270,21 +291,27 @@ def class_change_table(results: Results, pair: Pair) -> Table:
 
 
 def gate_table(results: Results, outcomes: Sequence[GateResult], note: str = "") -> Table:
-    rows = []
+    rows, gates = [], [outcome.gate for outcome in outcomes]
     for outcome in outcomes:
         checks = wording.deciding_checks(outcome)
         verdict = Cell(outcome.verdict, VERDICT_TONES[outcome.verdict])
-        evidence = [_check_cell(results, outcome, check) for check in checks[:_MOST_CHECKS]]
+        evidence = [_check_cell(results, outcome, check, gates) for check in checks[:_MOST_CHECKS]]
         if len(checks) > _MOST_CHECKS:
             evidence.append(Cell(f"and {len(checks) - _MOST_CHECKS} more that do not pass"))
         first, *others = evidence or [Cell("no value")]
-        rows.append([verdict, Cell(outcome.gate.describe()), first])
+        rows.append(
+            [verdict, Cell(outcome.gate.describe(wording.gate_unit(results, outcome.gate))), first]
+        )
         rows += [[Cell(""), Cell(""), cell] for cell in others]
     lead = f"{wording.gates_words(outcomes)}."
+    if outcomes and (excluded := int(results.excluded.sum())):
+        lead += f" Excluded from every gate: {counted(excluded, 'case')}."
     return Table("Gates", ["Verdict", "Gate", "Measured"], rows, lead, note, text_columns=3)
 
 
-def _check_cell(results: Results, outcome: GateResult, check: GateCheck) -> Cell:
+def _check_cell(
+    results: Results, outcome: GateResult, check: GateCheck, gates: Sequence[Gate]
+) -> Cell:
     gate, scope = outcome.gate, headline_query(results)
     missing = [stage for stage in gate.stages if stage not in results.stages]
     if missing and gate.parity not in results.parities:
@@ -296,8 +323,22 @@ def _check_cell(results: Results, outcome: GateResult, check: GateCheck) -> Cell
     elif gate.by and check.slice is not None:
         scope = replace(scope, tags={gate.by.lower(): (check.slice,)})
     closest = "closest to the limit is " if gate.by and outcome.verdict == "PASS" else ""
-    text = closest + wording.check_words(check) + wording.incomplete_words(results, gate, check)
+    text = closest + wording.check_words(check, gate, wording.gate_unit(results, gate))
+    text += wording.incomplete_words(results, gate, check, gates)
     return Cell(text, query=scope, pair=gate.compare or gate.parity)
+
+
+def excluded_table(results: Results) -> list[Table]:
+    """The excluded cases with their reasons: one table, or none."""
+    rows = [
+        [Cell(case_id, query=Query(case_ids=(case_id,))), Cell(reason)]
+        for case_id, reason in sorted(results.protocol.exclude.items())
+        if case_id in results.index_of
+    ]
+    note = "They are scored, but enter no headline figure and no gate."
+    return [Table("Excluded cases", ["Case", "Reason"], rows, note=note, text_columns=2)] * bool(
+        rows
+    )
 
 
 def agreement_table(overlaps: Sequence[Agreement]) -> Table:

@@ -1,26 +1,26 @@
 """The plain sentences that the terminal, the window and bundles all use."""
 
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Sequence
+from typing import Literal
 
 from segviewer.analysis.doubts import Doubt, cases_with_errors, doubts
-from segviewer.analysis.estimates import difference, scored_in_all
-from segviewer.analysis.gates import gate_doubts, gate_sources, overall
-from segviewer.analysis.means import paired_class_figures
+from segviewer.analysis.estimates import scored_in_all
+from segviewer.analysis.gates import gate_doubts, gate_sources, overall, unguarded_results
 from segviewer.analysis.registration import RegistrationStatus
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.comparison import Change, Comparison, StageMeans
 from segviewer.model.config import CASE_TABLE, REFERENCE, TRIMAPS
 from segviewer.model.gate import Gate, GateCheck, GateResult
-from segviewer.model.metric import TIE
+from segviewer.model.metric import SHARE, TIE, Metric
 from segviewer.model.results import Results
 from segviewer.model.text import NO_TAG, NO_VALUE, change_text, counted
 from segviewer.model.tolerance import describe_tolerance
 from segviewer.tasks.base import Task
 
 INTERVAL_NOTE = (
-    "Intervals are seeded 95% bootstraps over photos. They describe this corpus and are no test."
+    "Intervals are seeded 95% bootstraps over photos or groups. They describe this corpus, and are "
+    "not a test of significance."
 )
-_MOST_CLASSES = 5
 _CONFIRM = "`confirmed = true`"
 _SOURCE_NAMES = {REFERENCE: "the reference", TRIMAPS: "the trimaps", CASE_TABLE: "the case table"}
 _PRECEDENCE = {
@@ -31,17 +31,29 @@ _PRECEDENCE = {
 }
 
 
-class Described(Protocol):
-    """A metric, or a bundle's record of one."""
-
-    @property
-    def label(self) -> str: ...
-    @property
-    def unit(self) -> str: ...
+Finding = Literal["better", "worse", "unclear", "same"]
 
 
-def change_words(change: Change, unit: str) -> str:
-    return change_text(change.delta, unit) + (" (worse)" if change.worse else "")
+def finding_of(change: Change, figure: Metric | Aggregate) -> Finding:
+    """Better or worse only where the interval excludes zero."""
+    if change.ci_low is None or change.ci_high is None or change.delta is None:
+        return "same" if change.delta is not None and abs(change.delta) <= TIE else "unclear"
+    low, high = sorted((change.ci_low * figure.sign, change.ci_high * figure.sign))
+    # A skewed interval can lie wholly to one side of a change that points the other way.
+    gain = change.delta * figure.sign
+    if min(low, gain) > TIE:
+        return "better"
+    if max(high, gain) < -TIE:
+        return "worse"
+    return "same" if max(abs(low), abs(high), abs(gain)) <= TIE else "unclear"
+
+
+def change_words(change: Change, figure: Metric | Aggregate) -> str:
+    """A change with what it shows. A loss whose interval spans zero only went the wrong way."""
+    text, finding = change_text(change.delta, figure.unit), finding_of(change, figure)
+    if finding in ("better", "worse"):
+        return f"{text} ({finding})"
+    return f"{text} (wrong way)" if change.worse else text
 
 
 def interval_words(change: Change, unit: str) -> str:
@@ -58,57 +70,6 @@ def changed_words(comparison: Comparison) -> str:
     return f"{text}; {gap} more could not be paired" if gap else text
 
 
-def worse_words(comparison: Comparison, metrics: Mapping[str, Described]) -> str:
-    """What got worse or did not change: it stands beside every gain."""
-    if not comparison.cases_total:
-        return "Every case is held out."
-    if not comparison.cases:
-        return "No case is scored in both stages."
-    if not comparison.changed:
-        return "Nothing changed."
-    worse = [
-        f"{metrics[change.metric].label} {change_text(change.delta, metrics[change.metric].unit)}"
-        for change in comparison.changes
-        if change.worse
-    ]
-    declined = [
-        f"{change.declined} in {metrics[change.metric].label}"
-        for change in comparison.changes
-        if change.declined
-    ]
-    means = f"Worse on average: {', '.join(worse)}." if worse else "No mean got worse."
-    cases = f"Cases that declined: {', '.join(declined)}." if declined else "No case declined."
-    return f"{means} {cases}"
-
-
-def comparison_words(results: Results, comparison: Comparison) -> str:
-    """With the classes that got worse, which a better mean can hide."""
-    metrics = {metric.id: metric for metric in results.metrics}
-    text = f"{changed_words(comparison)}. {worse_words(comparison, metrics)}"
-    drops = _class_drops(results, comparison) if results.class_metrics else []
-    if not drops:
-        return text
-    text += f" Worse by class: {', '.join(drops[:_MOST_CLASSES])}"
-    if len(drops) > _MOST_CLASSES:
-        text += f", and {len(drops) - _MOST_CLASSES} more"
-    return f"{text}."
-
-
-def _class_drops(results: Results, comparison: Comparison) -> list[str]:
-    """Each class figure that got worse, in words, with the largest loss first."""
-    drops = []
-    paired = paired_class_figures(results, comparison.from_stage, comparison.to_stage)
-    for _, before, after in paired:
-        if before is None or after is None:
-            continue
-        for metric in results.class_metrics:
-            delta = difference(before.values[metric.id], after.values[metric.id])
-            if delta is not None and delta * metric.sign < -TIE:
-                words = f"{after.name} ({metric.label} {change_text(delta, metric.unit)})"
-                drops.append((delta * metric.sign, words))
-    return [words for _, words in sorted(drops)]
-
-
 def gates_words(outcomes: Sequence[GateResult]) -> str:
     verdict = overall(outcome.verdict for outcome in outcomes)
     if not outcomes:
@@ -117,13 +78,31 @@ def gates_words(outcomes: Sequence[GateResult]) -> str:
     return f"{verdict}: {number} of {counted(len(outcomes), 'gate')}"
 
 
-def check_words(check: GateCheck) -> str:
-    value = "no value" if check.value is None else f"{check.value:.6g}"
+def gate_unit(results: Results, gate: Gate) -> str:
+    """The unit of a gate's metric; empty if that is not known."""
+    figures = {each.id: each for each in results.class_metrics} | results.figures
+    return figures[gate.metric].unit if gate.metric in figures and not gate.parity else ""
+
+
+def check_words(check: GateCheck, gate: Gate, unit: str) -> str:
+    def amount(value: float) -> str:
+        return change_text(value, SHARE) if unit == SHARE and gate.compare else f"{value:.6g}"
+
     where = "" if check.slice is None else f"{check.slice or NO_TAG}: "
-    return f"{where}{value} over {check.cases} of {check.cases_total} cases"
+    value = "no value" if check.value is None else amount(check.value)
+    text = f"{where}{value} over {check.cases} of {check.cases_total} cases"
+    if check.lowest_gain is not None:
+        text += f"; interval from {amount(check.lowest_gain)}"
+    elif gate.confident:
+        text += "; no interval, as it rests on one photo or group"
+    if check.largest_drop is not None:
+        text += f"; worst case {amount(0.0 - check.largest_drop)}"
+    if check.declined_share is not None:
+        text += f"; {check.declined_share:.1%} declined"
+    return text
 
 
-def incomplete_words(results: Results, gate: Gate, check: GateCheck) -> str:
+def incomplete_words(results: Results, gate: Gate, check: GateCheck, gates: Sequence[Gate]) -> str:
     """Why a check with a value is INCOMPLETE, where its number of cases does not show it."""
     if check.verdict != "INCOMPLETE" or check.value is None or results.subset:
         return ""
@@ -137,7 +116,13 @@ def incomplete_words(results: Results, gate: Gate, check: GateCheck) -> str:
             return "; the others have no value for it (`skip_undefined = true` accepts that)"
     if gate.compares_with_itself:
         return "; it compares a stage with itself"
-    return "".join(f"; {_doubt_clause(doubt)}" for doubt in gate_doubts(results, gate))
+    text = "".join(f"; {_doubt_clause(doubt)}" for doubt in gate_doubts(results, gate))
+    if more := unguarded_results(results, gate, gates):
+        text += (
+            f"; {gate.tested_stage} has {more:,} more unmatched results, which lower no score here "
+            '(add a gate on ap, or set `unmatched = "ignore"` under [protocol])'
+        )
+    return text
 
 
 def _doubt_clause(doubt: Doubt) -> str:
@@ -166,12 +151,10 @@ def doubt_lines(results: Results) -> list[str]:
 
 
 def deciding_checks(outcome: GateResult) -> list[GateCheck]:
-    """The checks that did not pass; if all did, the one closest to its limit."""
-    short = [check for check in outcome.checks if check.verdict != "PASS"]
-    if short or not outcome.checks:
-        return sorted(short, key=lambda check: check.verdict)
-    closest = max if outcome.gate.max is not None else min
-    return [closest(outcome.checks, key=lambda check: check.value or 0)]
+    """The checks that did not pass, worst first; if all did, the one closest to its limit."""
+    sign = 1 if outcome.gate.max is None else -1
+    ordered = sorted(outcome.checks, key=lambda check: (check.verdict, (check.value or 0) * sign))
+    return [check for check in ordered if check.verdict != "PASS"] or ordered[:1]
 
 
 def registration_words(status: RegistrationStatus) -> str:
@@ -206,6 +189,8 @@ def corpus_words(results: Results, task: Task) -> str:
         facts.append(f"boundary tolerance {describe_tolerance(results.protocol.tolerance)}")
     facts.append(derived_band_words(results))
     facts += task.scorer.setting_words(results)
+    if excluded := int(results.excluded.sum()):
+        facts.append(f"{excluded:,} excluded")
     for severity, noun in (("error", "problem"), ("warning", "warning")):
         number = sum(problem.severity == severity for problem in results.problems)
         if number:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from html import escape
 
 from segviewer.analysis import tables, wording
+from segviewer.analysis.answer import answer_for
 from segviewer.analysis.corpus_figures import corpus_figures
 from segviewer.analysis.tables import Table
 from segviewer.model.results import Results
@@ -29,7 +30,9 @@ def scores_text(results: Results, corpus: Corpus, notes: Sequence[str]) -> str:
 
 def _heading(results: Results, corpus: Corpus, notes: Sequence[str]) -> list[str]:
     facts = f"{corpus.name}: {wording.corpus_words(results, corpus.task)}"
-    lines = [*wording.doubt_lines(results), facts, *notes]
+    pair = next(iter(corpus.comparisons), None) or tuple(corpus.stages[:1] * 2)
+    answer = [answer_for(results, (pair[0], pair[1])).text] if pair else []
+    lines = [*wording.doubt_lines(results), *answer, facts, *notes]
     if subset := results.subset:
         lines.append(wording.subset_words(subset.filter, len(results), subset.corpus_cases))
     if results.problems:

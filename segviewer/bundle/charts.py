@@ -3,16 +3,17 @@
 import math
 from dataclasses import dataclass
 
+from segviewer.analysis.answer import Answer
 from segviewer.analysis.changes import deltas
 from segviewer.analysis.histogram import bars, round_step
-from segviewer.model.comparison import Comparison
+from segviewer.analysis.intervals import interval_rows
 from segviewer.model.metric import SHARE, Metric
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 
 WIDTH, HEIGHT = 440, 190
 _LEFT, _RIGHT, _TOP, _BOTTOM = 14, 426, 22, 150
-_LABEL_WIDTH = 110
+_LABEL_WIDTH = 124
 
 
 @dataclass(frozen=True)
@@ -70,27 +71,21 @@ def histogram(results: Results, pair: Pair, metric: Metric) -> Chart | None:
     return Chart(f"Cases by change in {metric.label} ({unit})", axis.at(0), ticks, drawn, [])
 
 
-def interval_chart(results: Results, comparison: Comparison) -> Chart | None:
-    """Only shares: they alone have a common unit."""
-    rows = [
-        (results.metric(change.metric), change.delta, change.ci_low, change.ci_high)
-        for change in comparison.changes
-        if change.delta is not None and change.ci_low is not None and change.ci_high is not None
-    ]
-    rows = [row for row in rows if row[0].unit == SHARE]
-    if not comparison.changed or not rows:
+def interval_chart(answer: Answer) -> Chart | None:
+    rows, caption = interval_rows(answer)
+    if not any(row.low or row.high for row in rows):
         return None
-    axis = _Axis(min(min(r[1:]) for r in rows), max(max(r[1:]) for r in rows), _LABEL_WIDTH)
+    ends = [value for row in rows for value in (row.low, row.value, row.high)]
+    axis = _Axis(min(ends), max(ends), _LABEL_WIDTH)
     drawn: list[dict[str, object]] = [
         {
-            "label": metric.label,
+            "label": row.label,
             "y": round(_TOP + (at + 0.5) * (_BOTTOM - _TOP) / len(rows), 1),
-            "low": axis.at(low),
-            "mean": axis.at(delta),
-            "high": axis.at(high),
-            "tone": _tone(delta, metric),
+            "low": axis.at(row.low),
+            "mean": axis.at(row.value),
+            "high": axis.at(row.high),
+            "tone": {"better": "good", "worse": "bad"}.get(row.finding, "tied"),
         }
-        for at, (metric, delta, low, high) in enumerate(rows)
+        for at, row in enumerate(rows)
     ]
-    caption = "Mean change and its 95% interval (percentage points)"
-    return Chart(caption, axis.at(0), axis.ticks(100), [], drawn)
+    return Chart(caption, axis.at(0), axis.ticks(1), [], drawn)

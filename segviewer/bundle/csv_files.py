@@ -1,6 +1,5 @@
 """How CSV files are declared and written. Each format version lists its own in `formats/`."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -8,14 +7,7 @@ from operator import itemgetter
 
 from segviewer.bundle.documents import Documents, Json
 
-# Some spreadsheets trim white space first, and take full-width signs for the plain ones.
-_FORMULA = re.compile(r"[\t\r\n]|[\s\x00-\x1f\u200b\ufeff]*[-=+@\uff0d\uff1d\uff0b\uff20]")
 _NEEDS_QUOTES = frozenset(',"\r\n')
-
-
-def defused(text: str) -> str:
-    """With an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{text}" if _FORMULA.match(text) else text
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,14 @@ class ParityEntry(msgspec.Struct, forbid_unknown_fields=True):
     result: StageEntry
 
 
+class KindsEntry(msgspec.Struct, forbid_unknown_fields=True):
+    """The pixels that a later stage fixed and broke, for each kind of error in its usual order."""
+
+    stages: tuple[str, str]
+    fixed: list[int]
+    broken: list[int]
+
+
 class CaseEntry(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     case_id: str
     width: int
@@ -41,6 +49,7 @@ class CaseEntry(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     layers: dict[str, LayerEntry]
     stages: dict[str, StageEntry]
     parity: list[ParityEntry] = []
+    error_kinds: list[KindsEntry] = []
 
 
 decode_case = msgspec.json.Decoder(CaseEntry).decode

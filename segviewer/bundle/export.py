@@ -37,6 +37,8 @@ from segviewer.bundle.stored import read_specification
 from segviewer.bundle.summaries import summaries
 from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.bundle.visuals import Illustrator
+from segviewer.cache.store import Cache
+from segviewer.engine.explaining import Explainer, baseline_of
 from segviewer.engine.runner import Runner
 from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS
@@ -71,6 +73,7 @@ class Material:
     """That of the pack which `corpus` comes from."""
     records: Sequence[Record] = ()
     """The review journal, which only a pack holds."""
+    cache: Cache | None = None
 
 
 def check_target(target: Path, force: bool) -> None:
@@ -111,7 +114,7 @@ def export_bundle(
     try:
         with staging(target, replace=force) as draft:
             with closing(writer_for(draft)) as writer:
-                _write(material, writer, progress)
+                _write(_explained(material, runner, progress), writer, progress)
             del writer  # Its list of files is as large as the one that verifying makes.
             verification, _ = verify_bundle(draft, runner, progress)
             if not verification.ok:
@@ -127,6 +130,17 @@ def export_bundle(
             "Free some space, or choose a folder that you can write to.",
         ) from error
     return verification
+
+
+def _explained(material: Material, runner: Runner, progress: Progress) -> Material:
+    """With the attributes and the kinds of error of just the comparisons that it holds."""
+    corpus, results = material.corpus, material.results
+    if not newest_format().explains:
+        return material
+    explainer = Explainer(corpus, material.cache, runner, progress)
+    results = explainer.with_attributes(results, baseline_of(corpus.comparisons, corpus.stages))
+    results = explainer.with_kinds(results.with_more(error_kinds={}), corpus.comparisons)
+    return replace(material, results=results)
 
 
 def _write(material: Material, writer: Writer, progress: Progress) -> None:

@@ -7,22 +7,36 @@ from typing import Any
 
 import numpy as np
 
+from segviewer.analysis.attributes import with_recorded_attributes
 from segviewer.bundle.documents import encode
-from segviewer.bundle.entries import CaseEntry, ClassEntry, LayerEntry, ParityEntry, StageEntry
+from segviewer.bundle.entries import (
+    CaseEntry,
+    ClassEntry,
+    KindsEntry,
+    LayerEntry,
+    ParityEntry,
+    StageEntry,
+)
 from segviewer.bundle.schema import MetricDefinition, ReviewEntry, Specification
 from segviewer.model.case import LayerRecord
 from segviewer.model.case_table import CaseTable
 from segviewer.model.columns import StageCollector, empty_layer_column
+from segviewer.model.config import REFERENCE
 from segviewer.model.counter import CONFUSION
+from segviewer.model.error_kinds import BROKEN_COUNTS, FIXED_COUNTS
+from segviewer.model.gate import parity_pairs
 from segviewer.model.metric import Measurement, Metric
 from segviewer.model.objects import PhotoMatches
 from segviewer.model.problem import Problem
-from segviewer.model.results import Results, Subset
-from segviewer.model.review import Review, Reviewer
+from segviewer.model.results import CaseCounts, Results, Subset
+from segviewer.model.review import Pair, Review, Reviewer
+from segviewer.model.staleness import is_stale
 from segviewer.model.text import natural_key
-from segviewer.review.ledger import is_stale
+from segviewer.pixels import Array
 from segviewer.tasks import make_task, parity_task
 from segviewer.tasks.base import Task
+
+_KIND_COUNTS = (*FIXED_COUNTS, *BROKEN_COUNTS)
 
 
 def stage_entry(results: Results, stage: str, index: int) -> StageEntry:
@@ -64,7 +78,18 @@ def case_entry(results: Results, index: int) -> CaseEntry:
             for pair, parity in sorted(results.parities.items())
             if parity.stages[pair[1]].scored[index]
         ],
+        [
+            _kinds_entry(pair, counts, index)
+            for pair, counts in sorted(results.error_kinds.items())
+            if counts.counted[index]
+        ],
     )
+
+
+def _kinds_entry(pair: Pair, counts: CaseCounts, index: int) -> KindsEntry:
+    row = counts.row(index)
+    fixed, broken = ([int(row[name]) for name in names] for names in (FIXED_COUNTS, BROKEN_COUNTS))
+    return KindsEntry(pair, fixed, broken)
 
 
 def review_entries(reviews: Sequence[Review], results: Results, public: bool) -> list[ReviewEntry]:
@@ -81,6 +106,7 @@ def review_entries(reviews: Sequence[Review], results: Results, public: bool) ->
             "" if public else review.reviewer.name,
             review.reviewer.kind,
             *review.masks,
+            sampled=review.sampled,
         )
         for review in reviews
         if review.case_id in results.index_of
@@ -100,6 +126,7 @@ def review_of(entry: ReviewEntry) -> Review:
         entry.tags,
         entry.note,
         entry.pinned,
+        entry.sampled,
     )
 
 
@@ -134,11 +161,15 @@ class ResultsReader:
         self._tags: dict[str, list[str]] = {tag: [] for tag in spec.tags}
         self._sizes = np.zeros((cases, 2), np.int64)
         self._layers = {name: empty_layer_column(cases) for name in spec.sources}
-        self._stages = {s: StageCollector(self._metrics, self._class_metrics) for s in spec.stages}
-        pairs = {gate.parity for gate in spec.gates if gate.parity}
-        self._parities = {
-            pair: _collector(parity_task(self._task)) for pair in pairs if {*pair} <= {*spec.stages}
+        offered = spec.traits.aggregates(self._task)
+        self._aggregates = tuple(each for each in offered if each.id in spec.figures)
+        self._stages = {
+            stage: StageCollector(self._metrics, self._class_metrics, self._aggregates)
+            for stage in spec.stages
         }
+        pairs = parity_pairs(spec.gates, spec.stages, has_reference=REFERENCE in spec.sources)
+        self._parities = {pair: _collector(parity_task(self._task)) for pair in pairs}
+        self._kinds: dict[Pair, Array] = {}
 
     def add(self, entry: CaseEntry) -> None:
         index = len(self._ids)
@@ -158,6 +189,10 @@ class ResultsReader:
             self._stages[stage].add(index, measurement_of(result))
         for parity in entry.parity:
             self._parities[parity.stages].add(index, measurement_of(parity.result))
+        for kinds in entry.error_kinds:
+            if kinds.stages not in self._kinds:
+                self._kinds[kinds.stages] = np.zeros((self._cases, len(_KIND_COUNTS)), np.int64)
+            self._kinds[kinds.stages][index] = kinds.fixed + kinds.broken
 
     def finish(
         self, problems: Sequence[Problem], detections: dict[str, list[PhotoMatches]] | None
@@ -171,16 +206,15 @@ class ResultsReader:
             self._class_metrics,
             spec.classes_by_id,
             self._ids,
-            replace(tags, group=spec.group),
+            with_recorded_attributes(replace(tags, group=spec.group), spec.attributes),
             self._sizes,
             self._layers,
             {stage: collector.finish(self._cases) for stage, collector in self._stages.items()},
             tuple(problems),
             Subset(spec.subset.filter, spec.subset.corpus_cases) if spec.subset else None,
-            declared_aggregates=tuple(
-                each for each in spec.traits.aggregates(task) if each.id in spec.figures
-            ),
+            declared_aggregates=self._aggregates,
             detections=detections,
+            lead=spec.lead,
         )
         parity = parity_task(task)
         parities = {
@@ -191,11 +225,22 @@ class ResultsReader:
                 class_metrics=parity.class_metrics,
                 declared_aggregates=(),
                 detections=None,
+                lead=None,
                 stages={pair[1]: collector.finish(self._cases)},
             )
             for pair, collector in self._parities.items()
         }
-        return replace(results, parities=parities)
+        kinds = {pair: _kind_counts(results, pair, rows) for pair, rows in self._kinds.items()}
+        return replace(results, parities=parities, error_kinds=kinds)
+
+
+def _kind_counts(results: Results, pair: Pair, rows: Array) -> CaseCounts:
+    earlier = results.stages[pair[0]].whole.counts
+    counted = results.stages[pair[0]].scored & results.stages[pair[1]].scored
+    columns = dict(zip(_KIND_COUNTS, rows.T, strict=True))
+    columns["earlier_overlap"] = earlier["tp"] * counted
+    columns["earlier_union"] = (earlier["tp"] + earlier["fp"] + earlier["fn"]) * counted
+    return CaseCounts(counted, columns)
 
 
 def _collector(task: Task) -> StageCollector:

@@ -52,8 +52,13 @@ RECORDED_ONLY = (
         is_in_corpus=True,
     ),
     Recorded(
-        "reading rules and options, scope and limitations",
-        {SPECIFICATION: ("sources.*.rule", "sources.*.options", "scope", "limitations")},
+        "reading rules and options, the lead, scope, limitations and conclusion",
+        {
+            SPECIFICATION: (
+                *("sources.*.rule", "sources.*.options"),
+                *("lead", "scope", "limitations", "conclusion"),
+            )
+        },
         is_in_corpus=True,
     ),
     Recorded(

@@ -118,6 +118,10 @@ class Specification(msgspec.Struct):
     """The definitions of the aggregate's columns that have no value for a single case."""
     group: str | None = None
     """The tag whose equal values the intervals resample together."""
+    attributes: list[str] = []
+    """Those of `tags` that were computed from the pixels."""
+    lead: str | None = None
+    conclusion: str = ""
 
     @property
     def classes_by_id(self) -> dict[int, ClassSpec]:
@@ -147,6 +151,7 @@ class ReviewEntry(msgspec.Struct):
     raw_sha256: str | None
     test_sha256: str | None
     reference_sha256: str | None
+    sampled: bool = False
 
 
 class PerCase(msgspec.Struct, forbid_unknown_fields=True):

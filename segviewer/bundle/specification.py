@@ -111,7 +111,7 @@ def specification(
         sources={n: _source_record(each, results, origin) for n, each in corpus.sources.items()},
         classes={str(label): spec for label, spec in results.classes.items()},
         tags=list(results.tags),
-        slice_tags=grouping_tags(results),
+        slice_tags=[tag for tag in grouping_tags(results) if tag not in results.tags.attributes],
         gates=list(corpus.config.gate),
         registered=registered,
         registration=registration_status(registered, corpus.config.gate, digest, whole_identities),
@@ -124,4 +124,7 @@ def specification(
         versions=recorded_versions() | {"summary_layout": bundle_format.layout},
         figures=definitions.figures,
         group=results.tags.group,
+        attributes=list(results.tags.attributes),
+        lead=results.lead,
+        conclusion=corpus.config.conclusion,
     )

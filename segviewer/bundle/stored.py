@@ -95,6 +95,8 @@ class StoredBundle:
             compare=tuple(spec.comparisons),
             scope=spec.scope,
             limitations=tuple(spec.limitations),
+            conclusion=spec.conclusion,
+            lead=spec.lead,
             protocol=results.protocol,
             gate=tuple(spec.gates),
         )

@@ -1,41 +1,37 @@
 """Writes `README.md` and `report.html` from the same tables. See also `layout.py`."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache
-from itertools import groupby
 
 import jinja2
 import msgspec
 
 from segviewer.analysis import tables, wording
-from segviewer.analysis.aggregate_tables import aggregate_tables
 from segviewer.analysis.agreement import agreements
+from segviewer.analysis.changes import remember
 from segviewer.analysis.corpus_figures import CorpusFigures
+from segviewer.analysis.examples import absence_words
+from segviewer.analysis.markup import markdown_text
+from segviewer.analysis.preference import preference_tables, reason_tables
+from segviewer.analysis.statement import pair_reviews, statement
 from segviewer.analysis.tables import Cell, Table
 from segviewer.bundle import charts
 from segviewer.bundle.documents import Json
 from segviewer.bundle.per_case import review_of
 from segviewer.bundle.schema import README, REPORT, Manifest, ReviewEntry, Specification
+from segviewer.bundle.sections import sections
 from segviewer.model import text
 from segviewer.model.comparison import ClassFigures, StageMeans
 from segviewer.model.referring import COMMAND_TAG
 from segviewer.model.results import Results
-from segviewer.model.review import VERDICTS
-from segviewer.render.colors import class_color
+from segviewer.model.review import VERDICTS, Review
+from segviewer.render.colors import BAD, GOOD, STILL_WRONG, class_color
 from segviewer.support.resources import resource_path
 from segviewer.tasks import make_task
 
 _MOST_LISTED = 200
-_MARKDOWN_SYNTAX = re.compile(r"([\\`*\[\]|~$!#]|(?<![^\W_])_|_(?![^\W_])|^[-+=](?![\d.]))")
-
-
-def markdown_text(value: object) -> str:
-    """Whatever it holds, it shows as typed and on one line."""
-    plain = text.visible(" ".join(str(value).split()))
-    plain = plain.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", _MARKDOWN_SYNTAX.sub(r"\\\1", plain))
 
 
 @cache
@@ -62,63 +58,69 @@ def summaries(
 ) -> dict[str, bytes]:
     figures = _parsed_aggregate(aggregate)
     task = make_task(results.task, results.protocol)
-    lead = results.metric(task.lead_metric)
-    comparisons = []
-    for each in figures.comparisons:
-        drawn = (
-            charts.interval_chart(results, each),
-            charts.histogram(results, (each.from_stage, each.to_stage), lead),
-        )
-        comparisons.append((tables.comparison_table(results, each), [*filter(None, drawn)]))
-    held_out = [each for each in figures.slices if each.held_out is not None]
-    by_tag = groupby((s for s in figures.slices if s.held_out is None), lambda each: each.tag)
-    grouped = [(tag, [*group]) for tag, group in by_tag]
-    by_class = []
-    if figures.classes:
-        by_class = [tables.class_change_table(results, pair) for pair in spec.comparisons]
-        by_class.append(tables.class_table(results, figures.classes))
+    # These stand in aggregate.json, and resampling them again would take long on a vast corpus.
+    results = replace(results)
+    for comparison in figures.comparisons if spec.format_version > 1 else ():
+        remember(results, comparison)
+    given = [review_of(entry) for entry in reviews]
+    first = next(iter(spec.comparisons), (spec.stages[0],) * 2) if spec.stages else None
+    answer = statement(results, first, given) if first else None
     subset = spec.subset
     context = {
         "spec": spec,
         "facts": wording.corpus_words(results, task),
         "subset": subset and wording.subset_words(subset.filter, subset.cases, subset.corpus_cases),
+        # Format 1 decides its gates without them, so they would contradict its verdicts.
+        "doubts": wording.doubt_lines(results) if spec.format_version > 1 else [],
+        "answer": answer.sentences if answer else [],
+        "interval_chart": answer and charts.interval_chart(answer),
         "verdict": figures.gate_verdict,
         "gates": tables.gate_table(
             results,
             figures.gates,
             wording.registration_words(spec.registration) if spec.gates else "",
         ),
-        # Format 1 decides its gates without them, so they would contradict its verdicts.
-        "doubts": wording.doubt_lines(results) if spec.format_version > 1 else [],
-        "aggregates": aggregate_tables(results, spec.comparisons),
-        "aggregates_heading": " and ".join(dict.fromkeys(f.subject for f in results.families)),
-        "aggregate_changes": [
-            table
-            for comparison in figures.comparisons
-            for table in tables.aggregate_change_tables(results, comparison)
-        ],
         "command_of": dict(zip(results.case_ids, results.tags.get(COMMAND_TAG, ()), strict=False)),
-        "comparisons": comparisons,
+        "notes_of": _notes_by_case(given, manifest),
         "interval_note": wording.INTERVAL_NOTE,
-        "means": tables.means_tables(results, figures.stages),
-        "held_out": tables.slice_tables(results, held_out),
-        "by_class": by_class,
-        "breakdowns": [
-            (tag, tables.slice_tables(results, each)) for tag, each in grouped if len(each) > 1
-        ],
-        "reviews": _review_tables(reviews),
+        "reviews": [*_preference_tables(spec, results, given), *_review_tables(reviews)],
         "notes": _note_table(reviews),
         "problems": _problem_table(results),
+        "excluded": tables.excluded_table(results),
         "manifest": manifest,
+        "absences": [absence_words(*each) for each in manifest.empty_roles.items()]
+        if manifest
+        else [],
         "legends": _legends(results, manifest) if manifest else [],
+        "change_colors": {"fixed": GOOD, "broken": BAD, "still wrong": STILL_WRONG},
         "metrics": results.metrics,
+        "aggregate_figures": results.declared_aggregates,
         "chart_size": (charts.WIDTH, charts.HEIGHT),
+        **sections(spec, results, figures, given),
     }
     report = _template(REPORT).render(context).replace("\r\n", "\n")
     return {
         README: _template(README).render(context).encode(),
         REPORT: text.visible(report, keep="\n\t").encode(),
     }
+
+
+def _preference_tables(spec: Specification, results: Results, given: list[Review]) -> list[Table]:
+    found: list[Table] = []
+    for pair in sorted({review.stages for review in given}):
+        if set(pair) <= set(spec.stages):
+            fresh = pair_reviews(results, pair, given)
+            found += [*preference_tables(results, pair, fresh), *reason_tables(pair, fresh)]
+    return found
+
+
+def _notes_by_case(given: list[Review], manifest: Manifest | None) -> dict[str, list[str]]:
+    notes: dict[str, list[str]] = {}
+    for review in given:
+        if manifest and review.stages == manifest.selection.stages and review.note:
+            who = f"{review.reviewer.name} ({review.reviewer.kind})"
+            notes.setdefault(review.case_id, []).append(f"{who}: {review.note}")
+    return notes
 
 
 def _parsed_aggregate(stated: Json) -> CorpusFigures:
@@ -140,6 +142,8 @@ def _parsed_aggregate(stated: Json) -> CorpusFigures:
 
 def _legends(results: Results, manifest: Manifest) -> list[list[tuple[str, str]]]:
     """For each illustrated case, the name and colour of every class in it."""
+    if make_task(results.task, results.protocol).kind.lists_objects:
+        return [[] for _ in manifest.cases]
     stages = [results.stage(name) for name in manifest.selection.stages]
     legends = []
     for case in manifest.cases:

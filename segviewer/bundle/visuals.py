@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from PIL.PngImagePlugin import PngImageFile
 
+from segviewer.analysis.changes import gains
 from segviewer.analysis.examples import (
     HEADINGS,
     Example,
@@ -21,8 +22,11 @@ from segviewer.analysis.examples import (
     credit_line,
     credits_of,
     select,
+    selection_rule,
 )
 from segviewer.bundle import assets
+from segviewer.bundle.close_up import CHANGE_VIEW, close_up
+from segviewer.bundle.formats import FORMATS
 from segviewer.bundle.measurements import count_differences
 from segviewer.bundle.schema import Manifest, Mismatch, SelectionRecord, Specification
 from segviewer.model.case import CasePixels
@@ -30,7 +34,7 @@ from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
 from segviewer.pixels import Array
 from segviewer.pixels.codec import picture_to_png
-from segviewer.pixels.geometry import bounding_box
+from segviewer.pixels.geometry import Box, bounding_box
 from segviewer.pixels.hashes import pixels_sha256, sha256
 from segviewer.pixels.photos import browsers_show_as_decoded, decode_photo, read_photo_header
 from segviewer.render.colors import ROLE_COLORS
@@ -67,7 +71,16 @@ class Illustrator:
             edits=self.record.edits,
             gates=self.spec.gates,
             public=self.spec.contents.public,
+            prefers_found=self._explains,
         )
+
+    @property
+    def _explains(self) -> bool:
+        return FORMATS[self.spec.format_version].explains
+
+    def _close_up(self, index: int, layers: Mapping[str, Any]) -> tuple[Box, Array]:
+        gain = gains(self.results, self.record.stages, self.record.metric)[index]
+        return close_up(self.task, layers, float(gain))
 
     def manifest(self, entries: list[dict[str, Any]], runtime: dict[str, str]) -> Manifest:
         among = "fully attributed cases" if self.spec.contents.public else "scored cases"
@@ -77,6 +90,9 @@ class Illustrator:
             "largest gain, the largest drop, and the case nearest the median change of all cases, "
             "unless the user chose another; and any that the user pinned."
         )
+        if self._explains:
+            record, public = self.record, self.spec.contents.public
+            method = selection_rule(self.results, record.stages, record.metric, public=public)
         subset = f" They come from a subset: {self.spec.subset.filter}." if self.spec.subset else ""
         return Manifest(
             _SCOPE + subset,
@@ -101,6 +117,9 @@ class Illustrator:
             view = assets.overlay(self.task, role, pixels.layers[source], self.results)
             if view is not None:
                 files[f"{role}-view.png"] = picture_to_png(view)
+        if self._explains:
+            layers = {role: pixels.layers[name] for role, name in self._roles(example).items()}
+            files[CHANGE_VIEW] = picture_to_png(self._close_up(example.index, layers)[1])
         if photo is not None and pixels.photo is not None:
             files[assets.photo_name(photo)] = photo
             if not self._is_displayable(photo):
@@ -118,6 +137,11 @@ class Illustrator:
             layers[role], names = self._rebuilt(example.index, role, source, files)
             expected |= names
         photo = self._photo(example.index, files, orientation)
+        if self._explains:
+            box, change = self._close_up(example.index, layers)
+            _check_picture(CHANGE_VIEW, files, change, "the masks")
+            expected.add(CHANGE_VIEW)
+            photo["close_up_xyxy_exclusive"] = list(box)
         if stray := sorted(files.keys() - expected - {photo["photo_file"], photo["shown_photo"]}):
             raise Mismatch(stray[0], "it is not one of this case's files")
         credits = credits_of(results, example.index, edits)

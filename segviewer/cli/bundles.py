@@ -6,8 +6,7 @@ from typing import get_args
 import click
 
 from segviewer.analysis import wording
-from segviewer.analysis.changes import compare
-from segviewer.analysis.examples import Visuals
+from segviewer.analysis.examples import Visuals, absence_words
 from segviewer.analysis.query import CaseIndex, Query
 from segviewer.analysis.slices import resolve_tag
 from segviewer.bundle.container import open_reader
@@ -26,13 +25,13 @@ from segviewer.cli.options import (
     source_options,
 )
 from segviewer.cli.output import print_json, progress_bar, say
-from segviewer.cli.scores import print_doubts
+from segviewer.cli.results import print_answer, print_doubts
 from segviewer.engine.runner import Runner
 from segviewer.model.results import Results
 from segviewer.sources.named import NamedSources
 from segviewer.support.errors import InputError
 from segviewer.workspace import checking
-from segviewer.workspace.evaluation import Evaluation, require_reference
+from segviewer.workspace.evaluation import Evaluation, require_comparison
 from segviewer.workspace.exports import ExportOptions, export
 from segviewer.workspace.outcome import require_scores
 
@@ -68,9 +67,12 @@ def export_command(
 ) -> None:
     """Write a verified bundle of results. By default it holds no photos or masks."""
     check_target(out, force)
-    evaluation = require_reference(run.open(corpus))
+    evaluation = require_comparison(run.open(corpus))
     results = run.score(evaluation)
     require_scores(evaluation, results)
+    with progress_bar() as progress:
+        named = [condition.partition("=")[0] for condition in where]
+        results = evaluation.with_attributes(results, progress, named)
     subset = _subset(evaluation, results, where) if where else None
     options = ExportOptions(masks, visuals, public, force, examples_by)
     with progress_bar() as progress:
@@ -78,9 +80,7 @@ def export_command(
     print_doubts(subset or results)
     if subset and subset.subset:
         say(wording.subset_words(subset.subset.filter, len(subset), len(results)))
-    for pair in evaluation.corpus.comparisons:
-        comparison = compare(subset or results, pair, with_intervals=False)
-        say(wording.comparison_words(subset or results, comparison))
+    print_answer(evaluation.answer(subset or results))
     _print_omissions(out)
     say(f"Wrote {out}")
     print_verification(verification)
@@ -107,7 +107,7 @@ def _print_omissions(bundle: Path) -> None:
         manifest = read_manifest(reader)
     if manifest:
         for role, reason in manifest.empty_roles.items():
-            say(f"No {role.replace('_', ' ')} is shown. {reason}")
+            say(absence_words(role, reason))
         for case_id, reason in list(manifest.left_out.items())[:_MOST_LEFT_OUT]:
             say(f"Left out {case_id}: {reason}.")
         if len(manifest.left_out) > _MOST_LEFT_OUT:

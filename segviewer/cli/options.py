@@ -28,9 +28,13 @@ scheduler_option = click.option(
     "--scheduler", metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://HOST:8786."
 )
 
+lead_option = click.option(
+    "--lead", metavar="METRIC", help="The metric of the headline, which also orders and ranks."
+)
+
 _SOURCE_OPTIONS = (
     click.option("--reference", metavar="PATH", help="The folder or file of reference masks."),
-    click.option("--no-reference", is_flag=True, help="Say that there is no reference."),
+    click.option("--no-reference", is_flag=True, help="Compare the stages with each other."),
     click.option("--images", metavar="PATH", help="The folder of photos."),
     click.option(
         "--stage",
@@ -54,6 +58,7 @@ _SCORING_OPTIONS = (
     click.option(
         "--metric", "metrics", multiple=True, metavar="ID", help="Add an optional metric."
     ),
+    lead_option,
     click.option(
         "--threshold",
         "thresholds",
@@ -94,6 +99,11 @@ class Run:
                 "Mend the files named above, or leave out --strict.",
             )
         return results
+
+
+def one_format(as_json: bool, markup: str | None) -> None:
+    if as_json and markup:
+        raise InputError("--json and --format contradict each other.", "Give only one.")
 
 
 def source_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -147,6 +157,7 @@ def scoring_options(command: Callable[..., Any]) -> Callable[..., Any]:
             tolerance=given.pop("tolerance"),
             metrics=given.pop("metrics"),
             thresholds=dict(given.pop("thresholds")),
+            lead=given.pop("lead"),
             sources=given.pop("sources"),
         )
         runner = Runner(given.pop("jobs"), given.pop("scheduler"))

@@ -10,12 +10,13 @@ from segviewer.analysis.tables import comparison_table
 from segviewer.cli.app import CHECK_FAILED
 from segviewer.cli.options import Run, corpus_argument, scoring_options
 from segviewer.cli.output import print_table, progress_bar, say
+from segviewer.cli.results import print_answer
 from segviewer.model.text import counted
 from segviewer.refiners import BUILT_IN
 from segviewer.refiners.naming import parse_parameters, spelled
 from segviewer.replay.execution import replay
 from segviewer.replay.reproduction import check_replay, record_of
-from segviewer.replay.request import DEFAULT_TIMEOUT_S, ReplayRequest
+from segviewer.replay.request import DEFAULT_TIMEOUT_S, ReplayRequest, check_request, swept
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import Evaluation
 
@@ -30,6 +31,7 @@ from segviewer.workspace.evaluation import Evaluation
 )
 @click.option("--as", "name", required=True, metavar="STAGE", help="The new stage's name.")
 @click.option("--param", "assignments", multiple=True, metavar="KEY=VALUE", help="Repeatable.")
+@click.option("--sweep", metavar="KEY=V1,V2", help="Make one stage for each value.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
@@ -44,6 +46,7 @@ def replay_command(
     refiner: str | None,
     name: str,
     assignments: tuple[str, ...],
+    sweep: str | None,
     timeout: float | None,
     check: bool,
     run: Run,
@@ -53,6 +56,10 @@ def replay_command(
     The same command resumes an interrupted replay.
     """
     parameters = parse_parameters(assignments)
+    if check and sweep:
+        raise InputError(
+            "--check runs one stage again.", "Leave out --sweep, and name it with --as."
+        )
     if check:
         evaluation = run.open(corpus)
         recorded = record_of(evaluation, name).arguments
@@ -68,26 +75,36 @@ def replay_command(
     if parent is None or refiner is None:
         raise click.UsageError("A replay needs --from and --refiner.", click.get_current_context())
     limit = DEFAULT_TIMEOUT_S if timeout is None else timeout
-    _replay(corpus, ReplayRequest(parent, refiner, name, parameters, limit), run)
+    request = ReplayRequest(parent, refiner, name, parameters, limit)
+    _replay(corpus, swept(request, sweep) if sweep else [request], run)
     return 0
 
 
-def _replay(corpus: Path, request: ReplayRequest, run: Run) -> None:
-    # Comparisons may name the new stage, so they are set aside until it exists.
-    meanwhile = replace(run.settings, compare=((request.parent, request.parent),))
+def _replay(corpus: Path, requests: list[ReplayRequest], run: Run) -> None:
+    parent, names = requests[0].parent, [request.name for request in requests]
+    # Comparisons may name the new stages, so they are set aside until those exist.
+    meanwhile = replace(run.settings, compare=((parent, parent),))
     evaluation = replace(run, settings=meanwhile).open(corpus)
     compared = {stage for pair in run.settings.compare for stage in pair}
-    evaluation.corpus.require_stages(*sorted(compared - {request.name}))
-    with progress_bar() as progress:
-        outcome = replay(evaluation, request, progress)
-    refined = outcome.cases - len(outcome.problems)
-    earlier = f"; {outcome.resumed} had been done before" if outcome.resumed else ""
-    say(f"{outcome.folder} holds {refined} of {counted(outcome.cases, 'case')}{earlier}.")
-    results = run.score(outcome.evaluation)
-    if outcome.evaluation.corpus.has_reference:
-        say()
-        for pair in run.settings.compare or [(request.parent, request.name)]:
-            print_table(comparison_table(results, compare(results, pair)))
+    evaluation.corpus.require_stages(*sorted(compared - set(names)))
+    for request in requests:
+        check_request(evaluation, request)
+    for request in requests:
+        with progress_bar() as progress:
+            outcome = replay(evaluation, request, progress)
+        refined = outcome.cases - len(outcome.problems)
+        earlier = f"; {outcome.resumed} had been done before" if outcome.resumed else ""
+        say(f"{outcome.folder} holds {refined} of {counted(outcome.cases, 'case')}{earlier}.")
+        evaluation = outcome.evaluation
+    results = run.score(evaluation)
+    if not evaluation.corpus.has_reference:
+        return
+    say()
+    if len(requests) > 1:
+        print_table(*evaluation.candidate_tables(results, parent))
+    for pair in run.settings.compare or ([(parent, names[0])] if len(requests) == 1 else []):
+        print_answer(evaluation.answer(results, pair))
+        print_table(comparison_table(results, compare(results, pair)))
 
 
 def _check(evaluation: Evaluation, name: str, refiner: str | None, timeout: float | None) -> int:

@@ -5,14 +5,13 @@ from pathlib import Path
 import click
 
 from segviewer.cli.app import CHECK_FAILED
-from segviewer.cli.options import PATH, jobs_option
+from segviewer.cli.options import PATH, jobs_option, lead_option
 from segviewer.cli.output import print_table, progress_bar, say
 from segviewer.engine.runner import Runner
 from segviewer.scoreboard.contents import NotVerified, build_scoreboard
 from segviewer.scoreboard.files import (
     Destination,
     publish,
-    require_matplotlib,
     require_outside,
     stale_files,
 )
@@ -25,7 +24,8 @@ from segviewer.support.errors import InputError
 @click.option("--doc", type=PATH, required=True, metavar="FILE.md", help="The page to update.")
 @click.option("--check", is_flag=True, help="Write nothing; exit 1 if the page or JSON is stale.")
 @click.option("--stages", metavar="A,B", help="Only these stages, on a page of their own.")
-@click.option("--no-figures", is_flag=True, help="Tables only, which need no matplotlib.")
+@click.option("--no-figures", is_flag=True, help="Tables only.")
+@lead_option
 @jobs_option
 def scoreboard_command(
     bundles: tuple[Path, ...],
@@ -33,6 +33,7 @@ def scoreboard_command(
     check: bool,
     stages: str | None,
     no_figures: bool,
+    lead: str | None,
     jobs: int | None,
 ) -> int:
     """Rank the stages of verified bundles, between two markers in a Markdown page."""
@@ -43,11 +44,9 @@ def scoreboard_command(
     # Verifying can take minutes, so whatever can be refused sooner is.
     require_outside(doc, bundles)
     destination.read_page()
-    if not (check or no_figures):
-        require_matplotlib()
     try:
         with progress_bar() as progress:
-            scoreboard = build_scoreboard(bundles, chosen, Runner(jobs), progress)
+            scoreboard = build_scoreboard(bundles, chosen, Runner(jobs), progress, lead=lead)
     except NotVerified as error:
         say(f"Error: {error.cause}", err=True)
         say(error.remedy, err=True)

@@ -78,7 +78,10 @@ def plan_cases(targets: Sequence[str], cases: int, seed: int) -> list[CasePlan]:
 
 
 def cases_csv(plans: Sequence[CasePlan]) -> bytes:
-    rows = [plan.row() for plan in plans]
+    return table_csv([plan.row() for plan in plans])
+
+
+def table_csv(rows: Sequence[dict[str, str]]) -> bytes:
     text = io.StringIO()
     writer = csv.DictWriter(text, list(rows[0]), lineterminator="\n")
     writer.writeheader()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from segviewer.demo.corpora import commands, labels, mask, matte
+from segviewer.demo.corpora import commands, instances, labels, mask, matte
 from segviewer.demo.corpora.recipe import Blueprint, Piece
 from segviewer.support.atomic import entries_of, staged_folder
 from segviewer.support.errors import InputError, os_reason
@@ -17,6 +17,7 @@ _BLUEPRINTS: dict[str, Callable[[int, int], Blueprint]] = {
     "labels": labels.RECIPE.blueprint,
     "matte": matte.RECIPE.blueprint,
     "commands": commands.blueprint,
+    "instances": instances.blueprint,
 }
 TASKS = tuple(_BLUEPRINTS)
 

@@ -177,7 +177,7 @@ class Collector:
             stages=stages,
             problems=(),
             memo=self._cache.figures if self._cache else None,
-            declared_aggregates=task.scorer.aggregates,
+            declared_aggregates=task.scorer.wanted_aggregates,
         )
         specs = {name: source.spec for name, source in corpus.sources.items()}
         problems = [*corpus.problems, *problems, *task.scorer.corpus_warnings(results, specs)]

@@ -1,20 +1,28 @@
 """One counter's results for all pairs, in columns, and their table in the cache."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from segviewer.cache.columns import LENGTHS, Rows, digest_column, text_column
+from segviewer.cache.index import KeyIndex
 from segviewer.cache.keyed import KEY, KeyedRows
 from segviewer.cache.keys import KEY_BYTES
 from segviewer.cache.table import Table
-from segviewer.engine.pairs import Pairs
 from segviewer.model.counter import Count, Counter, Counts, Measurement
 from segviewer.model.results import Columns, StageScores, TableRows
 from segviewer.pixels import Array
 
 _DTYPES = {int: np.int64, float: np.float64}
+
+
+class Keyed(Protocol):
+    """The things that are counted, each under a key: pairs, or two stages with their reference."""
+
+    spans: dict[str, slice]
+
+    def index(self, *, with_files: bool) -> KeyIndex: ...
 
 
 class _Unsaved(NamedTuple):
@@ -32,7 +40,7 @@ class CounterRows:
         self._rows = KeyedRows(table, empty=_count_rows(counter, []))
         self._unsaved: list[_Unsaved] = []
 
-    def look_up(self, pairs: Pairs) -> Array:
+    def look_up(self, pairs: Keyed) -> Array:
         """Says for each pair whether the cache holds its counts."""
         return self._rows.look_up(pairs.index(with_files=self.counter.reads_files))
 
@@ -51,7 +59,7 @@ class CounterRows:
             self._rows.add(labels | _count_rows(self.counter, [row.measurement for row in unsaved]))
             self._rows.save()
 
-    def finish(self, pairs: Pairs) -> dict[str, Rows]:
+    def finish(self, pairs: Keyed) -> dict[str, Rows]:
         """Each stage's rows, in the order of its cases."""
         return self._rows.finish(pairs.index(with_files=self.counter.reads_files), pairs.spans)
 

@@ -1,6 +1,6 @@
 """Loads one case's pixels for viewing or export: the very pixels that were scored."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from segviewer.cache.store import Cache
 from segviewer.engine.case_work import CaseWorker
@@ -66,6 +66,23 @@ class CaseLoader:
             problems=tuple(problems),
             orientation=fit.orientation,
         )
+
+    def packed(self, index: int, sources: Sequence[str], results: Results) -> list[bytes]:
+        """Some scored layers of a case, packed for a worker. Raises InputError if one is lost."""
+        case_id = results.case_ids[index]
+        records = [_scored_record(results, case_id, name) for name in sources]
+        if self._cache and all(records):
+            blobs = [self._cache.pixels.get(pixels_key(record)) for record in records if record]
+            if all(blobs):
+                return [blob for blob in blobs if blob]
+        pixels = self.load(case_id, sources, results, photo=False)
+        for name in sources:
+            if name not in pixels.layers:
+                raise InputError(
+                    f"The {name} of {case_id} is not the one that was scored, or is not here.",
+                    "Reload the corpus. A bundle needs its masks for this.",
+                )
+        return [self._corpus.task.kind.pack(pixels.layers[name]) for name in sources]
 
     def _layers(
         self, case: Case, sources: list[str], results: Results | None

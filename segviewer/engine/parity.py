@@ -11,6 +11,7 @@ from segviewer.engine.loading import CaseLoader
 from segviewer.engine.runner import Runner
 from segviewer.engine.scoring import score_corpus
 from segviewer.model.config import PHOTOS, REFERENCE
+from segviewer.model.gate import parity_pairs
 from segviewer.model.objects import PhotoMatches
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
@@ -22,20 +23,20 @@ from segviewer.tasks import parity_task
 def score_with_parities(
     corpus: Corpus, cache: Cache | None, runner: Runner, progress: Progress
 ) -> Results:
-    """Scores the corpus, and the parity of each pair of its stages that a gate names."""
+    """Scores the corpus, and the parity of the pairs that `parity_pairs` names."""
     results = score_corpus(corpus, cache, runner, progress)
     results = check_emptied(results, corpus, CaseLoader(corpus, cache))
-    pairs = {gate.parity for gate in corpus.config.gate if gate.parity}
+    pairs = parity_pairs(corpus.config.gate, corpus.stages, has_reference=corpus.has_reference)
     parities = {
         pair: score_corpus(parity_corpus(corpus, pair), cache, runner, progress, "Parity")
-        for pair in sorted(pairs)
-        if set(pair) <= set(corpus.stages)
+        for pair in pairs
     }
     return replace(
         results,
         parities=parities,
         declared_aggregates=corpus.aggregates,
         detections=_detections(corpus),
+        lead=corpus.config.lead,
     )
 
 

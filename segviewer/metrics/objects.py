@@ -200,8 +200,18 @@ class Matching:
         """The match of a reference object, or else the prediction that came closest."""
         if expected in self.pairs:
             return self.pairs[expected]
-        near = [o for o in self._overlaps if o.expected == expected and o.iou >= NEAR_IOU]
-        return _best([o for o in near if self._counted[o.predicted]]) or _best(near)
+        near = self._near.get(expected, [])
+        if self.expected[expected] is Expected.LOW_SCORE:
+            return _best([each for each in near if self._can_match(each)])
+        return _best([each for each in near if self._counted[each.predicted]])
+
+    @cached_property
+    def _near(self) -> dict[int, list[Overlap]]:
+        near: dict[int, list[Overlap]] = {}
+        for overlap in self._overlaps:
+            if overlap.iou >= NEAR_IOU:
+                near.setdefault(overlap.expected, []).append(overlap)
+        return near
 
     @cached_property
     def splits_and_merges(self) -> tuple[set[int], set[int]]:

@@ -192,6 +192,8 @@ class CaseTable(Mapping[str, Column]):
     """The columns that name or describe single cases. They are never sliced unasked, or cut."""
     group: str | None = None
     """The column whose equal values mark dependent cases, such as a sequence or a patient."""
+    attributes: tuple[str, ...] = ()
+    """The columns that were computed from the pixels, and not given by the user."""
 
     @classmethod
     def of(cls, tags: Mapping[str, Iterable[str]], *, free_text: Iterable[str] = ()) -> "CaseTable":
@@ -218,7 +220,13 @@ class CaseTable(Mapping[str, Column]):
     def with_attributes(self, attributes: Mapping[str, Column]) -> "CaseTable":
         """Adds computed columns. A tag of the same name wins."""
         added = {name: column for name, column in attributes.items() if name not in self.columns}
-        return replace(self, columns={**self.columns, **added})
+        return replace(
+            self, columns={**self.columns, **added}, attributes=(*self.attributes, *added)
+        )
+
+    def without_attributes(self) -> "CaseTable":
+        columns = {name: each for name, each in self.columns.items() if name not in self.attributes}
+        return replace(self, columns=columns, attributes=())
 
     def slices(self, name: str) -> TextColumn:
         """The groups by which a column breaks figures down."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.counter import Count, Measurement, Rows, Table
 from segviewer.model.metric import Metric, counters_of
 from segviewer.model.results import Columns, LayerColumn, StageScores, TableRows
@@ -89,8 +90,13 @@ class _TableRows:
 class StageCollector:
     """Builds one stage's columns. It takes each case at most once, in any order."""
 
-    def __init__(self, metrics: tuple[Metric, ...], class_metrics: tuple[Metric, ...]) -> None:
-        counters = counters_of(metrics + class_metrics)
+    def __init__(
+        self,
+        metrics: tuple[Metric, ...],
+        class_metrics: tuple[Metric, ...],
+        aggregates: tuple[Aggregate, ...] = (),
+    ) -> None:
+        counters = counters_of([*metrics, *class_metrics, *aggregates])
         counts = [count for counter in counters for count in counter.counts]
         class_counts = [count for counter in counters for count in counter.class_counts]
         tables = [table for counter in counters for table in counter.tables]

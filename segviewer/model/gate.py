@@ -1,5 +1,6 @@
 """Release gates and their outcomes."""
 
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import msgspec
@@ -79,6 +80,16 @@ class Gate(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.max_declined is not None:
             text += f", at most {self.max_declined * 100:g}% of cases declining"
         return text
+
+
+def parity_pairs(
+    gates: Iterable[Gate], stages: Sequence[str], *, has_reference: bool
+) -> list[tuple[str, str]]:
+    """The pairs whose parity results hold. With no reference, the first stage stands in for it."""
+    pairs = {gate.parity for gate in gates if gate.parity and set(gate.parity) <= set(stages)}
+    if not has_reference:
+        pairs |= {(stages[0], stage) for stage in stages[1:]}
+    return sorted(pairs)
 
 
 class GateCheck(msgspec.Struct, frozen=True):

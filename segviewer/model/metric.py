@@ -52,6 +52,8 @@ class Metric:
     """The same as `formula`, for all resamples at once. It only makes intervals quicker."""
     class_metric_id: str | None = None
     """The class metric that this one is the mean of, if that has another id."""
+    is_detail: bool = False
+    """Whether it is one part of another metric. The answer names it only if it is clearly worse."""
     presence_counts: tuple[str, ...] = ()
     """The counts that are all zero where both the prediction and the reference are empty."""
     headline_figures: tuple[str, ...] = ()

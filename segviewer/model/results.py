@@ -176,6 +176,20 @@ class StageScores:
 
 
 @dataclass(frozen=True)
+class CaseCounts:
+    """One counter's results, with a row for each case. They are 0 where it was not `counted`."""
+
+    counted: Array
+    columns: dict[str, Array]
+
+    def row(self, index: int) -> Counts:
+        return {name: column[index].item() for name, column in self.columns.items()}
+
+    def take(self, chosen: Array) -> "CaseCounts":
+        return CaseCounts(self.counted[chosen], {n: c[chosen] for n, c in self.columns.items()})
+
+
+@dataclass(frozen=True)
 class Subset:
     """Says that results cover only some of a corpus."""
 
@@ -212,6 +226,10 @@ class Results:
     """Where figures that are slow to derive can be kept, if there is a cache."""
     detections: Mapping[str, Sequence[PhotoMatches]] | None = None
     """By stage, its COCO results photo by photo, where a case is one annotation."""
+    error_kinds: dict[tuple[str, str], CaseCounts] = field(default_factory=dict)
+    """For the pairs that have been explained, the fixed and broken pixels of each kind."""
+    lead: str | None = None
+    """The metric or aggregate that the user chose as the headline."""
 
     def __len__(self) -> int:
         return len(self.case_ids)
@@ -337,6 +355,21 @@ class Results:
     def identities(self) -> dict[str, str]:
         return {stage: self.identity(stage) for stage in self.stages}
 
+    def with_more(
+        self,
+        *,
+        tags: CaseTable | None = None,
+        error_kinds: dict[tuple[str, str], CaseCounts] | None = None,
+    ) -> "Results":
+        """The same scores with attributes or kinds added. Derived figures are kept."""
+        more = replace(
+            self,
+            tags=self.tags if tags is None else tags,
+            error_kinds=self.error_kinds if error_kinds is None else error_kinds,
+        )
+        vars(more)["derived"] = self.derived
+        return more
+
     def only(self, chosen: Array, description: str) -> "Results":
         """The chosen cases, marked as a subset."""
         kept = np.flatnonzero(chosen).tolist()
@@ -359,6 +392,7 @@ class Results:
             problems=tuple(each for each in self.problems if each.case_id not in dropped),
             subset=Subset(description, self.subset.corpus_cases if self.subset else len(self)),
             parities={pair: each.only(chosen, description) for pair, each in self.parities.items()},
+            error_kinds={pair: counts.take(chosen) for pair, counts in self.error_kinds.items()},
             # Some annotations of a photo have no AP of their own.
             detections=None if self.detections is None else {},
         )

@@ -31,6 +31,8 @@ class Review(msgspec.Struct, frozen=True):
     tags: tuple[str, ...] = ()
     note: str = ""
     pinned: bool = False
+    sampled: bool = False
+    """Whether the verdict was given in an audit of a random sample of the whole corpus."""
 
 
 class ExampleEdits(msgspec.Struct, frozen=True):

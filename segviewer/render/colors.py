@@ -15,7 +15,7 @@ ROLE_COLORS = {"raw": "#ffb84d", "test": "#24e3c2", "reference": "#ffffff"}
 # After Okabe and Ito's palette for colour-blind readers, brightened for a dimmed photo.
 GOOD = "#56b4e9"
 BAD = "#ff5a1f"
-NEUTRAL = "#e8e4d0"
+STILL_WRONG = "#f5d0fe"
 LEAKED = "#ffc21a"
 MISSED = "#4d7cff"
 CHANGED = "#e879f9"
@@ -25,6 +25,17 @@ UNMATCHED_REFERENCE = "#f5e642"
 BAND = "#b48cff"
 IGNORED = "#8a8f98"
 BACKDROP = "#15171c"
+# Extra pixels are warm like leaked ones, and missing pixels are cool like missed ones.
+KIND_COLORS = {
+    "edge_outside": "#fff59a",
+    "spill": LEAKED,
+    "island": "#ff7b72",
+    "filled_gap": "#c98a4b",
+    "edge_inside": "#b9f0ff",
+    "missing_part": MISSED,
+    "missed_piece": "#b48cff",
+    "hole": "#2fd0a5",
+}
 
 # Each stage's colour on a photo or a dark panel, with its twin for white paper. None of them is
 # the blue of better or the orange of worse.
@@ -52,7 +63,7 @@ def stage_colors(stages: Iterable[str], *, on_light: bool = False) -> dict[str, 
     Stages named raw and test keep the colours of those roles, and a lone stage has that of test.
     """
     names = list(stages)
-    fixed = {name: ROLE_COLORS[name] for name in ("raw", "test") if name in names}
+    fixed: dict[str, str] = {name: ROLE_COLORS[name] for name in ("raw", "test") if name in names}
     if len(names) == 1:
         fixed = {names[0]: ROLE_COLORS["test"]}
     free = cycle(color for color in _STAGE_COLORS if color not in fixed.values())

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from segviewer.pixels import Array
+from segviewer.pixels.geometry import Box
 from segviewer.render.colors import rgb
 from segviewer.render.sampling import ColorPlane, Plane
 from segviewer.render.scene import Marks
@@ -26,6 +27,17 @@ class Tint:
     plane: Plane
     table: Array
     """An RGBA row, in floats from 0 to 255, for each value of the plane."""
+    has_borders: bool = False
+    """Whether each value's area also gets a solid border in its colour."""
+
+
+@dataclass(frozen=True)
+class Label:
+    """A few words at the corner of a box of the photo. The canvas writes those that have room."""
+
+    box: Box
+    text: str
+    color: str
 
 
 @dataclass(frozen=True)
@@ -36,11 +48,12 @@ class LegendEntry:
     color: str | None = None
     pixels: int | None = None
     is_line: bool = False
+    unit: str = " px"
 
     @property
     def text(self) -> str:
         label = one_line(self.label)
-        return label if self.pixels is None else f"{label} {self.pixels:,} px"
+        return label if self.pixels is None else f"{label} {self.pixels:,}{self.unit}"
 
 
 @dataclass(frozen=True)
@@ -58,11 +71,14 @@ class Drawing:
 
     picture: ColorPlane
     dimmed: bool = False
+    spotlight: tuple[Plane, int] | None = None
+    """A plane and one of its bits, outside which the picture is darkened."""
     fills: list[Tint] = field(default_factory=list)
     outlines: dict[str, str] = field(default_factory=dict)
     """The colour of each outlined layer, by source name."""
     marks: list[Tint] = field(default_factory=list)
     legend: list[LegendEntry] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)
 
     def add_marks(self, marks: Marks, styles: Sequence[MarkStyle | None]) -> None:
         """Dims the picture and colours each bit that has a style."""

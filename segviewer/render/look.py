@@ -30,6 +30,12 @@ class Look(msgspec.Struct, frozen=True):
     wipe: float = 0.5
     flipped: bool = False
     photo_only: bool = False
+    by_object: bool = False
+    """Gives each object its own colour, in place of its outcome's."""
+    by_kind: bool = False
+    """Colours the Change and Error views by kind of error."""
+    dims_surround: bool = True
+    """Darkens what lies outside the stage's mask, so that its inside is plain."""
 
     @property
     def shown_outlines(self) -> frozenset[LayerRole]:
@@ -39,6 +45,9 @@ class Look(msgspec.Struct, frozen=True):
         if self.view == "layers":
             return msgspec.structs.replace(self, outlines=self.outlines ^ {role})
         return msgspec.structs.replace(self, guides=self.guides ^ {role})
+
+    def with_fill_shown(self, role: LayerRole) -> "Look":
+        return msgspec.structs.replace(self, fills=self.fills | {role})
 
     def with_fill_toggled(self, role: LayerRole) -> "Look":
         """Fills show only in the layers view, so asking for one elsewhere goes there."""
@@ -61,3 +70,6 @@ class LookChanges(TypedDict, total=False):
     wipe: float
     flipped: bool
     photo_only: bool
+    by_object: bool
+    by_kind: bool
+    dims_surround: bool

@@ -1,6 +1,7 @@
 """Paints a scene at screen resolution, as RGBA bytes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -9,9 +10,10 @@ import numpy as np
 
 from segviewer.pixels import Array
 from segviewer.render.colors import BACKDROP, rgb
-from segviewer.render.drawing import Drawing, LegendEntry, Tint
+from segviewer.render.drawing import Drawing, Label, LegendEntry, Tint
 from segviewer.render.kinds import style_of
 from segviewer.render.look import Look
+from segviewer.render.sampling import Plane, borders
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
 from segviewer.render.views import StageRole, drawing_of
@@ -21,6 +23,7 @@ _BitColors = list[str | None]
 SIDE_GAP_PX = 4
 _SQUARE = np.ones((3, 3), np.uint8)
 _HALO_BRIGHTNESS = 0.42
+_SURROUND = np.array([0.5, 0.5, 0.5, 1])
 _DASH_PX = 5, 7
 # Greyer and darker, so that marks stand out on any photo.
 _DIMMING = np.vstack(
@@ -34,6 +37,8 @@ class PaintedFrame:
 
     rgba: Array
     legend: list[LegendEntry]
+    labels: tuple[Sequence[Label], ...] = ()
+    """Those of each pane."""
 
 
 def pane_width(width: int, look: Look) -> int:
@@ -59,7 +64,7 @@ def paint(
 
     if look.layout == "single":
         frame = pane("raw" if look.flipped and "raw" in scene.roles else None)
-        return PaintedFrame(np.ascontiguousarray(frame.rgba), frame.legend)
+        return PaintedFrame(np.ascontiguousarray(frame.rgba), frame.legend, frame.labels)
     left = pane("raw")
     right = left if look.flipped else pane("test")
     if look.layout == "wipe":
@@ -67,7 +72,8 @@ def paint(
         rgba = np.hstack([left.rgba[:, :split], right.rgba[:, split:]])
     else:
         rgba = np.hstack([left.rgba, _filled(viewport.height, SIDE_GAP_PX, backdrop), right.rgba])
-    return PaintedFrame(rgba, _joined_legends(left.legend, right.legend))
+    labels = left.labels + right.labels if look.layout == "side" else ()
+    return PaintedFrame(rgba, _joined_legends(left.legend, right.legend), labels)
 
 
 def paint_cached(
@@ -103,8 +109,10 @@ def paint_drawing(
     if sampled := drawing.picture.sample(padded):
         place, picture = sampled
         frame[place] = cv2.transform(picture, _DIMMING) if drawing.dimmed else picture
+        if drawing.spotlight:
+            _darken_outside(frame, place, *drawing.spotlight, padded)
         for tint in drawing.fills:
-            _paint_tint(frame, tint, padded)
+            _paint_tint(frame, tint, padded, line_px)
         outlines = []
         for group in scene.layer_groups:
             colors = [drawing.outlines.get(name) for name in group]
@@ -117,11 +125,11 @@ def paint_drawing(
         if outlines:
             _paint_outlines(frame, outlines, density)
         for tint in drawing.marks:
-            _paint_tint(frame, tint, padded)
+            _paint_tint(frame, tint, padded, line_px)
     legend = drawing.legend
     if not scene.shows_scores:
         legend = [replace(entry, pixels=None) for entry in legend]
-    return PaintedFrame(frame[margin:-margin, margin:-margin], legend)
+    return PaintedFrame(frame[margin:-margin, margin:-margin], legend, (drawing.labels,))
 
 
 def _joined_legends(left: list[LegendEntry], right: list[LegendEntry]) -> list[LegendEntry]:
@@ -141,7 +149,17 @@ def _filled(height: int, width: int, color: str) -> Array:
     return np.full((height, width, 1), _packed(color), np.uint32).view(np.uint8)
 
 
-def _paint_tint(frame: Array, tint: Tint, viewport: Viewport) -> None:
+def _darken_outside(
+    frame: Array, place: tuple[slice, slice], plane: Plane, bit: int, viewport: Viewport
+) -> None:
+    sample = plane.sample(viewport)
+    lit = None if sample is None else frame[sample.place].copy()
+    cv2.multiply(frame[place], _SURROUND, dst=frame[place])
+    if sample is not None and lit is not None:
+        cv2.copyTo(lit, sample.most & np.uint8(1 << bit), frame[sample.place])
+
+
+def _paint_tint(frame: Array, tint: Tint, viewport: Viewport, line_px: int) -> None:
     sample = tint.plane.sample(viewport)
     if sample is None:
         return
@@ -151,6 +169,12 @@ def _paint_tint(frame: Array, tint: Tint, viewport: Viewport) -> None:
     under = frame[sample.place]
     faded = cv2.multiply(under, _looked_up(kept, sample.most), scale=1 / 255)
     cv2.add(faded, _looked_up(added, sample.most), dst=under)
+    if tint.has_borders:
+        on_border = borders(sample, line_px).view(np.bool_)
+        # A border that lies just outside an area takes that area's colour.
+        nearby = cv2.dilate(sample.most.astype(np.float32), _SQUARE, iterations=line_px)
+        values = nearby[on_border].astype(np.intp)
+        under[..., :3][on_border] = tint.table[values, :3]
 
 
 def _looked_up(table: Array, values: Array) -> Array:

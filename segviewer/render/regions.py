@@ -22,6 +22,8 @@ class Region:
     pixels: int
     fixed: int = 0
     broken: int = 0
+    caption: str = ""
+    """What happened here, where counts of pixels would not say it."""
 
 
 def largest_regions(

@@ -194,3 +194,15 @@ class ColorPlane:
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
+
+
+def borders(sample: PlaneSample, line_px: int) -> Array:
+    """Marks the screen pixels at which a plane's value changes."""
+    ids = sample.most
+    edges = sample.least != ids
+    edges[:, 1:] |= ids[:, 1:] != ids[:, :-1]
+    edges[1:] |= ids[1:] != ids[:-1]
+    # An even line straddles the border between the two pixels.
+    anchor = (line_px - 1) // 2
+    kernel = np.ones((line_px, line_px), np.uint8)
+    return cv2.dilate(edges.view(np.uint8), kernel, anchor=(anchor, anchor))

@@ -2,22 +2,28 @@
 
 import copy
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import cv2
 import numpy as np
 
+from segviewer.metrics.error_kinds import KindMap, classify_errors
+from segviewer.metrics.objects import Matching
 from segviewer.model.case import CasePixels
 from segviewer.model.config import REFERENCE, TRIMAPS, ClassSpec
+from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.results import class_name
 from segviewer.model.review import Pair
 from segviewer.model.tolerance import tolerance_px
 from segviewer.pixels import Array
 from segviewer.pixels.geometry import Box, bounding_box, outline, within_reach
 from segviewer.render.look import ROLES, LayerRole
+from segviewer.render.objects import ObjectRow, object_rows
 from segviewer.render.regions import Region, largest_regions
 from segviewer.render.sampling import ColorPlane, Plane
+from segviewer.render.zooms import fitted, proposed_zoom
+from segviewer.tasks import DEFAULT_TASK, make_task
 from segviewer.tasks.base import Task
 
 _Cached = TypeVar("_Cached")
@@ -27,6 +33,7 @@ NOTICEABLE = 12
 STILL_WRONG, FIXED, BROKEN, CHANGED = range(4)
 """The bits of `Scene.change`."""
 _LAYERS_PER_PLANE = 6
+_SMALLEST_OBJECT_CHANGE = 0.005
 _BLANK_PHOTO_GREY = 58
 
 
@@ -98,6 +105,8 @@ class Scene:
         self.layers = {name: pixels.layers[name] for name in names if name in pixels.layers}
         """The stages and the reference that this case has."""
         self.last_frame: tuple[object, Any] | None = None
+        self.object_number: int | None = None
+        """Which of its photo's `object_rows` it shows, if it shows one alone."""
         self._labels = labels or {}
         self._cache: dict[Hashable, Any] = {}
 
@@ -107,6 +116,48 @@ class Scene:
         other.pair = pair
         other.last_frame = None
         return other
+
+    def of_object(self, number: int) -> "Scene":
+        """One of `object_rows` as binary masks, so that every pixel view can show it."""
+        row = self.object_rows()[number]
+        indices = {self.pair[0]: row.before.index, self.pair[1]: row.after.index}
+        layers = {}
+        for name, index in (indices | {REFERENCE: row.reference}).items():
+            layers[name] = self.layers[name].mask([] if index is None else [index]).view(np.uint8)
+        task = make_task(DEFAULT_TASK, ScoringProtocol(tolerance=self.task.protocol.tolerance))
+        pixels = replace(self.pixels, layers=layers)
+        scene = Scene(pixels, self.pair, task, labels=self._labels, shows_scores=self.shows_scores)
+        scene.object_number = number
+        scene.cached("photo", self.photo)
+        return scene
+
+    def matching(self, stage: str) -> Matching:
+        """For layers of objects, and a stage that `can_judge`."""
+        return self.cached(
+            ("matching", stage), lambda: Matching(self.layers[stage], self.layers[REFERENCE])
+        )
+
+    def object_rows(self) -> list[ObjectRow]:
+        """What happened to each object; empty unless the layers are objects that can be judged."""
+        if not (self.task.kind.lists_objects and all(map(self.can_judge, self.pair))):
+            return []
+        return self.cached(
+            ("objects", self.pair), lambda: object_rows(*map(self.matching, self.pair))
+        )
+
+    def has_kinds(self, class_id: int | None) -> bool:
+        """Whether the layers are one region each, whose errors can be sorted into kinds."""
+        kind = self.task.kind
+        return kind.is_binary or (
+            kind.has_classes and not kind.lists_objects and class_id is not None
+        )
+
+    def kind_map(self, stage: str, class_id: int | None) -> KindMap:
+        def compute() -> KindMap:
+            regions = (self._without_ignored(self.region(n, class_id)) for n in (stage, REFERENCE))
+            return classify_errors(next(regions), next(regions), self.radius_px)
+
+        return self.cached(("kinds", stage, class_id), compute)
 
     def cached(self, key: Hashable, compute: Callable[[], _Cached]) -> _Cached:
         """The result of `compute`, which is called once for each key."""
@@ -313,6 +364,8 @@ class Scene:
         """The pair's largest changes; with only one stage, its largest errors."""
 
         def compute() -> list[Region]:
+            if self.object_rows() and self.shows_scores:
+                return self._changed_objects(class_id)
             change = self.change(class_id)
             if change and self.shows_scores:
                 fixed, broken = change.mask(FIXED), change.mask(BROKEN)
@@ -324,6 +377,29 @@ class Scene:
             return []
 
         return self.cached(("largest changes", self.pair, class_id), compute)
+
+    def _changed_objects(self, class_id: int | None) -> list[Region]:
+        rows = [row for row in self.object_rows() if class_id in (None, row.class_id)]
+        if self.pair[0] == self.pair[1]:
+            errors = [row for row in rows if row.fate != "matched"]
+            return [Region(row.box, row.area, caption=row.after.outcome) for row in errors]
+        regions = []
+        for row in (row for row in rows if abs(row.gain) >= _SMALLEST_OBJECT_CHANGE):
+            what = f"IoU {row.gain:+.2f}" if row.fate == "matched" else row.fate
+            regions.append(Region(row.box, row.area, int(row.gain > 0), int(row.gain < 0), what))
+        return regions
+
+    def proposed_zoom(self, gain: float) -> Box:
+        """Where the pair's change shows best. `gain` says whether the case got better or worse."""
+        if changed := self.object_rows() and self.largest_changes(None):
+            agreeing = [each for each in changed if (each.fixed if gain > 0 else each.broken)]
+            return fitted((agreeing or changed)[0].box, self.width, self.height, margin=1.5)
+        masks = []
+        if change := self.change(None):
+            masks = [change.mask(FIXED if gain > 0 else BROKEN), change.mask(CHANGED)]
+        if self.can_judge(self.pair[1]):
+            masks.append(self.error_levels(self.pair[1], None).values > NOTICEABLE)
+        return next(filter(None, map(proposed_zoom, masks)), self.whole)
 
     def worst_error(self, class_id: int | None) -> Region | None:
         """The largest group of the test stage's most wrong pixels."""

@@ -1,7 +1,7 @@
 """The views: what each puts over a scene, and the legend that explains it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import cv2
@@ -71,12 +71,26 @@ def drawing_of_layers(
 ) -> Drawing:
     """Any number of layers in one pane. Both mappings give colours by source name."""
     drawing = Drawing(scene.photo())
+    style = style_of(scene.task, look.class_id)
     present = {name: color for name, color in fills.items() if name in scene.layers}
-    style_of(scene.task, look.class_id).add_fills(drawing, scene, look, present)
+    if look.dims_surround and len(present) == 1:
+        style.dim_surround(drawing, scene, look, *present)
+    style.add_fills(drawing, scene, look, present)
     present = {name: color for name, color in outlines.items() if name in scene.layers}
     _add_outlines(drawing, scene, present)
     _add_ignored(drawing, scene)
     return drawing
+
+
+def drawing_of_source(scene: Scene, look: Look, name: str, color: str) -> Drawing:
+    """One stage or the reference alone, as a grid or a figure shows it."""
+    if scene.task.kind.has_opacity and name in scene.layers:
+        alpha = scene.opacity(name).values
+        return Drawing(scene.cached(("alpha", name), lambda: ColorPlane(alpha)))
+    outlines = {}
+    if scene.has_kinds(look.class_id):
+        outlines = {REFERENCE: look.colors["reference"], name: color}
+    return drawing_of_layers(scene, look, fills={name: color}, outlines=outlines)
 
 
 def _outline_colors(pane: Pane) -> dict[str, str]:
@@ -104,24 +118,24 @@ def _add_ignored(drawing: Drawing, scene: Scene) -> None:
 
 def _draw_layers(drawing: Drawing, pane: Pane) -> None:
     style = style_of(pane.scene.task, pane.look.class_id)
+    is_shown = pane.stage in pane.colors_of(pane.look.fills | pane.look.outlines)
+    if pane.look.dims_surround and is_shown:
+        style.dim_surround(drawing, pane.scene, pane.look, pane.stage)
     style.add_fills(drawing, pane.scene, pane.look, pane.colors_of(pane.look.fills))
 
 
 def _draw_change(drawing: Drawing, pane: Pane) -> None:
     scene = pane.scene
-    if pane.only or "raw" not in scene.roles:
+    if pane.only and REFERENCE not in scene.layers:
+        drawing.legend.append(LegendEntry("Layers, as a change needs both stages in one pane."))
+        _draw_layers(drawing, replace(pane, look=pane.look.with_fill_shown("test")))
+    elif pane.only or "raw" not in scene.roles:
+        drawing.legend.append(LegendEntry("Errors, as a change needs both stages in one pane."))
         _draw_errors(drawing, pane)
-        return
-    change = scene.change(pane.look.class_id)
-    if change is None:
+    elif "test" not in scene.roles:
         drawing.legend.append(LegendEntry(f"no {scene.role_label('test')} to compare"))
-    elif REFERENCE in scene.layers:
-        still_wrong = MarkStyle("still wrong", colors.NEUTRAL, 0.42)
-        fixed = MarkStyle("fixed", colors.GOOD)
-        broken = MarkStyle("broken", colors.BAD)
-        drawing.add_marks(change, [still_wrong, fixed, broken, None])
     else:
-        drawing.add_marks(change, [None, None, None, MarkStyle("changed", colors.LEAKED)])
+        style_of(scene.task, pane.look.class_id).add_change(drawing, scene, pane.look)
 
 
 def _require_stage_and_reference(drawing: Drawing, pane: Pane) -> bool:

@@ -2,11 +2,16 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from segviewer.model.config import RESERVED_NAMES
-from segviewer.refiners.naming import RefinerInfo, describe_refiner, full_parameters
+from segviewer.refiners.naming import (
+    RefinerInfo,
+    describe_refiner,
+    full_parameters,
+    parse_parameters,
+)
 from segviewer.replay.call import Recipe
 from segviewer.replay.draft import DRAFT_SUFFIX
 from segviewer.replay.parent import OpenCorpus
@@ -16,6 +21,7 @@ from segviewer.sources.detection import names
 from segviewer.support.errors import InputError
 
 DEFAULT_TIMEOUT_S = 60.0
+MOST_SWEPT_VALUES = 50
 _LONGEST_TIMEOUT_S = 7 * 86400
 
 
@@ -30,6 +36,28 @@ class ReplayRequest:
     timeout_s: float = DEFAULT_TIMEOUT_S
     confirmed_sha256: str | None = None
     """The source hash that the user was shown, if any: other code than that is refused."""
+
+
+def swept(request: ReplayRequest, sweep: str) -> list[ReplayRequest]:
+    """One request for each value of KEY=V1,V2, named as in `refined-radius-2`."""
+    key, _, listed = (part.strip() for part in sweep.partition("="))
+    texts = list(dict.fromkeys(text.strip() for text in listed.split(",")))
+    if not key.isidentifier() or not all(texts):
+        raise InputError(f"{sweep!r} is not a sweep.", "Write it as KEY=V1,V2, such as radius=2,4.")
+    if key in request.parameters:
+        raise InputError(f"The parameter {key} is both given and swept.", "Give it once.")
+    if len(texts) > MOST_SWEPT_VALUES:
+        raise InputError(
+            f"The sweep has {len(texts)} values.", f"Give at most {MOST_SWEPT_VALUES}."
+        )
+    return [
+        replace(
+            request,
+            name=f"{request.name}-{key}-{text}",
+            parameters={**request.parameters, **parse_parameters([f"{key}={text}"])},
+        )
+        for text in texts
+    ]
 
 
 def check_request(evaluation: OpenCorpus, request: ReplayRequest) -> Recipe:

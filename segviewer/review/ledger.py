@@ -5,28 +5,11 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from segviewer.model.config import REFERENCE
-from segviewer.model.results import Results
-from segviewer.model.review import ExampleEdits, MaskHashes, Pair, Review, Reviewer
+from segviewer.model.review import ExampleEdits, Pair, Review, Reviewer
+from segviewer.pixels.geometry import Box
 from segviewer.review.records import Record
 
 _BLANK = (None, (), "", False)
-
-
-def mask_hashes(results: Results, case_id: str, pair: Pair) -> MaskHashes:
-    index = results.index_of.get(case_id)
-    raw, test, reference = (
-        results.layers[name].pixels_hash(index)
-        if index is not None and name in results.layers
-        else None
-        for name in (*pair, REFERENCE)
-    )
-    return raw, test, reference
-
-
-def is_stale(review: Review, results: Results) -> bool:
-    current = mask_hashes(results, review.case_id, review.stages)
-    return review.verdict is not None and review.masks != current
 
 
 @dataclass(frozen=True)
@@ -35,6 +18,8 @@ class Ledger:
 
     by_case: dict[tuple[Pair, str], dict[Reviewer, Review]] = field(default_factory=dict)
     edits: dict[Pair, ExampleEdits] = field(default_factory=dict)
+    zooms: dict[str, tuple[Box, ...]] = field(default_factory=dict)
+    """By case, the zoom boxes that the user placed for a figure."""
 
     @classmethod
     def of(cls, reviews: Iterable[Review]) -> "Ledger":
@@ -65,21 +50,29 @@ class Ledger:
         return replace(self.edits.get(pair, ExampleEdits()), pins=tuple(pins))
 
     def after(self, records: Iterable[Record]) -> "Ledger":
-        by_case, edits = dict(self.by_case), dict(self.edits)
+        by_case, edits, zooms = dict(self.by_case), dict(self.edits), dict(self.zooms)
         for record in records:
             if record.action in ("verdict", "tags", "note", "pin"):
                 key = record.stages, record.case_id
                 found = by_case.get(key, {})
                 review = found.get(record.author) or Review(key[1], key[0], record.author)
                 by_case[key] = found | {record.author: _reviewed(review, record)}
+            elif record.action == "zoom":
+                zooms[record.case_id] = tuple(Box(*box) for box in record.boxes)
             elif record.action != "undo":
                 edits[record.stages] = _edited(edits.get(record.stages, ExampleEdits()), record)
-        return Ledger(by_case, edits)
+        return Ledger(by_case, edits, zooms)
 
 
 def _reviewed(review: Review, record: Record) -> Review:
     if record.action == "verdict":
-        return replace(review, verdict=record.verdict, masks=record.masks, blind=record.blind)
+        return replace(
+            review,
+            verdict=record.verdict,
+            masks=record.masks,
+            blind=record.blind,
+            sampled=record.sampled,
+        )
     # A note written after a mask changed must not make the old verdict look fresh.
     review = review if review.verdict else replace(review, masks=record.masks)
     if record.action == "tags":

@@ -8,9 +8,12 @@ import msgspec
 
 from segviewer.model.review import MaskHashes, Pair, Reviewer, ReviewVerdict
 
-JOURNAL_FORMAT = 1
+JOURNAL_FORMAT = 2
+"""Format 2 adds the action `zoom` and the field `sampled`. Other records keep format 1."""
 
-Action = Literal["verdict", "tags", "note", "pin", "undo", "example", "heading", "credit", "metric"]
+Action = Literal[
+    "verdict", "tags", "note", "pin", "undo", "example", "heading", "credit", "metric", "zoom"
+]
 
 
 def now() -> str:
@@ -36,6 +39,9 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     """A note, a heading, an example's role, a metric id, or the id of the record undone."""
     pinned: bool = False
     credits: dict[str, str] = {}
+    sampled: bool = False
+    boxes: tuple[tuple[int, int, int, int], ...] = ()
+    """A case's zoom boxes in a figure: left, top, right and bottom."""
 
     @property
     def author(self) -> Reviewer:
@@ -45,7 +51,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
 def new_record(reviewer: Reviewer, action: Action, stages: Pair, **fields: object) -> Record:
     return msgspec.convert(
         {
-            "format": JOURNAL_FORMAT,
+            "format": JOURNAL_FORMAT if action == "zoom" or fields.get("sampled") else 1,
             "id": secrets.token_hex(8),
             "time": now(),
             "reviewer": reviewer.name,

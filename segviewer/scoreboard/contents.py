@@ -47,6 +47,8 @@ def build_scoreboard(
     stages: Sequence[str] = (),
     runner: Runner | None = None,
     progress: Progress = no_progress,
+    *,
+    lead: str | None = None,
 ) -> Scoreboard:
     """Verifies the bundles at `paths` and ranks their stages, or only `stages` if given."""
     for path in paths:
@@ -63,11 +65,11 @@ def build_scoreboard(
                 "Run `segviewer verify` on it for the full list.",
             )
         verified.append((bundle, verification))
-    return _gather(verified, stages)
+    return _gather(verified, stages, lead)
 
 
 def _gather(
-    verified: Sequence[tuple[StoredBundle, Verification]], stages: Sequence[str]
+    verified: Sequence[tuple[StoredBundle, Verification]], stages: Sequence[str], lead: str | None
 ) -> Scoreboard:
     """The same whatever order the bundles come in, and wherever they lie."""
     by_digest = {
@@ -78,6 +80,6 @@ def _gather(
     )
     ordered = [by_digest[digest] for digest in digests]
     entries = [Entry(bundle.results, bundle.spec.name, str(bundle.path)) for bundle, _ in ordered]
-    ranking = rank_stages(entries, stages)
+    ranking = rank_stages(entries, stages, lead)
     curves = precision_recall(ranking, [bundle.spec for bundle, _ in ordered])
     return Scoreboard(ranking, curves, [Evidence(bundle.spec, found) for bundle, found in ordered])

@@ -16,11 +16,13 @@ from segviewer.scoreboard.tables import figure_text, scope_text
 
 Kind = Literal["pixel", "detection"]
 _FACTS: dict[Kind, str] = {"pixel": "pixel_curve", "detection": "detections"}
+_AP_NAMES = {"pixel": "Pixel AP", "detection": "Class-pooled AP at IoU 0.5"}
 _RECORDED = "Curves and AP are as recorded at export; verification does not recompute them."
 _NOTES = {
     "pixel": "Pooled over pixels. The operating point is at the stage's own threshold; a stage "
     "with no scores has only that point.",
-    "detection": "Objects are counted, not pixels: this AP is not comparable with a pixel AP.",
+    "detection": "Objects are counted, not pixels, at IoU 0.5 and with all classes in one ranking. "
+    "This is neither COCO's AP nor its AP50, and it is not comparable with a pixel AP.",
 }
 
 
@@ -165,7 +167,7 @@ def panel_table(panel: Panel) -> Table:
     lead = f"On the {panel.scope}."
     if held_out := [split.name for split in panel.splits if split.held_out is not None]:
         lead += f" This is no headline figure: it includes the held-out {', '.join(held_out)}."
-    header = ["Stage", f"{panel.kind.capitalize()} AP", "Score floor", "Precision", "Recall"]
+    header = ["Stage", _AP_NAMES[panel.kind], "Score floor", "Precision", "Recall"]
     has_curve = any(trace.curve for trace in panel.traces.values())
     note = f"{_NOTES[panel.kind]} {_RECORDED * has_curve}".strip()
     return Table(panel.title, header, rows, lead, note)

@@ -1,4 +1,4 @@
-"""The scoreboard's figures. Importing this needs matplotlib.
+"""The scoreboard's figures.
 
 They are SVG: their text stays text, and a folder of them is never mistaken for a stage's masks.
 """
@@ -121,7 +121,7 @@ def _headline(scoreboard: Scoreboard) -> Figure:
     splits, looks = ranking.headline_splits, _looks(ranking)
     means = {stage: ranking.mean_over_splits(stage) for stage in ranking.complete(splits)}
     stages = list(ranks(means, ranking.lead))
-    title = f"Headline: {mean_text(ranking)} ({scope_text(splits)}){_subset_text(scoreboard)}"
+    title = f"Ranking by {mean_text(ranking)} ({scope_text(splits)}){_subset_text(scoreboard)}"
     figure, grid = _bar_grid(len(ranking.metrics), stages, title)
     for axes, metric in zip(grid, ranking.metrics, strict=True):
         values = [means[stage][metric.id] for stage in stages]

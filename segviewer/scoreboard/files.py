@@ -19,7 +19,6 @@ from segviewer.scoreboard.markdown import (
 from segviewer.scoreboard.page import Page, parse_page
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError, os_reason
-from segviewer.support.extras import require_extra
 
 _MARKDOWN = (".md", ".markdown")
 
@@ -66,11 +65,6 @@ def require_outside(page: Path, bundles: Sequence[Path]) -> None:
             )
 
 
-def require_matplotlib() -> None:
-    cause = "The scoreboard's figures need matplotlib, which is not installed."
-    require_extra("figures", cause, "Or add --no-figures.")
-
-
 def stale_files(scoreboard: Scoreboard, destination: Destination) -> list[Path]:
     """Figures need only exist: their bytes depend on matplotlib's release."""
     stale = [path for path, data in destination.texts(scoreboard).items() if _read(path) != data]
@@ -83,7 +77,6 @@ def publish(scoreboard: Scoreboard, destination: Destination) -> list[Path]:
     _require_replaceable(scoreboard, destination)
     texts, figures = destination.texts(scoreboard), {}
     if names := destination.figures(scoreboard):
-        require_matplotlib()
         from segviewer.scoreboard.figures import draw_figure
 
         figures = {destination.folder / name: draw_figure(scoreboard, name) for name in names}

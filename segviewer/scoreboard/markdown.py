@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from urllib.parse import quote
 
+from segviewer.analysis.markup import markdown_text
 from segviewer.analysis.tables import Cell, Table
-from segviewer.bundle.summaries import markdown_text
 from segviewer.model.tolerance import describe_tolerance
 from segviewer.scoreboard.contents import Scoreboard
 from segviewer.scoreboard.curves import panel_table

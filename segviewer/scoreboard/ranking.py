@@ -2,19 +2,19 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from segviewer.analysis.estimates import estimates
+from segviewer.analysis.lead import lead_of
 from segviewer.analysis.means import mean
 from segviewer.model.aggregate import Aggregate
 from segviewer.model.counter import Count
-from segviewer.model.metric import TIE, Counts, Measurement, Metric, counters_of
+from segviewer.model.metric import POOLED, TIE, Counts, Measurement, Metric, counters_of
 from segviewer.model.results import unknown_name
 from segviewer.model.text import counted, natural_key
 from segviewer.scoreboard.comparability import Entry, Split, join_splits
-from segviewer.tasks import make_task
 
 Values = dict[str, float | None]
 
@@ -40,6 +40,8 @@ class Ranking:
     aggregates: tuple[Aggregate, ...]
     """The scorer's own. The pooled ones are computed across splits, from `totals`."""
     lead: Metric
+    lead_id: str | None
+    """The metric or aggregate that the user chose."""
     stages: list[str]
     omitted_stages: list[str]
     splits: list[Split]
@@ -123,7 +125,9 @@ def _mean_of_each(rows: Sequence[Values], figures: Sequence[Metric | Aggregate])
     return means
 
 
-def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking:
+def rank_stages(
+    entries: Sequence[Entry], stages: Sequence[str] = (), lead: str | None = None
+) -> Ranking:
     """`stages` keeps only those, if given. Raises InputError where no ranking would be fair."""
     splits = join_splits(entries)
     known = sorted({name for entry in entries for name in entry.results.stages}, key=natural_key)
@@ -137,6 +141,11 @@ def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking
     for entry in entries:
         declared = {aggregate.id for aggregate in entry.results.declared_aggregates}
         aggregates = tuple(aggregate for aggregate in aggregates if aggregate.id in declared)
+    ranked = [each.id for each in metrics] + [each.id for each in aggregates]
+    ranked += [POOLED + metric.id for metric in metrics if metric.pools]
+    if lead is not None and lead not in ranked:
+        raise unknown_name("metric to lead", lead, ranked)
+    lead = lead or (first.lead if first.lead in ranked else None)
     kept = [name for name in known if not stages or name in stages]
     found = {
         (stage, split.name): _scores(stage, split, metrics, aggregates)
@@ -147,7 +156,8 @@ def rank_stages(entries: Sequence[Entry], stages: Sequence[str] = ()) -> Ranking
         entries=entries,
         metrics=metrics,
         aggregates=aggregates,
-        lead=first.metric(make_task(first.task, first.protocol).lead_metric),
+        lead=lead_of(replace(first, lead=lead)).metric,
+        lead_id=lead,
         stages=kept,
         omitted_stages=[name for name in known if name not in kept],
         splits=splits,

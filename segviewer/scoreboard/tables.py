@@ -52,7 +52,7 @@ def scope_text(splits: Sequence[Split]) -> str:
 def headline_tables(ranking: Ranking) -> list[Table]:
     splits = ranking.headline_splits
     ranked, caveats = ranking.complete(splits), " ".join(_caveats(ranking))
-    title = f"Headline: {mean_text(ranking)}"
+    title = f"Ranking by {mean_text(ranking)}"
     if not ranked:
         reason = "No stage covers every case" if splits else "Every split is held out or unscored"
         words = f"{reason}, so nothing is ranked. {caveats}".strip()
@@ -60,7 +60,10 @@ def headline_tables(ranking: Ranking) -> list[Table]:
     scope = scope_text(splits)
     weight = "Every case weighs the same."
     if len(splits) > 1:
-        weight = "The mean of the splits' means: every split weighs the same, whatever its size."
+        weight = (
+            "The mean of the splits' means: every split weighs the same, whatever its size. "
+            "It is not the headline figure of any bundle, and its winner can differ."
+        )
     means = {stage: ranking.mean_over_splits(stage) for stage in ranked}
     tables = [
         Table(
@@ -75,7 +78,7 @@ def headline_tables(ranking: Ranking) -> list[Table]:
         pooled = {stage: ranking.pooled(stage, splits) for stage in ranked}
         tables.append(
             Table(
-                "Headline: pooled over pixels",
+                "Ranking by figures pooled over pixels",
                 _header(ranking.pooled_metrics),
                 _ranked_rows(pooled, ranking.pooled_metrics, lead, _cases(splits)),
                 f"Ranked by pooled {lead.label}, on the {scope}.",
@@ -84,7 +87,7 @@ def headline_tables(ranking: Ranking) -> list[Table]:
             )
         )
     note = "The mean of the splits' figures." if len(splits) > 1 else ""
-    tables += _aggregate_tables(ranking, splits, heading="Headline", note=note)
+    tables += _aggregate_tables(ranking, splits, heading="Ranking", note=note)
     return tables + _gap_table(ranking)
 
 
@@ -97,16 +100,20 @@ def _aggregate_tables(
     }
     if not values:
         return []
-    return [
-        Table(
-            title=f"{heading}: {family.title}",
-            header=_header(aggregates),
-            rows=_ranked_rows(values, aggregates, aggregates[0], _cases(splits)),
-            lead=f"Ranked by {aggregates[0].label}, on the {scope_text(splits)}.",
-            note=note,
-        )
-        for family, aggregates in by_family(ranking.aggregates).items()
-    ]
+    tables = []
+    for family, aggregates in by_family(ranking.aggregates).items():
+        if family.needs_scores:
+            aggregates = [
+                a for a in aggregates if any(v[a.id] is not None for v in values.values())
+            ]
+        if aggregates:
+            lead = next((each for each in aggregates if each.id == ranking.lead_id), aggregates[0])
+            rows = _ranked_rows(values, aggregates, lead, _cases(splits))
+            words = f"Ranked by {lead.label}, on the {scope_text(splits)}."
+            tables.append(
+                Table(f"{heading}: {family.title}", _header(aggregates), rows, words, note)
+            )
+    return tables
 
 
 def _caveats(ranking: Ranking) -> list[str]:
@@ -136,7 +143,7 @@ def _undefined_text(ranking: Ranking, stages: Sequence[str]) -> str:
 def _gap_table(ranking: Ranking) -> list[Table]:
     gaps = {stage: ranking.gap(stage) for stage in ranking.stages if ranking.headline_splits}
     rows = [[Cell(stage), Cell(gap, "unsure")] for stage, gap in gaps.items() if gap]
-    return [Table("Not in the headline", ["Stage", "Why"], rows, text_columns=2)] if rows else []
+    return [Table("Not ranked", ["Stage", "Why"], rows, text_columns=2)] if rows else []
 
 
 def split_tables(ranking: Ranking) -> list[Table]:

@@ -5,7 +5,7 @@ import sys
 
 from segviewer.support.errors import InputError
 
-EXTRAS = {"cluster": "distributed", "figures": "matplotlib", "parquet": "pyarrow"}
+EXTRAS = {"cluster": "distributed", "parquet": "pyarrow"}
 """The module that each brings."""
 
 

@@ -2,6 +2,7 @@
 
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.referring import COMMAND_TAG, COMMANDS_TASK, PAIR_TAG
+from segviewer.support.errors import InputError
 from segviewer.tasks.base import Task, TaskType
 from segviewer.tasks.labels import LabelsKind
 from segviewer.tasks.labels_scorer import LabelsScorer
@@ -66,8 +67,19 @@ def make_task(name: str | None, protocol: ScoringProtocol) -> Task:
     task = Task(chosen, chosen.scorer(chosen.kind(protocol)))
     if name and name != task.name:
         return parity_task(task)
-    task.check_metrics()
+    try:
+        task.check_metrics()
+    except InputError as error:
+        raise InputError(error.cause, error.remedy + _other_task_hint(protocol, chosen)) from error
     return task
+
+
+def _other_task_hint(protocol: ScoringProtocol, chosen: TaskType) -> str:
+    for other in _TYPES:
+        offered = other.scorer(other.kind(protocol)).optional_ids
+        if other is not chosen and set(protocol.metrics) <= set(offered):
+            return f' Or set task = "{other.name}", which has it.'
+    return ""
 
 
 def parity_task(task: Task) -> Task:

@@ -101,8 +101,7 @@ class Task:
 
     def check_metrics(self) -> None:
         """Raises InputError if the protocol asks for a metric that the scorer does not have."""
-        offered = (*self.scorer.standard_metrics, *self.scorer.optional_metrics)
-        known = [metric.id for metric in offered]
+        known = [metric.id for metric in self.scorer.standard_metrics] + self.scorer.optional_ids
         for wanted in self.protocol.metrics:
             if wanted not in known:
                 raise unknown_name(f"{self.noun} metric", wanted, known)

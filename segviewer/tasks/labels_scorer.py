@@ -4,15 +4,22 @@ import math
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
+from segviewer.metrics.contour import surface_distances
 from segviewer.metrics.labels import score_labels
-from segviewer.model.counter import CONFUSION, Counter, Measurement, integers
+from segviewer.model.counter import CONFUSION, Counter, Counts, Measurement, floats, integers
 from segviewer.model.metric import Formula, Metric
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.model.tolerance import Tolerance
+from segviewer.pixels.channels import distinct
 from segviewer.tasks import array_formulas
 from segviewer.tasks.mask_scorer import (
+    ASSD,
     BOUNDARY_F1,
+    DICE,
+    HD95,
     IOU,
     OUTLINE_COUNTS,
     OVERLAP_COUNTS,
@@ -74,10 +81,35 @@ PIXEL_ACCURACY = Metric(
 )
 
 
+def _count_distances(layers: CaseLayers, *, ignore: int | None) -> Measurement:
+    prediction, reference = layers.prediction, layers.reference
+    kept = np.ones(reference.shape, np.bool_) if ignore is None else reference != ignore
+    present = np.union1d(distinct(prediction[kept]), distinct(reference[kept])).tolist()
+    classes: dict[int, Counts] = {}
+    for class_id in (int(each) for each in present if each != ignore):
+        hd95, assd = surface_distances((prediction == class_id) & kept, reference == class_id)
+        classes[class_id] = {"hd95": hd95, "assd": assd}
+    return Measurement({}, classes)
+
+
+CLASS_DISTANCES = Counter(
+    id="labels_distances",
+    count=_count_distances,
+    class_counts=floats("hd95", "assd"),
+    settings=("ignore",),
+)
+_OPTIONAL_CLASS_METRICS = (
+    replace(DICE, counters=(CLASS_OVERLAP,)),
+    replace(HD95, counters=(CLASS_DISTANCES,)),
+    replace(ASSD, counters=(CLASS_DISTANCES,)),
+)
+
+
 class LabelsScorer(Scorer):
     """Scores one label map against another, class by class."""
 
     lead_metric = "miou"
+    overlap_metric = "miou"
     uses_tolerance = True
 
     @property
@@ -107,7 +139,19 @@ class LabelsScorer(Scorer):
 
     @property
     def class_metrics(self) -> tuple[Metric, ...]:
-        return CLASS_IOU, CLASS_BOUNDARY_F1
+        wanted = [each for each in _OPTIONAL_CLASS_METRICS if each.id in self.protocol.metrics]
+        return CLASS_IOU, CLASS_BOUNDARY_F1, *wanted
+
+    @property
+    def optional_metrics(self) -> list[Metric]:
+        return [
+            replace(
+                metric,
+                definition=f"Per class, averaged over the classes present: {metric.definition}",
+                formula=class_mean(metric, self.protocol.omit_classes),
+            )
+            for metric in _OPTIONAL_CLASS_METRICS
+        ]
 
     def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
         return check_labels(results, specs)

@@ -26,6 +26,12 @@ IGNORED = 255
 
 # Stands in for a source's own ignore value while its other ids are mapped.
 _UNUSED_ID = 2**32 - 1
+SOFT_MAP_REMEDY = (
+    "To score it as a mask, set `threshold = 0.5` on its source. To score its levels, set task = "
+    '"matte", which has the saliency measures: `metrics = ["sod_mae", "s_measure", "e_measure", '
+    '"weighted_f", "max_f"]` under [protocol]. If it holds ids, use `select` or task = "labels".'
+)
+_FEWEST_SOFT_LEVELS = 16
 _VALUES_SHOWN = 6
 
 
@@ -219,6 +225,8 @@ def _too_many_values(values: Array) -> InputError:
     if len(found) == 3 and found[0] < 0 == found[1]:
         remedy = f"If {texts[0]} marks void, set `ignore = {texts[0]}` on its source."
         return InputError(cause, remedy)
+    if len(found) > _FEWEST_SOFT_LEVELS:
+        return InputError(cause, SOFT_MAP_REMEDY)
     return InputError(
         cause,
         "Set `threshold`, `select` or `ignore` on its source in segviewer.toml, "

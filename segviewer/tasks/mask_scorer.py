@@ -25,6 +25,7 @@ from segviewer.tasks.video import FRAME_COUNTS
 OVERLAP_COUNTS = integers("tp", "fp", "fn")
 OUTLINE_COUNTS = integers("outline_pred", "outline_ref", "matched_pred", "matched_ref")
 _DAVIS_NAMES = [f"davis_{count.name}" for count in OUTLINE_COUNTS]
+_EMPTY_OUTLINE = "1 when both masks are empty, 0 when one is"
 _EMPTY_DISTANCE = "0 when both masks are empty, the image's diagonal when one is"
 
 _OPTIONAL_METRICS: list[Metric] = []
@@ -58,6 +59,7 @@ class MaskScorer(Scorer):
     """Scores one binary mask against another."""
 
     lead_metric = "boundary_f1"
+    overlap_metric = "iou"
     uses_tolerance = True
 
     @property
@@ -67,6 +69,8 @@ class MaskScorer(Scorer):
             replace(BOUNDARY_F1, pools=True, array_formula=array_formulas.boundary_f1),
             replace(LEAKAGE, array_formula=array_formulas.leakage),
             replace(MISSED, array_formula=array_formulas.missed),
+            OUTLINE_PRECISION,
+            OUTLINE_RECALL,
         )
 
     @property
@@ -144,6 +148,35 @@ BOUNDARY_F1 = Metric(
     higher_is_better=True,
     counters=(OVERLAP,),
     formula=lambda measured: _outlines(measured).boundary_f1,
+)
+
+
+def _matched_share(own: str, other: str, measured: Measurement) -> float:
+    counts = measured.counts
+    if not counts[f"outline_{own}"]:
+        return float(not counts[f"outline_{other}"])
+    return counts[f"matched_{own}"] / counts[f"outline_{own}"]
+
+
+OUTLINE_PRECISION = Metric(
+    id="outline_precision",
+    label="Outline precision",
+    short="prec",
+    definition=f"Share of the predicted outline that is within the tolerance; {_EMPTY_OUTLINE}",
+    higher_is_better=True,
+    counters=(OVERLAP,),
+    formula=lambda measured: _matched_share("pred", "ref", measured),
+    is_detail=True,
+)
+OUTLINE_RECALL = Metric(
+    id="outline_recall",
+    label="Outline recall",
+    short="recall",
+    definition=f"Share of the reference's outline that is within the tolerance; {_EMPTY_OUTLINE}",
+    higher_is_better=True,
+    counters=(OVERLAP,),
+    formula=lambda measured: _matched_share("ref", "pred", measured),
+    is_detail=True,
 )
 LEAKAGE = Metric(
     id="leakage",

@@ -4,12 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from segviewer.metrics.matte import MatteScore, score_matte
+from segviewer.model.aggregate import Aggregate
 from segviewer.model.counter import Count, Counter, Counts, Measurement, Pooling, floats, integers
 from segviewer.model.metric import Metric
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.tasks.mask_scorer import IOU, OVERLAP_COUNTS
 from segviewer.tasks.matte import unknown_band
+from segviewer.tasks.saliency import MAX_F, SALIENCY_METRICS
 from segviewer.tasks.scorer import CaseLayers, Scorer
 from segviewer.tasks.sense.findings import Specs
 from segviewer.tasks.sense.mattes import check_mattes
@@ -120,11 +122,20 @@ class MatteScorer(Scorer):
 
     lead_metric = "sad"
     flags = (_EDGE_ONLY,)
+    overlap_metric = "iou"
 
     @property
     def standard_metrics(self) -> tuple[Metric, ...]:
         flag = _edge_only_failure(self.protocol.edge_mean_error, self.protocol.edge_max_error)
         return *_WHOLE, *_BAND, _MAX_ABS, _ALPHA_IOU, flag
+
+    @property
+    def optional_metrics(self) -> tuple[Metric, ...]:
+        return SALIENCY_METRICS
+
+    @property
+    def optional_aggregates(self) -> tuple[Aggregate, ...]:
+        return (MAX_F,)
 
     def corpus_warnings(self, results: Results, specs: Specs) -> list[Problem]:
         return check_mattes(results, specs)

@@ -182,6 +182,7 @@ class ObjectsScorer(Scorer):
     """Scores all of a photo's objects together, so that a false one has a cost."""
 
     lead_metric = "pq"
+    overlap_metric = "pq"
     lead_figures = ("ap",)
     confusion_unit = "objects"
 

@@ -108,6 +108,7 @@ REFERRING_AGGREGATES = (
         definition="Share of the empty targets that are predicted empty (an empty mask)",
         estimate=_n_acc,
         family=_COMPLIANCE,
+        is_in_answer=True,
     ),
     Aggregate(
         id="t_acc",
@@ -115,6 +116,7 @@ REFERRING_AGGREGATES = (
         definition="Share of the other targets whose predicted mask is not empty",
         estimate=_t_acc,
         family=_COMPLIANCE,
+        is_in_answer=True,
     ),
     Aggregate(
         id="paired_correct",
@@ -124,5 +126,6 @@ REFERRING_AGGREGATES = (
         ),
         estimate=_paired_correct,
         family=_COMPLIANCE,
+        is_in_answer=True,
     ),
 )

@@ -37,6 +37,8 @@ class CaseLayers(msgspec.Struct, frozen=True):
     """The same layers as packed bits, where reading has already packed them."""
     files: Callable[[], tuple[Stored, Stored]] | None = None
     """Reads the files of the reference and the prediction again. It may raise InputError."""
+    shared: dict[str, Any] = {}
+    """Where counters keep the work that they have in common."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,8 @@ class Scorer(ABC):
     """Orders the queue and suggests examples, unless the user picks another."""
     lead_figures: ClassVar[tuple[str, ...]] = ()
     """The aggregates that are the headline in its place, where they have a value."""
+    overlap_metric: ClassVar[str | None] = None
+    """The metric, from 0 to 1, that says whether a case's object was found at all."""
     confusion_unit: ClassVar[str] = "pixels"
     """What the cells of its confusion table count."""
     flags: ClassVar[tuple[str, ...]] = ()
@@ -83,6 +87,24 @@ class Scorer(ABC):
         """The figures of many cases, besides the pooled ones that follow from the metrics."""
         return ()
 
+    @property
+    def optional_aggregates(self) -> tuple[Aggregate, ...]:
+        """The figures of many cases that are computed if the protocol names them."""
+        return ()
+
+    @cached_property
+    def wanted_aggregates(self) -> tuple[Aggregate, ...]:
+        """The aggregates that are computed under this protocol."""
+        wanted = [each for each in self.optional_aggregates if each.id in self.protocol.metrics]
+        return (*self.aggregates, *wanted)
+
+    @property
+    def optional_ids(self) -> list[str]:
+        """All that `metrics` under [protocol] can add."""
+        return [each.id for each in self.optional_metrics] + [
+            a.id for a in self.optional_aggregates
+        ]
+
     @cached_property
     def metrics(self) -> tuple[Metric, ...]:
         """The metrics that are computed under this protocol."""
@@ -92,7 +114,7 @@ class Scorer(ABC):
     @cached_property
     def counters(self) -> tuple[Counter, ...]:
         """The counters that its metrics and aggregates need, and no others."""
-        return counters_of([*self.metrics, *self.class_metrics, *self.aggregates])
+        return counters_of([*self.metrics, *self.class_metrics, *self.wanted_aggregates])
 
     def inputs(self, layers: CaseLayers) -> object:
         """What this scorer's counters are given. Work that they share belongs here."""

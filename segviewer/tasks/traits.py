@@ -31,7 +31,7 @@ class Traits:
 
     def aggregates(self, task: Task) -> tuple[Aggregate, ...]:
         """The scorer's aggregates, followed by those that these traits add."""
-        found = list(task.scorer.aggregates)
+        found = list(task.scorer.wanted_aggregates)
         if task.scorer.name_suffix:
             return tuple(found)
         if self.has_detections:

@@ -1,6 +1,6 @@
 """Says, before an export, what it will give away."""
 
-from segviewer.analysis.examples import select
+from segviewer.analysis.examples import absence_words, select
 from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
 from segviewer.model.text import counted
@@ -62,7 +62,7 @@ def _photos(evaluation: Evaluation, results: Results, options: ExportOptions) ->
         f"{counted(photos, 'photo')} byte for byte, EXIF data included, and the layers of "
         f"{counted(len(chosen.examples), 'case')}."
     ]
-    lines += [f"No {role.replace('_', ' ')}: {why}" for role, why in chosen.empty_roles.items()]
+    lines += [absence_words(role, why) for role, why in chosen.empty_roles.items()]
     if chosen.left_out:
         named = [f"{case} ({why})" for case, why in list(chosen.left_out.items())[:_MOST_NAMED]]
         if more := len(chosen.left_out) - len(named):

@@ -8,8 +8,14 @@ from typing import Self
 
 from msgspec.structs import replace as changed
 
+from segviewer.analysis.answer import Answer
+from segviewer.analysis.attributes import attribute_names
+from segviewer.analysis.candidates import candidates_table, describe_stage
 from segviewer.analysis.registration import Registered, RegistrationStatus
+from segviewer.analysis.statement import statement
+from segviewer.analysis.tables import Table
 from segviewer.bundle.verification import Verification
+from segviewer.engine.explaining import Explainer
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.parity import parity_corpus
 from segviewer.engine.runner import Runner
@@ -28,7 +34,7 @@ from segviewer.sources.discovery import ask_for_sources
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress, no_progress
 from segviewer.workspace.measurer import Measurer
-from segviewer.workspace.settings import Settings, with_settings
+from segviewer.workspace.settings import Settings, tag_names, with_settings
 from segviewer.workspace.stores import Store, open_store
 
 
@@ -109,10 +115,69 @@ class Evaluation:
 
     def score(self, progress: Progress = no_progress) -> Results:
         if self.parity_of is None:
-            return self.store.score(self.corpus, self.measurer, progress)
+            results = self.store.score(self.corpus, self.measurer, progress)
+            if results.lead != self.corpus.config.lead:
+                results = replace(results, lead=self.corpus.config.lead)
+            return self.with_attributes(results, progress, self._gate_tags)
         results = self.store.score_parity(self.corpus, self.parity_of, self.measurer, progress)
         problems = (_about_stage(problem, self.parity_of[0]) for problem in results.problems)
         return replace(results, problems=tuple(p for p in problems if p.source != PHOTOS))
+
+    @property
+    def _gate_tags(self) -> list[str]:
+        return [gate.by for gate in self.corpus.config.gate if gate.by]
+
+    @property
+    def tag_names(self) -> list[str]:
+        """The tags, and the attributes that can be computed."""
+        return tag_names(self.corpus)
+
+    @property
+    def can_explain(self) -> bool:
+        """Whether there are a reference and pixels to compute attributes and kinds from."""
+        return self.corpus.has_reference and self.has_all_masks and not self.parity_of
+
+    def explainer(self, progress: Progress = no_progress) -> Explainer:
+        return Explainer(self.corpus, self.store.cache, self.runner, progress)
+
+    def with_attributes(
+        self, results: Results, progress: Progress, wanted: Collection[str] | None = None
+    ) -> Results:
+        """Adds the attributes that are lacking. Given `wanted` tags, only if one is wanted."""
+        lacking = {name for name in attribute_names(self.corpus.task) if name not in results.tags}
+        if wanted is not None:
+            lacking &= {name.lower() for name in wanted}
+        if not lacking or not self.can_explain:
+            return results
+        return self.explainer(progress).with_attributes(results, self.first_pair[0])
+
+    @property
+    def has_answer(self) -> bool:
+        """Whether there is a stage to judge, by a reference or against another stage."""
+        return len(self.corpus.stages) >= (1 if self.corpus.has_reference else 2)
+
+    def answer(self, results: Results, pair: Pair | None = None) -> Answer:
+        """By default, of the first comparison."""
+        return statement(results, pair or self.first_pair, self.ledger().reviews())
+
+    def candidate_tables(self, results: Results, baseline: str | None = None) -> list[Table]:
+        """One table of all stages, if there are more than two to tell apart."""
+        if len(results.stages) < 3 or not self.corpus.has_reference:
+            return []
+        baseline = baseline or self.first_pair[0]
+        return [candidates_table(results, baseline, self.corpus.config.gate, self.descriptions)]
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        """How each stage was made, in a few words."""
+        sources = [self.corpus.sources[stage] for stage in self.corpus.stages]
+        return {each.name: describe_stage(each.spec.about, each.facts) for each in sources}
+
+    @property
+    def has_no_reference_by_choice(self) -> bool:
+        """Whether the user said that there is none, and two stages can be compared instead."""
+        is_chosen = self.corpus.config.reference == "" or self.is_recorded
+        return is_chosen and not self.corpus.has_reference and len(self.corpus.stages) > 1
 
     @cached_property
     def _loader(self) -> CaseLoader:
@@ -181,6 +246,11 @@ def require_verified(evaluation: Evaluation) -> Evaluation:
     return evaluation
 
 
+def require_comparison(evaluation: Evaluation) -> Evaluation:
+    """Needs a reference, unless the user said that stages are to be compared with each other."""
+    return evaluation if evaluation.has_no_reference_by_choice else require_reference(evaluation)
+
+
 def require_reference(evaluation: Evaluation) -> Evaluation:
     if not evaluation.corpus.has_reference and not evaluation.store.is_on_disk:
         raise InputError(
@@ -191,7 +261,8 @@ def require_reference(evaluation: Evaluation) -> Evaluation:
         raise missing_source(
             evaluation,
             f"{evaluation.path} has no reference to score against.",
-            "Name it with --reference, or compare two stages with `segviewer parity`.",
+            "Name it with --reference, or compare two stages with --no-reference or "
+            "`segviewer parity`.",
         )
     return evaluation
 

@@ -10,6 +10,7 @@ from typing import get_args
 from msgspec.structs import replace
 
 from segviewer.analysis.examples import Visuals
+from segviewer.analysis.lead import lead_metric_id
 from segviewer.bundle.export import Material, export_bundle
 from segviewer.bundle.schema import Contents, SelectionRecord
 from segviewer.bundle.verification import Verification
@@ -20,7 +21,7 @@ from segviewer.model.review import ExampleEdits
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 from segviewer.workspace.curves import with_curves
-from segviewer.workspace.evaluation import Evaluation, require_reference
+from segviewer.workspace.evaluation import Evaluation, require_comparison
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class ExportOptions:
 
 def example_metric(evaluation: Evaluation, edits: ExampleEdits) -> str:
     task = evaluation.corpus.task
-    return edits.metric if edits.metric in [m.id for m in task.metrics] else task.lead_metric
+    if edits.metric and edits.metric in [metric.id for metric in task.metrics]:
+        return edits.metric
+    return lead_metric_id(task, evaluation.corpus.aggregates, evaluation.corpus.config.lead)
 
 
 def material_for(
@@ -48,6 +51,11 @@ def material_for(
     ledger, pair = evaluation.ledger(), evaluation.first_pair
     selection = None
     if options.visuals != "none":
+        if not evaluation.corpus.has_reference:
+            raise InputError(
+                "Examples are chosen by their scores, and with no reference there are none.",
+                "Export without visuals, or make a pack, which holds every photo and mask.",
+            )
         results.stage(pair[0])
         edits = ledger.examples(pair)
         metric = results.metric(options.example_metric or example_metric(evaluation, edits))
@@ -66,6 +74,7 @@ def material_for(
         selection,
         load,
         evaluation.store.specification,
+        cache=evaluation.store.cache,
     )
 
 
@@ -95,7 +104,7 @@ def export(
         raise InputError(
             f"{target} is named like a pack.", "Use `segviewer pack`, or another name."
         )
-    material = material_for(require_reference(evaluation), results, options, subset)
+    material = material_for(require_comparison(evaluation), results, options, subset)
     corpus = with_curves(evaluation, progress, material.results)
     material = dataclasses.replace(material, corpus=corpus)
     real = Path(os.path.realpath(target))

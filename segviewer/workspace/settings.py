@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from msgspec.structs import replace as changed
 
+from segviewer.analysis.attributes import attribute_names
 from segviewer.analysis.gates import check_gate, gate_figures
 from segviewer.model.config import CONFIG_NAME
 from segviewer.model.gate import BY_CLASS, Gate
@@ -79,14 +80,33 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
     corpus = with_protocol(replace(corpus, config=config, sources=sources), protocol)
     try:
         _check_held_out(corpus)
+        _check_lead(corpus)
         for gate in config.gate:
-            check_gate(gate, corpus.task, corpus.aggregates, list(corpus.tags))
+            check_gate(gate, corpus.task, corpus.aggregates, tag_names(corpus))
             _check_distinct_stages(corpus, gate)
     except InputError as error:
         raise InputError(
             f"{corpus.config_path or CONFIG_NAME}: {error.cause}", error.remedy
         ) from error
     return _with_unit_warnings(corpus)
+
+
+def tag_names(corpus: Corpus) -> list[str]:
+    """The tags, and the attributes that can be computed."""
+    attributes = attribute_names(corpus.task) if corpus.has_reference else ()
+    return list(dict.fromkeys([*corpus.tags, *attributes]))
+
+
+def _check_lead(corpus: Corpus) -> None:
+    lead = corpus.config.lead
+    known = gate_figures(corpus.task, corpus.aggregates, parity=False, by=None)
+    if lead and lead not in known:
+        if lead in corpus.task.scorer.optional_ids:
+            cause = f"The lead is {lead}, which is computed only on request."
+            raise InputError(
+                cause, f"Add it to `metrics` under [protocol], or give --metric {lead}."
+            )
+        raise unknown_name("metric to lead", lead, list(known))
 
 
 def _with_unit_warnings(corpus: Corpus) -> Corpus:

@@ -168,6 +168,8 @@ class BundleStore(Store):
             metrics=results.metrics,
             declared_aggregates=results.declared_aggregates,
             stages=results.stages,
+            tags=recorded.tags.without_attributes(),
+            error_kinds={},
         )
 
     def score_parity(

@@ -8,7 +8,7 @@ import numpy as np
 
 import segviewer
 from segviewer.model.review import Reviewer
-from segviewer.review.ledger import mask_hashes
+from segviewer.model.staleness import mask_hashes
 from segviewer.review.records import new_record
 from segviewer.workspace.evaluation import open_evaluation
 from tests.corpora import CASES, REFERENCE, rectangle, save, write_corpus

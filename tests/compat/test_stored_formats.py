@@ -10,7 +10,7 @@ import segviewer
 from segviewer.cache.location import cache_directory
 from segviewer.gui.state.persistence import Preferences, SavedFilters, ViewState, load_json
 from segviewer.model.review import Reviewer
-from segviewer.review.ledger import is_stale
+from segviewer.model.staleness import is_stale
 from segviewer.workspace.evaluation import open_evaluation
 
 SAMPLES = Path(__file__).parent

@@ -10,9 +10,9 @@ import msgspec
 import pytest
 
 from segviewer.model.review import Reviewer
+from segviewer.model.staleness import is_stale, mask_hashes
 from segviewer.review import jsonl
 from segviewer.review.journal import JOURNAL_NAME, Journal
-from segviewer.review.ledger import is_stale, mask_hashes
 from segviewer.review.records import new_record
 from segviewer.support.errors import InputError
 from tests.corpora import CASES, rectangle, save

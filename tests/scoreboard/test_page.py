@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import sys
 from xml.etree import ElementTree
 
 import numpy as np
@@ -152,11 +151,3 @@ def test_figures_repeat_exactly_and_names_stay_text(board, make):
     board(bundle, figures=True)
     assert written(board) == first and not any(b"\r" in data for data in first.values())
     assert ".svg" not in board(bundle).text and not list(board.folder.glob("*.svg"))
-
-
-def test_only_drawing_needs_matplotlib(board, bundle, monkeypatch):
-    monkeypatch.setitem(sys.modules, "matplotlib", None)
-    done = board(bundle, figures=True)
-    assert done.code == 2 and "[figures]" in done.err and not written(board)
-    assert board(bundle).code == 0
-    assert board(bundle, "--check", figures=True).code == 1

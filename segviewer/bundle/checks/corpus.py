@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from segviewer.bundle.checks.counts import CountCheck, layer_hash
+from segviewer.bundle.checks.explanations import explanation_faults
 from segviewer.bundle.checks.masks import rescore
 from segviewer.bundle.checks.original import Original
 from segviewer.bundle.checks.statements import differing_statements
@@ -11,6 +12,7 @@ from segviewer.bundle.documents import as_json
 from segviewer.bundle.schema import DETECTIONS, PER_CASE, Mismatch
 from segviewer.bundle.specification import encodings_used, recorded_versions
 from segviewer.bundle.stored import StoredBundle
+from segviewer.engine.explaining import Explainer
 from segviewer.engine.runner import Runner
 from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
@@ -27,7 +29,8 @@ class CorpusCheck:
         self, bundle: StoredBundle, original: Original, runner: Runner, progress: Progress
     ) -> None:
         self._bundle, self._original = bundle, original
-        self._rescored = rescore(original.as_recorded(bundle), runner, progress)
+        self._explainer = Explainer(original.as_recorded(bundle), None, runner, progress)
+        self._rescored = rescore(self._explainer.corpus, runner, progress)
         # A pack does not hold the files, but it recorded their hashes and problems.
         self._files = original.stored.results if original.stored else self._rescored
         self._read_otherwise: set[str] = set()
@@ -58,6 +61,8 @@ class CorpusCheck:
         for mismatch in counts.findings(faulty):
             self._read_otherwise.update(results.layers)
             yield mismatch
+        if not faulty and not self._read_otherwise:
+            yield from explanation_faults(self._bundle, rescored, self._explainer, self.origin)
 
     def _detection_faults(self) -> Iterator[Mismatch]:
         spec, recorded = self._bundle.spec, self._bundle.results.detections
@@ -78,7 +83,8 @@ class CorpusCheck:
         size, found = results.sizes[index].tolist(), rescored.sizes[there].tolist()
         if size != found and any(found):
             yield f"the corpus's is {found[0]}×{found[1]}, not {size[0]}×{size[1]}"
-        tags = {tag: value for tag, value in rescored.tags_of(there).items() if tag in results.tags}
+        given = results.tags.keys() - results.tags.attributes
+        tags = {tag: value for tag, value in rescored.tags_of(there).items() if tag in given}
         for fault in differences({tag: results.tags[tag][index] for tag in tags}, tags, "tags"):
             yield f"by the corpus, {fault}"
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from segviewer.bundle.checks.counts import CountCheck, layer_hash
+from segviewer.bundle.checks.explanations import explanation_faults
 from segviewer.bundle.checks.malformed import as_mismatch
 from segviewer.bundle.layers import mask_name, photo_name
 from segviewer.bundle.schema import PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle
+from segviewer.engine.explaining import Explainer
 from segviewer.engine.parity import score_with_parities
 from segviewer.engine.runner import Runner
 from segviewer.model.config import PHOTOS
@@ -34,13 +36,18 @@ class StoredMaskCheck:
     def findings(self) -> Iterator[Mismatch]:
         bundle = self._bundle
         with as_mismatch(PER_CASE, input_errors=False):
-            rescored = rescore(bundle.corpus(from_visuals=False), self._runner, self._progress)
+            corpus = bundle.corpus(from_visuals=False)
+            rescored = rescore(corpus, self._runner, self._progress)
             faulty: set[int] = set()
             yield from self._file_faults(rescored, faulty)
             counts = CountCheck(
                 bundle, rescored, self.origin, from_files=False, skipped=self.skipped
             )
-            yield from counts.findings(faulty)
+            faults = list(counts.findings(faulty))
+            yield from faults
+            if not faults and not faulty:
+                explainer = Explainer(corpus, None, self._runner, self._progress)
+                yield from explanation_faults(bundle, rescored, explainer, self.origin)
 
     def _file_faults(self, rescored: Results, faulty: set[int]) -> Iterator[Mismatch]:
         """Names each bad file once, and adds every case that uses it to `faulty`."""

@@ -14,7 +14,7 @@ from segviewer.bundle.recount.rules import Records
 from segviewer.bundle.specification import encodings_used
 from segviewer.bundle.stored import StoredBundle
 from segviewer.model.config import PHOTOS, REFERENCE
-from segviewer.review.ledger import is_stale
+from segviewer.model.staleness import is_stale
 
 
 def record_faults(bundle: StoredBundle, documents: Documents) -> Iterator[str]:
@@ -61,6 +61,8 @@ def specification_faults(bundle: StoredBundle, records: Records) -> Iterator[str
             f"this release knows no summary layout {layout!r} in format {spec.format_version}; "
             "if a later release wrote it, upgrade segviewer"
         )
+    if spec.lead is not None and spec.lead not in bundle.results.figures:
+        yield f"its lead, {spec.lead!r}, is none of its figures"
     if spec.subset and spec.subset.corpus_cases < spec.subset.cases:
         yield "its subset has more cases than the corpus"
 

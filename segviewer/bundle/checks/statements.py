@@ -32,7 +32,7 @@ def differing_statements(
     other = _of_specification(original.stored.spec) if original.stored else _of_corpus(original)
     _keep_shared_sources(ours["sources"], other["sources"])
     found = {}
-    for key in ours:
+    for key in (key for key in ours if key in other):
         faults = list(differences(ours[key], other[key], key, phrases=_PHRASES))
         if faults:
             name = _NAMES.get(key, key)
@@ -71,11 +71,13 @@ def _of_specification(spec: Specification) -> Json:
         "registered": as_json(spec.registered),
         "protocol": spec.scoring_protocol.spelled_out(),
         "classes": as_json(spec.classes),
-        "tags": dict.fromkeys(spec.tags),
+        "tags": dict.fromkeys(tag for tag in spec.tags if tag not in spec.attributes),
+        "lead": spec.lead,
+        "conclusion": spec.conclusion,
         "sources": sources,
         "scope": spec.scope,
         "limitations": spec.limitations,
-    }
+    } | ({"group": spec.group} if spec.format_version > 1 else {})
 
 
 def _of_corpus(original: Original) -> Json:
@@ -91,6 +93,9 @@ def _of_corpus(original: Original) -> Json:
         "protocol": original.protocol.spelled_out(),
         "classes": {str(label): as_json(spec) for label, spec in corpus.classes.items()},
         "tags": dict.fromkeys(corpus.tags),
+        "lead": corpus.config.lead,
+        "conclusion": corpus.config.conclusion,
+        "group": corpus.tags.group,
         "sources": as_json(sources),
         "scope": corpus.config.scope,
         "limitations": list(corpus.config.limitations),

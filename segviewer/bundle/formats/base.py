@@ -44,6 +44,8 @@ class BundleFormat:
     """The layout version that its writer records."""
     older_layouts: Mapping[str, VerdictCheck]
     """The layouts that earlier releases wrote with this format, which cannot be written again."""
+    explains: bool = False
+    """Whether it holds attributes, kinds of error, and a close-up of each illustrated change."""
 
     def restatements(self, documents: Documents) -> Iterator[tuple[str, Iterable[bytes]]]:
         """The name and content of each file that follows from the documents alone."""

@@ -67,8 +67,10 @@ _RULES = Rules(
     aggregates={name: AGGREGATES[name] for name in _AGGREGATES},
     parity_metrics=("agreement", "decision_iou", "flipped_pixels", "max_abs"),
     slice_tags=slices.slice_tags,
+    gate_groups=slices.groups,
     gate_defaults=dict.fromkeys(_GATE),
     gate_rules=(),
+    case_checks=(lambda _, case, __: ["format 1 has no kinds of error"] * bool(case.error_kinds),),
     sections=(
         means.stages_section,
         changes.comparisons_section,

@@ -16,18 +16,21 @@ from operator import methodcaller
 import msgspec
 
 from segviewer.analysis import bootstrap
-from segviewer.bundle.csv_files import Column, CsvFile, column, defused
+from segviewer.analysis.markup import defused
+from segviewer.bundle.csv_files import Column, CsvFile, column
 from segviewer.bundle.documents import Documents, Json, as_json
 from segviewer.bundle.formats.base import BundleFormat, Definitions
 from segviewer.bundle.formats.v1 import FORMAT_1
 from segviewer.bundle.layout import LAYOUT
 from segviewer.bundle.recount import (
     coverage,
+    error_kinds,
     gates,
     limits,
     means,
     objects,
     paired,
+    preferences,
     referring,
     thirds,
 )
@@ -82,6 +85,28 @@ def _slice_change_rows(documents: Documents) -> Iterator[Json]:
             yield group | row
 
 
+def _has_reference(documents: Documents) -> bool:
+    return "reference" in documents.specification["sources"]
+
+
+def _case_metrics(documents: Documents, before: Sequence[str]) -> list[Column]:
+    if _has_reference(documents):
+        return [column(metric["id"]) for metric in documents.specification["metrics"]]
+    return [column(name) for name in FORMAT_1.rules.parity_metrics]
+
+
+def _case_rows(documents: Documents) -> Iterator[Json]:
+    """With no reference, a stage's row has its parity with the first stage."""
+    if _has_reference(documents):
+        yield from FORMAT_1.csv_files["per-case.csv"].rows(documents)
+        return
+    for case in documents.cases():
+        shared = {"case": case, "case_id": case.case_id, "width": case.width, "height": case.height}
+        for parity in case.parity:
+            if parity.stages[0] == documents.specification["stages"][0]:
+                yield {**parity.result.scores, **shared, "stage": parity.stages[1]}
+
+
 def _class_aggregates(documents: Documents, before: Sequence[str]) -> list[Column]:
     defined = documents.specification["figures"]
     return [column(name) for name, each in AGGREGATES.items() if name in defined and each.by_class]
@@ -100,6 +125,8 @@ _RULES = replace(
         limits.guard_against_padding,
     ),
     slice_tags=thirds.slice_tags,
+    gate_groups=thirds.gate_groups,
+    case_checks=(error_kinds.add_case,),
     sections=(
         paired.stages_section,
         paired.comparisons_section,
@@ -108,6 +135,7 @@ _RULES = replace(
         gates.gates_section,
         means.subset_section,
         referring.interventions_section,
+        error_kinds.section,
     ),
     table_checks={"objects_matched": objects.table_faults},
 )
@@ -125,6 +153,28 @@ _CSV_FILES = {
     "aggregate.csv": FORMAT_1.csv_files["aggregate.csv"].adding("both_empty"),
     "slices.csv": FORMAT_1.csv_files["slices.csv"].adding("both_empty"),
     "per-class.csv": FORMAT_1.csv_files["per-class.csv"].adding(_class_aggregates),
+    "per-case.csv": replace(
+        FORMAT_1.csv_files["per-case.csv"],
+        rows=_case_rows,
+        columns=(
+            "case_id",
+            "stage",
+            _case_metrics,
+            *FORMAT_1.csv_files["per-case.csv"].columns[3:],
+        ),
+    ),
+    "reviews.csv": FORMAT_1.csv_files["reviews.csv"].adding("sampled"),
+    "error-kinds.csv": CsvFile(
+        rows=lambda documents: documents.aggregate.get("error_kinds", []),
+        columns=("from_stage", "to_stage", "kind", "fixed_px", "broken_px", "iou_delta"),
+    ),
+    "preferences.csv": CsvFile(
+        rows=preferences.csv_rows,
+        columns=(
+            *("from_stage", "to_stage", "reviewer_kind", "cases_from"),
+            *("better", "same", "worse", "preference", "ci_low", "ci_high"),
+        ),
+    ),
     "objects.csv": CsvFile(
         rows=objects.csv_rows,
         columns=("case_id", "stage", "outcome", "cause", "class", "class_id", "score", "iou"),
@@ -145,4 +195,5 @@ FORMAT_2 = BundleFormat(
     convert=lambda documents: documents,
     layout=LAYOUT,
     older_layouts={},
+    explains=True,
 )

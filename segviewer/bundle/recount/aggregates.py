@@ -1,6 +1,13 @@
 """The figures over many cases that have no value for a single one."""
 
-from segviewer.bundle.recount import groups, objects, precision, referring, referring_parts
+from segviewer.bundle.recount import (
+    groups,
+    objects,
+    precision,
+    referring,
+    referring_parts,
+    saliency,
+)
 from segviewer.bundle.recount.formulas import FORMULAS
 from segviewer.bundle.recount.rules import AggregateFormula, Records
 from segviewer.bundle.recount.summed import summed
@@ -22,6 +29,7 @@ AGGREGATES: dict[str, AggregateFormula] = {
     "paired_correct": AggregateFormula(
         referring.paired_correct, higher_is_better=True, parts=referring_parts.paired_correct
     ),
+    "max_f": summed(saliency.max_f),
     **precision.FIGURES,
     "unmatched_results": summed(precision.unmatched_parts, higher_is_better=False),
     "pooled_pq": summed(objects.pooled_pq, case_metric="pq"),

@@ -35,10 +35,12 @@ class CaseChecker:
         """Returns what is wrong with the case."""
         records, number = self.records, len(self.records.photos)
         records.case_ids.append(case.case_id)
-        records.photos.append(_photo_key(case, number, records.spec.get("group")))
+        records.photos.append(photo_key(case, number, records.spec.get("group")))
         for tag, values in records.tags.items():
             values.append(sys.intern(case.tags[tag]))
         faults = [*self._stage_faults(case, number), *self._parity_faults(case, number)]
+        for check in records.rules.case_checks:
+            faults += (f"case {case.case_id}: {fault}" for fault in check(records, case, number))
         if len(case.tags) != len(records.tags):
             faults.append(f"case {case.case_id}: it has a tag that the specification lacks")
         return faults
@@ -116,7 +118,7 @@ class CaseChecker:
         return faults
 
 
-def _photo_key(case: CaseEntry, number: int, group: str | None) -> object:
+def photo_key(case: CaseEntry, number: int, group: str | None) -> object:
     if group and case.tags[group]:
         return f"group {case.tags[group]}"
     if image_id := case.tags.get("image_id"):

@@ -46,11 +46,18 @@ def class_mean(formula: Callable[[Counts], float | None], measured: Measured) ->
     return average(formula(counts) for label, counts in classes if label not in omitted)
 
 
-def _boundary_f1(measured: Measured) -> float | None:
+def _or_class_mean(formula: Callable[[Counts], float | None]) -> Callable[[Measured], float | None]:
     # Only the counts of a whole label map hold `correct`.
-    if "correct" in measured:
-        return class_mean(outline_f1, measured)
-    return outline_f1(measured)
+    return lambda m: class_mean(formula, m) if "correct" in m else formula(m)
+
+
+def _dice(counts: Counts) -> float | None:
+    return ratio(2 * counts["tp"], 2 * counts["tp"] + counts["fp"] + counts["fn"], 1.0)
+
+
+def _outline_share(counts: Counts, side: str) -> float | None:
+    both_empty = not counts["outline_pred"] and not counts["outline_ref"]
+    return ratio(counts[f"matched_{side}"], counts[f"outline_{side}"], float(both_empty))
 
 
 def _decision_iou(measured: Measured) -> float | None:
@@ -87,14 +94,16 @@ def lower(compute: Callable[[Measured], float | None]) -> Formula:
 
 FORMULAS: dict[str, Formula] = {
     "iou": higher(_iou),
-    "dice": higher(lambda m: ratio(2 * m["tp"], 2 * m["tp"] + m["fp"] + m["fn"], 1.0)),
+    "dice": higher(_or_class_mean(_dice)),
     "leakage": lower(lambda m: ratio(m["fp"], m["tp"] + m["fp"], 0.0)),
     "missed": lower(lambda m: ratio(m["fn"], m["tp"] + m["fn"], 0.0)),
-    "boundary_f1": higher(_boundary_f1),
+    "boundary_f1": higher(_or_class_mean(outline_f1)),
+    "outline_precision": higher(lambda m: _outline_share(m, "pred")),
+    "outline_recall": higher(lambda m: _outline_share(m, "ref")),
     "davis_f": higher(lambda m: outline_f1(m, "davis_")),
     "boundary_iou": higher(lambda m: ratio(m["boundary_intersection"], m["boundary_union"], 1.0)),
-    "hd95": lower(lambda m: float(m["hd95"])),
-    "assd": lower(lambda m: float(m["assd"])),
+    "hd95": lower(_or_class_mean(lambda counts: float(counts["hd95"]))),
+    "assd": lower(_or_class_mean(lambda counts: float(counts["assd"]))),
     "miou": higher(lambda m: class_mean(_iou, m)),
     "pixel_accuracy": higher(lambda m: ratio(m["correct"], m["pixels"])),
     "sad": lower(lambda m: m["abs_sum"] / 1000),
@@ -110,6 +119,10 @@ FORMULAS: dict[str, Formula] = {
     "agreement": higher(lambda m: 1 - m["flipped_pixels"] / m["pixels"]),
     "decision_iou": higher(_decision_iou),
     "flipped_pixels": lower(lambda m: float(m["flipped_pixels"])),
+    "sod_mae": lower(lambda m: float(m["sod_mae"])),
+    "s_measure": higher(lambda m: float(m["s_measure"])),
+    "e_measure": higher(lambda m: float(m["e_measure"])),
+    "weighted_f": higher(lambda m: float(m["weighted_f"])),
     "pq": higher(lambda m: object_quality(m, "matched_iou")),
     "object_f1": higher(lambda m: object_quality(m, "objects_matched")),
     "false_objects": lower(lambda m: float(m["objects_false"])),

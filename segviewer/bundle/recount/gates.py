@@ -6,7 +6,6 @@ from segviewer.bundle.documents import Json
 from segviewer.bundle.recount.formulas import average
 from segviewer.bundle.recount.means import class_figures, class_name, pooled
 from segviewer.bundle.recount.rules import POOLED, TIE, Cases, Records, Tally
-from segviewer.bundle.recount.slices import groups
 
 
 def gates_section(records: Records) -> Json:
@@ -42,7 +41,7 @@ def is_by_class(records: Records, gate: Json) -> bool:
 def gate_slices(records: Records, gate: Json) -> Sequence[tuple[str | None, list[int]]]:
     """The name and the cases of each check, for a gate that is not by class."""
     if gate["by"]:
-        return groups(records, gate["by"], records.headline)
+        return records.rules.gate_groups(records, gate["by"], records.headline)
     return [(None, records.headline)]
 
 

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from segviewer.bundle.documents import Json
-from segviewer.bundle.entries import StageEntry
+from segviewer.bundle.entries import CaseEntry, StageEntry
 
 TIE = 1e-12
 POOLED = "pooled_"
@@ -69,6 +69,8 @@ class Records:
     """For each case, a key that the cases of one photo share."""
     case_ids: list[str] = field(default_factory=list)
     detections: Json | None = None
+    error_kinds: dict[tuple[str, str], dict[int, tuple[Any, ...]]] = field(default_factory=dict)
+    """By pair and case: each kind's fixed pixels, then its broken ones, then its share of IoU."""
 
     @cached_property
     def case_numbers(self) -> dict[str, int]:
@@ -168,6 +170,8 @@ class Rules:
     aggregates: Mapping[str, AggregateFormula]
     parity_metrics: tuple[str, ...]
     slice_tags: Callable[[Records], list[str]]
+    gate_groups: Callable[[Records, str, Cases], list[tuple[str, list[int]]]]
+    """The slices of a gate by a tag."""
     gate_defaults: Json
     """Every key of a gate, with the value that it has where the specification leaves it out."""
     gate_rules: tuple[GateRule, ...]
@@ -175,6 +179,8 @@ class Rules:
     """Each gives some top-level keys of `aggregate.json`. A later one replaces an earlier's."""
     table_checks: Mapping[str, Callable[[StageEntry], Iterable[str]]] = field(default_factory=dict)
     """By the name of a count, what else is wrong with an entry that has it."""
+    case_checks: tuple[Callable[[Records, CaseEntry, int], Iterable[str]], ...] = ()
+    """Each takes a case and its number, and says what else is wrong with it."""
 
     def aggregate(self, records: Records) -> Json:
         """What `aggregate.json` should hold."""

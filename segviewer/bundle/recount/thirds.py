@@ -11,7 +11,14 @@ _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]
 
 def slice_tags(records: Records) -> list[str]:
     quantities = [tag for tag in records.tags if _is_quantity(records, tag)]
-    return sorted({*slices.slice_tags(records), *quantities})
+    return sorted({*slices.slice_tags(records), *quantities} - {*records.spec["attributes"]})
+
+
+def gate_groups(records: Records, tag: str, cases: Cases) -> list[tuple[str, list[int]]]:
+    """A gate has a check for each value of a tag, but for each third of a numeric attribute."""
+    if tag.lower() in records.spec["attributes"] and tag.lower() not in ("size", "touches_frame"):
+        return _thirds(records.tags[tag.lower()], cases)
+    return slices.groups(records, tag, cases)
 
 
 def _is_quantity(records: Records, tag: str) -> bool:
@@ -32,8 +39,13 @@ def slice_groups(records: Records, tag: str, cases: Cases) -> list[tuple[str, li
     """The name and the cases of each slice. The ranges are those of the whole corpus."""
     if not _is_quantity(records, tag):
         return slices.groups(records, tag, cases)
-    texts = records.tags[tag]
+    return _thirds(records.tags[tag], cases)
+
+
+def _thirds(texts: list[str], cases: Cases) -> list[tuple[str, list[int]]]:
     rising = sorted(float(text) for text in texts if text)
+    if not rising:
+        return [("", list(cases))] if cases else []
     # The top of a third is the smallest value that at least that share of the cases reach.
     tops = sorted({rising[-(-len(rising) * third // 3) - 1] for third in (1, 2, 3)})
     bottoms = [rising[0], *(rising[bisect_right(rising, top)] for top in tops[:-1])]

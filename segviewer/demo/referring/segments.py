@@ -25,7 +25,7 @@ class Segment:
     area: int
 
 
-def colour_segments(photo_rgb: Array) -> list[Segment]:
+def colour_segments(photo_rgb: Array, *, gap: Array = _GAP) -> list[Segment]:
     """Connected regions of one strong hue. Pale patterns leave holes, or cut a thing in two."""
     hue, saturation, _ = cv2.split(cv2.cvtColor(photo_rgb, cv2.COLOR_RGB2HSV))
     gaps = np.abs(np.arange(180)[:, None] - np.array(list(_HUES.values())))
@@ -34,7 +34,7 @@ def colour_segments(photo_rgb: Array) -> list[Segment]:
     for number, colour in enumerate(_HUES):
         strong = ((nearest == number) & (saturation >= _LEAST_SATURATION)).view(np.uint8)
         strong = cv2.morphologyEx(strong, cv2.MORPH_OPEN, _SPECK)
-        strong = cv2.morphologyEx(strong, cv2.MORPH_CLOSE, _GAP)
+        strong = cv2.morphologyEx(strong, cv2.MORPH_CLOSE, gap)
         count, labels, stats, centres = cv2.connectedComponentsWithStats(strong)
         for label in range(1, count):
             *_, width, height, area = stats[label].tolist()

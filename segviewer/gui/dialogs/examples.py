@@ -26,9 +26,9 @@ from segviewer.gui.widgets import (
     with_properties,
 )
 from segviewer.model.review import ExampleEdits
+from segviewer.model.staleness import mask_hashes
 from segviewer.model.text import change_text
 from segviewer.render.kinds import first_look
-from segviewer.review.ledger import mask_hashes
 from segviewer.workspace.exports import example_metric
 
 _CREDITS = {

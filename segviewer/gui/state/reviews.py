@@ -11,8 +11,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from segviewer.gui.state.background import Background, BackgroundJob
 from segviewer.model.results import Results
 from segviewer.model.review import MaskHashes, Pair, Review, Reviewer, ReviewVerdict
+from segviewer.model.staleness import is_stale
 from segviewer.review.journal import Journal
-from segviewer.review.ledger import Ledger, is_stale
+from segviewer.review.ledger import Ledger
 from segviewer.review.records import Action, Record, new_record
 from segviewer.support.errors import InputError
 

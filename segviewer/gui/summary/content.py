@@ -17,8 +17,9 @@ from segviewer.gui.state.loader import LoadedCorpus
 from segviewer.gui.state.reviews import VERDICT_NAMES
 from segviewer.model.results import Results
 from segviewer.model.review import Pair, Reviewer
+from segviewer.model.staleness import is_stale
 from segviewer.pixels import Array
-from segviewer.review.ledger import Ledger, is_stale
+from segviewer.review.ledger import Ledger
 from segviewer.scoreboard.tables import scoreboard_tables
 from segviewer.support.progress import Progress
 

@@ -3,6 +3,7 @@
 from segviewer.render.kinds.alpha import AlphaStyle
 from segviewer.render.kinds.base import KindStyle
 from segviewer.render.kinds.classes import ClassesStyle
+from segviewer.render.kinds.objects import ObjectsStyle
 from segviewer.render.look import Look
 from segviewer.tasks.base import Task
 
@@ -11,6 +12,7 @@ STYLES: dict[str, KindStyle] = {
     "mask": _REGIONS,
     "labels": ClassesStyle(),
     "matte": AlphaStyle(),
+    "objects": ObjectsStyle(),
 }
 """By the name of the `LayerKind`. A kind that is not listed is drawn as its regions."""
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 
-import cv2
 import numpy as np
 
 from segviewer.pixels import Array
@@ -11,7 +10,7 @@ from segviewer.render import colors
 from segviewer.render.drawing import Drawing, LegendEntry, MarkStyle, Tint
 from segviewer.render.kinds.base import KindStyle
 from segviewer.render.look import LayerRole, Look
-from segviewer.render.sampling import PlaneSample
+from segviewer.render.sampling import borders
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
 from segviewer.tasks.base import Task
@@ -75,7 +74,7 @@ class ClassesStyle(KindStyle):
         edges = np.zeros((viewport.height, viewport.width), np.uint8)
         for bit, name in enumerate(group):
             if wanted >> bit & 1 and (sample := scene.class_plane(name).plane.sample(viewport)):
-                edges[sample.place] |= _borders(sample, line_px) << bit
+                edges[sample.place] |= borders(sample, line_px) << bit
         return edges
 
 
@@ -85,14 +84,3 @@ def _class_table(scene: Scene, ids: list[int], opacity: float) -> Array:
         alpha = 0 if class_id == scene.task.protocol.ignore else opacity * 255
         rows.append((*colors.rgb(colors.class_color(class_id, scene.classes)), alpha))
     return np.array(rows, np.float64)
-
-
-def _borders(sample: PlaneSample, line_px: int) -> Array:
-    ids = sample.most
-    edges = sample.least != ids
-    edges[:, 1:] |= ids[:, 1:] != ids[:, :-1]
-    edges[1:] |= ids[1:] != ids[:-1]
-    # An even line straddles the border between the two pixels.
-    anchor = (line_px - 1) // 2
-    kernel = np.ones((line_px, line_px), np.uint8)
-    return cv2.dilate(edges.view(np.uint8), kernel, anchor=(anchor, anchor))

@@ -31,7 +31,11 @@ def choose_task(draft: Draft) -> None:
         for name in draft.mask_sources:
             is_soft = most_are(source_samples(draft, name), Kind.SOFT)
             if is_soft and draft.spec(name).threshold is None:
-                note = "holds levels between 0 and full; set `threshold` on it to score them"
+                note = (
+                    "holds levels between 0 and full; set `threshold` on it to score them as "
+                    "masks, "
+                    'or task = "matte" for the saliency measures, such as s_measure'
+                )
                 draft.notes.append(f"{draft.label(name)} {note}.")
 
 

@@ -1,0 +1,1 @@
+"""The paper figure: cases by stages, with close-ups. Only `drawing` imports matplotlib."""
