@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import asdict, replace
 
 from segviewer.model.case_table import CaseTable
+from segviewer.model.config import REFERENCE
 from segviewer.model.metric import TIE
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
@@ -16,7 +17,7 @@ from segviewer.pixels import Array
 
 Column = Literal["raw", "test", "change"]
 Outcome = Literal["improved", "declined", "tied", "changed", "unchanged", "unscored"]
-SortKey = Literal["case", "raw", "test", "change", "verdict"]
+SortKey = Literal["case", "raw", "test", "change", "verdict", "disagreement", "attribute"]
 _Condition = tuple[str, dict[str, object]]
 """A condition in words, and the fields of a query that would remove it."""
 
@@ -45,7 +46,7 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
     """A metric, and what happened to it."""
     ranges: tuple[Range, ...] = ()
     review: str | tuple[str, ...] | None = None
-    """One or several of: a verdict, unreviewed, reviewed, stale and pinned."""
+    """One or several of: a verdict, unreviewed, reviewed, stale, pinned and worse_before."""
     problems: bool = False
     headline_only: bool = False
     class_id: int | None = None
@@ -161,6 +162,16 @@ def _removed(value: Any, rest: Any) -> Any:
     return value
 
 
+def comparable(results: Results, stages: Sequence[str]) -> Array:
+    """Marks the cases that every stage has scored or, with no reference, that every stage has."""
+    if REFERENCE in results.layers:
+        marks = [results.stages[stage].scored for stage in stages]
+    else:
+        marks = [results.layers[stage].present for stage in stages]
+    marked: Array = np.logical_and.reduce(marks)
+    return marked
+
+
 def reason_state(reason: str) -> str:
     """The key under which review states list the cases that have a reason tag."""
     return f"reason:{reason}"
@@ -173,13 +184,13 @@ class CaseIndex:
         self.case_ids = case_ids
         self.results = results
         self.index_of = {case_id: index for index, case_id in enumerate(case_ids)}
-        self._tags = tags
+        self.tags = tags
         self._texts: list[str] | None = None
         self._with_problems = self.marked({p.case_id for p in results.problems} if results else ())
 
     def prepare_search(self) -> list[str]:
         if self._texts is None:
-            rows = zip(self.case_ids, *self._tags.values(), strict=True)
+            rows = zip(self.case_ids, *self.tags.values(), strict=True)
             self._texts = ["\n".join(row).casefold() for row in rows]
         return self._texts
 
@@ -216,7 +227,7 @@ class CaseIndex:
             noted = [case_id for case_id, text in (review_texts or {}).items() if word in text]
             chosen &= in_tags | self.marked(noted)
         for tag, wanted in query.tags.items():
-            chosen &= tag in self._tags and self._tags[tag].matching(wanted)
+            chosen &= tag in self.tags and self.tags[tag].matching(wanted)
         for states in (query.review_states, tuple(map(reason_state, query.reasons))):
             if states:
                 chosen &= self._in_any_state(states, review_states)
@@ -269,7 +280,7 @@ class CaseIndex:
             gain = self.values(pair, metric_id, "change", class_id) * results.metric(metric_id).sign
             tied = abs(gain) <= TIE
             return {"improved": gain > TIE, "declined": gain < -TIE, "tied": tied}[outcome]
-        scored = results.stages[pair[0]].scored & results.stages[pair[1]].scored
+        scored = comparable(results, pair)
         if outcome == "unscored":
             return ~scored
         matching: Array = scored & (results.changed(*pair) == (outcome == "changed"))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from segviewer.analysis.estimates import scored_in_all
+from segviewer.analysis.query import comparable
 from segviewer.analysis.slices import groups
 from segviewer.model.results import Results
 
@@ -29,8 +29,11 @@ def sides_swapped(seed: int, case_id: str) -> bool:
 def audit_sample(
     results: Results, stages: Sequence[str], size: int, seed: int, tag: str | None = None
 ) -> list[int]:
-    """Scored cases in shuffled order. Each value of `tag` gets one, then its fair share."""
-    scored = scored_in_all(results, stages)
+    """Comparable cases in shuffled order. Each value of `tag` gets one, then its fair share.
+
+    In a corpus with groups and no `tag`, the groups take the place of its values.
+    """
+    scored, tag = comparable(results, stages) & ~results.excluded, tag or results.tags.group
     strata = [chosen for _, chosen in groups(results, tag, scored)] if tag else [scored]
     queues = [shuffled(results.case_ids, np.flatnonzero(each).tolist(), seed) for each in strata]
     # A stratum's k-th case is due at (k + 1/2) / its size, which shares places in proportion.

@@ -1,11 +1,10 @@
 """Turns declared actions into Qt actions, menus and key handling."""
 
-import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QKeyCombination, QObject, Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -21,6 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from segviewer.gui.actions.base import ActionGroup, ActionSpec, Menu
+from segviewer.gui.key_layouts import readings
 from segviewer.gui.state.requests import FocusPage
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import icon
@@ -33,7 +33,6 @@ def _code(key: str) -> int:
 
 
 Key = Qt.Key
-Modifier = Qt.KeyboardModifier
 _CONTROL_KEYS = (
     Key.Key_Space,
     Key.Key_Return,
@@ -42,9 +41,6 @@ _CONTROL_KEYS = (
     Key.Key_Left,
     Key.Key_Right,
 )
-# Shift turns 1, 2 and 3 into symbols that differ by layout; their place on the keyboard does not.
-_SHIFTED_DIGITS = {Key.Key_Exclam: Key.Key_1, Key.Key_At: Key.Key_2, Key.Key_NumberSign: Key.Key_3}
-_SCAN_CODE_OF_1 = {"linux": 10, "win32": 2}.get(sys.platform)
 
 
 def key_text(spec: ActionSpec) -> str:
@@ -56,17 +52,7 @@ def key_text(spec: ActionSpec) -> str:
 
 
 def _action_for(event: QKeyEvent, by_key: Mapping[int, ActionSpec]) -> ActionSpec | None:
-    modifiers = event.modifiers() & ~(Modifier.KeypadModifier | Modifier.GroupSwitchModifier)
-    key = Key.Key_Return if event.key() == Key.Key_Enter else Key(event.key())
-    if _SCAN_CODE_OF_1 and 0 <= event.nativeScanCode() - _SCAN_CODE_OF_1 < 3:
-        key = Key(Key.Key_1 + event.nativeScanCode() - _SCAN_CODE_OF_1)
-    elif modifiers == Modifier.ShiftModifier:
-        key = _SHIFTED_DIGITS.get(key, key)
-    found = by_key.get(QKeyCombination(modifiers, key).toCombined())
-    if found is None and 0x20 < key < 0x7F and not chr(key).isalnum():
-        # Symbols such as ? need Shift on some layouts.
-        found = by_key.get(QKeyCombination(modifiers & ~Modifier.ShiftModifier, key).toCombined())
-    return found
+    return next((by_key[code] for code in readings(event) if code in by_key), None)
 
 
 class WindowActions(QObject):
@@ -141,6 +127,8 @@ class WindowActions(QObject):
         has_scene = self._session.scene is not None
         self._sync(self._review_specs if has_scene == self._had_scene else self.specs)
         self._had_scene = has_scene
+        if self._session.is_open and self._session.corpus.task.kind.lists_objects:
+            self._sync_soon.start()
 
     def _sync_all(self) -> None:
         self._sync(self.specs)

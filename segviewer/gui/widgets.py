@@ -29,7 +29,7 @@ from segviewer.pixels import Array
 from segviewer.render.drawing import one_line
 
 STRETCH = None
-SIDE_PANEL_PX = 236
+SIDE_PANEL_PX = 264
 Item = QWidget | QLayout | None
 Margin = int | tuple[int, int, int, int]
 ModelIndex = QModelIndex | QPersistentModelIndex
@@ -199,6 +199,23 @@ def push_button(text: str, pressed: Callable[[], object], role: str = "") -> QPu
     return button
 
 
+class Fold(QToolButton):
+    """A heading that opens and closes what is under it. It starts closed."""
+
+    def __init__(self, title: str, toggled: Callable[[], object]) -> None:
+        super().__init__()
+        self._title = menu_text(title)
+        self.setCheckable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setProperty("role", "fold")
+        self.toggled.connect(self._show_state)
+        self.toggled.connect(lambda _: toggled())
+        self._show_state(is_open=False)
+
+    def _show_state(self, is_open: bool) -> None:
+        self.setText(f"{'▾' if is_open else '▸'} {self._title}")
+
+
 class Choice(QComboBox):
     """A drop-down list of values. `picked` hears only the user's own choices."""
 
@@ -228,6 +245,11 @@ class Choice(QComboBox):
                 self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 500))
         self.choose(chosen)
         return self
+
+    def explain(self, hints: dict[Any, str]) -> None:
+        """Gives options a tooltip."""
+        for at, value in enumerate(self._values):
+            self.setItemData(at, tip(hints.get(value, "")), Qt.ItemDataRole.ToolTipRole)
 
     def choose(self, value: object) -> None:
         if value in self._values:

@@ -22,6 +22,7 @@ from segviewer.gui.state.requests import (
     MoveByPage,
     MoveSideways,
     MoveVertically,
+    OpenPalette,
 )
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import app_icon, apply_theme
@@ -59,6 +60,7 @@ class MainWindow(QMainWindow):
         session.page_changed.connect(self._show_page)
         requests = session.requests
         requests.handle(FocusPage, lambda _: self._focus_page())
+        requests.handle(OpenPalette, lambda _: self._open_palette())
         requests.handle(MoveVertically, lambda move: self.page.move_vertically(move.step))
         requests.handle(MoveSideways, lambda move: self.page.move_sideways(move.step))
         requests.handle(MoveByPage, lambda move: self.page.move_by_page(move.step))
@@ -66,6 +68,11 @@ class MainWindow(QMainWindow):
 
     def _ask_for_sources(self, path: Path, question: UndecidedSources) -> None:
         open_sources_dialog(self.session, path, question)
+
+    def _open_palette(self) -> None:
+        from segviewer.gui.dialogs.palette import PaletteDialog
+
+        PaletteDialog(self, self.session, self.window_actions).open()
 
     def _lay_out(self) -> None:
         for page in self.pages.values():

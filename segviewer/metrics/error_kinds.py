@@ -104,8 +104,8 @@ def _mark_unseeded(codes: Array, code: int, mask: Mask, seeds: Mask, *, connecti
     if not seeds.any():
         codes[mask] = code
         return
-    labels: Array
-    count, labels = cv2.connectedComponents(as_bytes(mask), connectivity=connectivity)
+    count, found = cv2.connectedComponents(as_bytes(mask), connectivity=connectivity)
+    labels = np.asarray(found, np.int32)
     if count == 2:
         return
     # Every component with a seed holds the first pixel of a row's run of seeds.

@@ -186,9 +186,13 @@ class ColorPlane:
         cell = 1 << level
         x, y = viewport.to_image(columns.start + 0.5, rows.start + 0.5)
         step = 1 / viewport.scale / cell
-        to_cells = np.array([[step, 0, x / cell - 0.5], [0, step, y / cell - 0.5]])
+        # Only the part in view is warped, since OpenCV 4 refuses a side of 32,767 pixels or more.
+        left, top = max(int(x / cell) - 2, 0), max(int(y / cell) - 2, 0)
+        right = left + math.ceil(len(columns.first) * step) + 5
+        bottom = top + math.ceil(len(rows.first) * step) + 5
+        to_cells = np.array([[step, 0, x / cell - 0.5 - left], [0, step, y / cell - 0.5 - top]])
         return place, cv2.warpAffine(
-            cells,
+            cells[top:bottom, left:right],
             to_cells,
             (len(columns.first), len(rows.first)),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,

@@ -117,6 +117,21 @@ class Scene:
         other.last_frame = None
         return other
 
+    def as_two_stages(self) -> "Scene":
+        """In a parity check, the scene with the stage that plays the reference as a stage again."""
+
+        def compute() -> Scene:
+            pair = self.label(REFERENCE), self.pair[1]
+            layers = dict(zip(pair, (self.layers[REFERENCE], self.layers[pair[1]]), strict=True))
+            return Scene(replace(self.pixels, layers=layers), pair, self.task, self.classes)
+
+        return self.cached("two stages", compute)
+
+    @property
+    def is_parity(self) -> bool:
+        """Whether it holds a stage, and another stage in place of the reference."""
+        return REFERENCE in self._labels and self.can_judge(self.pair[1])
+
     def of_object(self, number: int) -> "Scene":
         """One of `object_rows` as binary masks, so that every pixel view can show it."""
         row = self.object_rows()[number]
@@ -154,7 +169,7 @@ class Scene:
 
     def kind_map(self, stage: str, class_id: int | None) -> KindMap:
         def compute() -> KindMap:
-            regions = (self._without_ignored(self.region(n, class_id)) for n in (stage, REFERENCE))
+            regions = (self.scored_region(name, class_id) for name in (stage, REFERENCE))
             return classify_errors(next(regions), next(regions), self.radius_px)
 
         return self.cached(("kinds", stage, class_id), compute)
@@ -283,6 +298,9 @@ class Scene:
         ignored = self.ignored()
         return mask & ~ignored.mask(0) if ignored else mask
 
+    def scored_region(self, name: str, class_id: int | None) -> Array:
+        return self._without_ignored(self.region(name, class_id))
+
     def band(self) -> Marks | None:
         """The unknown band that band scores cover, if there is one."""
 
@@ -346,8 +364,7 @@ class Scene:
         def compute() -> Marks:
             masks = [self._empty_mask() for _ in range(4)]
             for class_id in class_ids:
-                regions = [self.region(name, class_id) for name in (REFERENCE, stage)]
-                sides = [self._without_ignored(region) for region in regions]
+                sides = [self.scored_region(name, class_id) for name in (REFERENCE, stage)]
                 box = bounding_box(*sides)
                 if box is None:
                     continue

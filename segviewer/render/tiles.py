@@ -3,18 +3,21 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 from msgspec.structs import replace
 
 from segviewer.pixels import Array
+from segviewer.render.drawing import Drawing
 from segviewer.render.kinds import style_of
 from segviewer.render.look import Look
-from segviewer.render.paint import paint
+from segviewer.render.paint import paint, paint_drawing
 from segviewer.render.regions import Region, with_context
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
 
 TILE_PX = 72
 _AT_ONCE = 6
+_LOCATOR_PX = 104
 
 
 @dataclass(frozen=True)
@@ -43,3 +46,15 @@ def change_tiles(scene: Scene, look: Look, density: float, first: int = 0) -> li
     key = scene.pair, look.class_id, tuple(look.colors.values()), density
     regions = scene.largest_changes(look.class_id)[first : first + _AT_ONCE]
     return [scene.cached(("tile", region, key), partial(tile, region)) for region in regions]
+
+
+def locator_picture(scene: Scene, density: float) -> Array:
+    """The whole photo, small, for showing which part of it is in view."""
+
+    def compute() -> Array:
+        scale = _LOCATOR_PX * density / max(scene.width, scene.height)
+        width, height = (max(round(side * scale), 1) for side in (scene.width, scene.height))
+        viewport = Viewport.fitting(scene.whole, width, height)
+        return np.ascontiguousarray(paint_drawing(scene, Drawing(scene.photo()), viewport).rgba)
+
+    return scene.cached(("locator", density), compute)

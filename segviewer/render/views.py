@@ -126,7 +126,11 @@ def _draw_layers(drawing: Drawing, pane: Pane) -> None:
 
 def _draw_change(drawing: Drawing, pane: Pane) -> None:
     scene = pane.scene
-    if pane.only and REFERENCE not in scene.layers:
+    if scene.is_parity:
+        style_of(scene.task, pane.look.class_id).add_change(
+            drawing, scene.as_two_stages(), pane.look
+        )
+    elif pane.only and REFERENCE not in scene.layers:
         drawing.legend.append(LegendEntry("Layers, as a change needs both stages in one pane."))
         _draw_layers(drawing, replace(pane, look=pane.look.with_fill_shown("test")))
     elif pane.only or "raw" not in scene.roles:

@@ -8,6 +8,7 @@ import numpy as np
 
 from segviewer.model.results import Results
 from segviewer.pixels import Array
+from segviewer.pixels.objects import NO_OBJECT
 from segviewer.support.progress import Progress, no_progress
 from segviewer.tasks.kind import LayerKind
 from segviewer.workspace.evaluation import Evaluation
@@ -30,7 +31,8 @@ def layer_disagreement(kind: LayerKind[Any], layers: Sequence[Any]) -> float:
         first, *others = (kind.class_map(layer) for layer in layers)
         differs = reduce(np.logical_or, (other != first for other in others))
         disputed = int(np.count_nonzero(differs))
-        marked = int(np.count_nonzero(differs | (first != 0)))
+        background = NO_OBJECT if kind.lists_objects else 0
+        marked = int(np.count_nonzero(differs | (first != background)))
     return disputed / marked if marked else 0.0
 
 

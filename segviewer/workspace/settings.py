@@ -13,6 +13,7 @@ from segviewer.model.protocol import ScoringProtocol
 from segviewer.model.referring import FAMILY_TAG
 from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.model.review import Pair
+from segviewer.model.text import counted
 from segviewer.model.tolerance import Tolerance
 from segviewer.sources.base import Corpus
 from segviewer.sources.config_file import written_gates
@@ -34,6 +35,8 @@ class Settings:
     min_scores: Mapping[str, float] = field(default_factory=dict)
     """By stage, the lowest confidence of the objects that count."""
     lead: str | None = None
+    left_out: tuple[str, ...] = ()
+    """The stages to set aside. The limitations then say how many there were."""
     sources: NamedSources = field(default_factory=NamedSources)
     """Applied when the corpus is opened, unlike the rest."""
 
@@ -52,6 +55,7 @@ def with_protocol(corpus: Corpus, protocol: ScoringProtocol) -> Corpus:
 
 def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
     """Also checks everything in the configuration that names a stage, tag or metric."""
+    corpus = _without_stages(corpus, settings.left_out)
     protocol = corpus.task.protocol
     protocol = changed(
         protocol,
@@ -89,6 +93,21 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
             f"{corpus.config_path or CONFIG_NAME}: {error.cause}", error.remedy
         ) from error
     return _with_unit_warnings(corpus)
+
+
+def _without_stages(corpus: Corpus, stages: Collection[str]) -> Corpus:
+    """The best of many looks better than it is, so a reader is told that there were others."""
+    if not stages:
+        return corpus
+    note = f"Left out of this report: {counted(len(stages), 'other stage')} of the corpus."
+    config = changed(
+        corpus.config,
+        compare=tuple(pair for pair in corpus.comparisons if set(pair).isdisjoint(stages)),
+        limitations=(*corpus.config.limitations, note),
+    )
+    sources = {name: source for name, source in corpus.sources.items() if name not in stages}
+    problems = tuple(problem for problem in corpus.problems if problem.source not in stages)
+    return replace(corpus, config=config, sources=sources, problems=problems)
 
 
 def tag_names(corpus: Corpus) -> list[str]:

@@ -9,12 +9,12 @@ from PySide6.QtGui import QImage, QKeySequence, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
 
+from segviewer.gui.overview.cards import TableCard
 from segviewer.gui.panels.case_facts import CaseFacts
 from segviewer.gui.panels.layers import LayersPanel
 from segviewer.gui.panels.referring_bar import ReferringBar
 from segviewer.gui.panels.strip import ChangeStrip
 from segviewer.gui.panels.verdict import VerdictPanel
-from segviewer.gui.summary.cards import TableCard
 from segviewer.render.colors import rgb
 
 QUIET_ROUNDS = 4

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QToolButton
 
 from segviewer.analysis.query import Query
-from segviewer.gui.summary.plots import Plot
+from segviewer.gui.overview.plots import Plot
 from segviewer.render.colors import ROLE_COLORS, rgb
 from tests.corpora import rectangle, save
 from tests.gui.driver import pixels_of, plain

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from segviewer.demo import write_demo
-from segviewer.gui.summary.confusion import ConfusionMatrix
-from segviewer.gui.summary.plots import Plot
+from segviewer.gui.overview.confusion import ConfusionMatrix
+from segviewer.gui.overview.plots import Plot
 from segviewer.render import colors
 from segviewer.render.colors import ROLE_COLORS, rgb
 from tests.corpora import REFERENCE, rectangle, save

@@ -4,7 +4,7 @@ from segviewer.cli.app import COMMANDS
 def test_modules_that_are_imported_by_name_are_bundled(script, pytestconfig):
     assert set(script("contents").own_modules(pytestconfig.rootpath)) >= {
         *(f"segviewer.cli.{module}" for module in COMMANDS.values()),
-        *("segviewer", "segviewer.gui.dialogs.export", "segviewer.gui.summary.plots"),
+        *("segviewer", "segviewer.gui.dialogs.export", "segviewer.gui.overview.plots"),
     }
 
 

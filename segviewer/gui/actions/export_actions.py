@@ -8,7 +8,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QApplication
 
 from segviewer.gui.actions.base import ActionGroup, ActionSpec, Menu
-from segviewer.gui.actions.conditions import has_journal, has_scene
+from segviewer.gui.actions.conditions import has_journal, has_scene, is_scored
 from segviewer.gui.actions.file_actions import start_folder
 from segviewer.gui.dialogs.base import ask_for_path
 from segviewer.gui.state.session import Session
@@ -23,10 +23,28 @@ from segviewer.support.progress import Progress
 from segviewer.workspace.snapshot import caption_lines, command_lines
 
 
-def _export(session: Session) -> None:
+def export_bundle(session: Session, *, with_examples: bool = False) -> None:
     from segviewer.gui.dialogs.export import ExportDialog
 
-    ExportDialog(session.window, session).open()
+    ExportDialog(session.window, session, with_examples=with_examples).open()
+
+
+def compose_figure(session: Session) -> None:
+    from segviewer.gui.dialogs.figure import FigureDialog
+
+    FigureDialog(session.window, session).open()
+
+
+def _can_publish(session: Session) -> bool:
+    if not has_journal(session):
+        return False
+    return session.corpus.has_reference or session.evaluation.has_no_reference_by_choice
+
+
+def _can_draw_figure(session: Session) -> bool:
+    if not is_scored(session) or session.evaluation.parity_of:
+        return False
+    return session.evaluation.has_answer and session.evaluation.has_all_masks
 
 
 def _view_painter(session: Session) -> Callable[[Progress], Array]:
@@ -78,11 +96,19 @@ EXPORTING = ActionGroup(
         ActionSpec(
             "export",
             "Export…",
-            _export,
+            export_bundle,
             keys=("Ctrl+E",),
-            enabled=lambda session: has_journal(session) and session.corpus.has_reference,
+            enabled=_can_publish,
             button_text="Export",
             hint="Write a verified bundle",
+        ),
+        ActionSpec(
+            "figure",
+            "Compose a figure…",
+            compose_figure,
+            keys=("Ctrl+Shift+F",),
+            enabled=_can_draw_figure,
+            hint="Cases by stages, for a paper",
         ),
         ActionSpec(
             "copy view",

@@ -8,10 +8,13 @@ from segviewer.gui.actions.base import ActionGroup, ActionSpec, Menu, sends
 from segviewer.gui.actions.conditions import always, can_filter, has_scene
 from segviewer.gui.state.requests import (
     DismissMessages,
+    ExtendSelection,
     FocusSearch,
     MoveByPage,
     MoveVertically,
+    OpenCaseMenu,
     OpenFilterMenu,
+    OpenPalette,
     OpenSortMenu,
     ZoomTo,
 )
@@ -74,8 +77,22 @@ def _next_comparison(session: Session) -> None:
     session.update(pair=pairs[following % len(pairs)])
 
 
+def has_groups(session: Session) -> bool:
+    return can_filter(session) and session.corpus.tags.group is not None
+
+
+def toggle_group(session: Session) -> None:
+    """Opens or closes the selected case's group, in a list that it folds if need be."""
+    tags, state = session.corpus.tags, session.state
+    if tags.group and session.index is not None:
+        name = tags[tags.group][session.index]
+        session.update(is_folded=True, open_groups=state.open_groups ^ {name})
+
+
 def _escape(session: Session) -> None:
     session.requests.send(DismissMessages())
+    if session.scene is not session.photo_scene:
+        session.select_object(None)
     session.update(page="case")
 
 
@@ -97,6 +114,15 @@ CASES = ActionGroup(
         ),
         ActionSpec(
             "last", "Last case", lambda session: session.step(len(session.queue)), keys=("End",)
+        ),
+        ActionSpec(
+            "select up", "Also select the previous", sends(ExtendSelection(-1)), keys=("Alt+Up",)
+        ),
+        ActionSpec(
+            "select down", "Also select the next", sends(ExtendSelection(1)), keys=("Alt+Down",)
+        ),
+        ActionSpec(
+            "case menu", "The selected cases…", sends(OpenCaseMenu()), keys=("Shift+M", "Menu")
         ),
     ],
 )
@@ -156,12 +182,37 @@ FILTERING = ActionGroup(
             enabled=lambda session: can_filter(session) and session.state.query != Query(),
         ),
         ActionSpec(
+            "fold",
+            "Fold the list by group",
+            lambda session: session.update(is_folded=not session.state.is_folded),
+            keys=("Shift+F",),
+            enabled=has_groups,
+            visible=has_groups,
+            checked=lambda session: session.state.is_folded,
+            icon="fold",
+        ),
+        ActionSpec(
+            "open group",
+            "Open or close this group",
+            toggle_group,
+            keys=("Shift+Return",),
+            enabled=has_groups,
+            visible=has_groups,
+        ),
+        ActionSpec(
+            "palette",
+            "Find an action or a case…",
+            sends(OpenPalette()),
+            keys=("Ctrl+K",),
+            enabled=always,
+        ),
+        ActionSpec(
             "next pair",
             "Next comparison",
             _next_comparison,
-            keys=("Ctrl+Tab",),
+            keys=("F6", "Ctrl+Tab"),
             enabled=lambda session: can_filter(session) and bool(session.corpus.comparisons),
         ),
     ],
 )
-ESCAPE = ActionSpec("back", "Dismiss message", _escape, keys=("Esc",), enabled=always)
+ESCAPE = ActionSpec("back", "Back, or dismiss a message", _escape, keys=("Esc",), enabled=always)

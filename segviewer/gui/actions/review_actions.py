@@ -11,6 +11,23 @@ from segviewer.gui.state.session import Session
 from segviewer.model.config import REFERENCE
 from segviewer.model.review import MaskHashes, ReviewVerdict
 
+_REASONS = (
+    "boundary",
+    "leak",
+    "missed part",
+    "hole",
+    "thin structure",
+    "speckle",
+    "wrong object",
+    "occlusion",
+)
+
+
+def reason_choices(session: Session) -> list[str]:
+    """The usual reason tags, and then the others that are in use."""
+    used = sorted({tag for review in session.reviews.ledger.reviews() for tag in review.tags})
+    return list(dict.fromkeys((*_REASONS, *used)))
+
 
 def shown_masks(session: Session) -> MaskHashes:
     """The hashes of the selected case's raw, test and reference masks, once it is loaded."""
@@ -19,7 +36,7 @@ def shown_masks(session: Session) -> MaskHashes:
     return hashes.get(raw), hashes.get(test), hashes.get(REFERENCE)
 
 
-def _why_unseen(session: Session) -> str:
+def why_unseen(session: Session) -> str:
     """Why the user cannot have been looking at the selected case; empty if they were."""
     scene = session.current_scene
     if session.lists_nothing:
@@ -32,7 +49,7 @@ def _why_unseen(session: Session) -> str:
 
 
 def _why_no_verdict(session: Session, verdict: ReviewVerdict) -> str:
-    if reason := _why_unseen(session):
+    if reason := why_unseen(session):
         return reason
     scene, audit = session.current_scene, session.state.audit
     assert scene is not None
@@ -40,6 +57,8 @@ def _why_no_verdict(session: Session, verdict: ReviewVerdict) -> str:
         return "An earlier blind audit settled this case"
     if verdict in ("better", "same") and "test" not in scene.roles:
         return "There is no mask here to judge"
+    if verdict == "reference_wrong" and not session.corpus.has_reference:
+        return "There is no reference to call wrong"
     if verdict == "worse" and not session.pair[1]:
         return "There is no stage to judge"
     return ""
@@ -53,7 +72,9 @@ def _give_verdict(session: Session, verdict: ReviewVerdict) -> None:
     following = _next_to_review(session)
     session.requests.send(FinishTyping())
     stored = session.presentation.stored_verdict(case_id, verdict)
-    session.reviews.give_verdict(case_id, stored, shown_masks(session))
+    audit = session.state.audit
+    is_sampled = audit is not None and audit.is_random and case_id in audit.case_ids
+    session.reviews.give_verdict(case_id, stored, shown_masks(session), sampled=is_sampled)
     if following is None:
         session.step(1)
         session.status_message.emit("Done: every listed case has a verdict.")
@@ -75,14 +96,15 @@ def _next_to_review(session: Session) -> str | None:
 
 def _undo_verdict(session: Session) -> None:
     undone = session.reviews.undo()
-    session.update(pair=undone.stages)
+    if undone.stages != session.pair:
+        session.update(pair=undone.stages, audit=None)
     if undone.case_id in session.corpus.case_ids:
         session.go_to(undone.case_id)
     session.status_message.emit(f"Undid the verdict on {undone.case_id}")
 
 
 def _toggle_pin(session: Session) -> None:
-    if reason := _why_unseen(session):
+    if reason := why_unseen(session):
         session.status_message.emit(f"{reason}; no pin was changed.")
         return
     case_id = session.state.case_id or ""
@@ -92,7 +114,7 @@ def _toggle_pin(session: Session) -> None:
 
 
 def toggle_reason(session: Session, tag: str) -> None:
-    if reason := _why_unseen(session):
+    if reason := why_unseen(session):
         session.status_message.emit(f"{reason}; the tag “{tag}” was not changed.")
         return
     session.reviews.toggle_tag(session.state.case_id or "", tag, shown_masks(session))
@@ -118,7 +140,7 @@ def _start_audit(session: Session) -> None:
     AuditDialog(session.window, session).open()
 
 
-def _verdict_action(verdict: ReviewVerdict, key: str, button_text: str) -> ActionSpec:
+def _verdict_action(verdict: ReviewVerdict, key: str) -> ActionSpec:
     def is_given(session: Session) -> bool:
         case_id = session.state.case_id or ""
         return session.reviews.has(session.presentation.stored_verdict(case_id, verdict), case_id)
@@ -130,7 +152,7 @@ def _verdict_action(verdict: ReviewVerdict, key: str, button_text: str) -> Actio
         keys=(key,),
         enabled=can_review,
         checked=is_given,
-        button_text=f"{button_text}  {key}",
+        button_text=f"{VERDICT_NAMES[verdict]}  {key}",
         hint="Saves, and goes to the next case with no verdict",
     )
 
@@ -138,11 +160,11 @@ def _verdict_action(verdict: ReviewVerdict, key: str, button_text: str) -> Actio
 VERDICTS = ActionGroup(
     Menu.REVIEW,
     [
-        _verdict_action("worse", "J", "Worse"),
-        _verdict_action("same", "K", "Same"),
-        _verdict_action("better", "L", "Better"),
-        _verdict_action("reference_wrong", ";", "Bad reference"),
-        _verdict_action("unsure", "U", "Unsure"),
+        _verdict_action("worse", "J"),
+        _verdict_action("same", "K"),
+        _verdict_action("better", "L"),
+        _verdict_action("reference_wrong", ";"),
+        _verdict_action("unsure", "U"),
         ActionSpec(
             "undo",
             "Undo the verdict",

@@ -11,6 +11,7 @@ from segviewer.render.look import PaneLayout, View
 from segviewer.render.views import VIEWS
 
 _ZOOM_STEP = 1.5
+THUMBNAIL_WIDTHS = 150, 600
 
 
 def _cycle_view(session: Session, step: int) -> None:
@@ -21,6 +22,12 @@ def _cycle_view(session: Session, step: int) -> None:
 
 def _toggle_layout(session: Session, layout: PaneLayout) -> None:
     session.set_look(layout="single" if session.look.layout == layout else layout)
+
+
+def _resize_thumbnails(session: Session, factor: float) -> None:
+    smallest, largest = THUMBNAIL_WIDTHS
+    width = round(session.state.thumbnail_width * factor)
+    session.update(thumbnail_width=min(max(width, smallest), largest))
 
 
 def _view_action(view: View) -> ActionSpec:
@@ -170,6 +177,18 @@ THUMBNAILS = ActionGroup(
             keys=("Shift+G",),
             checked=lambda session: session.state.crop_thumbnails,
             button_text="Crop to the change",
+        ),
+        ActionSpec(
+            "larger thumbnails",
+            "Larger thumbnails",
+            partial(_resize_thumbnails, factor=1.25),
+            keys=("Ctrl+Up",),
+        ),
+        ActionSpec(
+            "smaller thumbnails",
+            "Smaller thumbnails",
+            partial(_resize_thumbnails, factor=0.8),
+            keys=("Ctrl+Down",),
         ),
     ],
 )

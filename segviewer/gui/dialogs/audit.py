@@ -20,7 +20,9 @@ class AuditDialog(Dialog):
         tags = loaded.tag_values if loaded else {}
         self.cases = QSpinBox(minimum=1, maximum=cases, value=min(30, cases))
         self.seed = QSpinBox(minimum=0, maximum=999_999)
-        self.tag = Choice().offer(or_none("Nothing", {tag: tag for tag in tags}))
+        group = session.corpus.tags.group
+        given = {tag: tag for tag in tags if tag in session.corpus.tags and tag != group}
+        self.tag = Choice().offer(or_none(f"{group} (the groups)" if group else "Nothing", given))
         self.blind = with_properties(
             QCheckBox("&Blind: hide stage names and scores, and shuffle the sides"), checked=True
         )
@@ -32,7 +34,8 @@ class AuditDialog(Dialog):
         )
         note = label(
             "Each value of the tag gets at least one case, then its share. The same three settings "
-            "give a second reviewer the same sample; the Summary page then shows your agreement. "
+            "give a second reviewer the same sample; the Overview then shows your agreement. "
+            "Only a sample that is not stratified by a tag gives a preference rate for the corpus. "
             "A blind verdict replaces an earlier one of yours, unless that was blind too.",
             "soft",
             wrap=True,
@@ -52,7 +55,9 @@ class AuditDialog(Dialog):
 
     def _begin(self, results: Results, seed: int, indices: list[int]) -> None:
         if not indices:
-            self.show_error(InputError("No case is scored in both stages.", "See the problems."))
+            self.show_error(
+                InputError("No case can be compared in these stages.", "See the problems.")
+            )
             return
         reviews = self.session.reviews
         sample = tuple(results.case_ids[index] for index in indices)
@@ -61,7 +66,6 @@ class AuditDialog(Dialog):
         if blind:
             reviewed = [case_id for case_id in sample if reviews.has("reviewed", case_id)]
             settled = tuple(case_id for case_id in reviewed if reviews.review(case_id).blind)
+        audit = Audit(sample, seed, blind, settled, is_random=self.tag.value is None)
         self.accept()
-        self.session.update(
-            audit=Audit(sample, seed=seed, blind=blind, settled=settled), page="case"
-        )
+        self.session.update(audit=audit, page="case")

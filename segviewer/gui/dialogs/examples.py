@@ -1,23 +1,21 @@
-"""Previews the suggested examples, steps to runners-up, and edits headings and credits."""
+"""Shows the suggested and the pinned examples, and leads on to a figure or an export."""
 
+from collections.abc import Callable
 from functools import partial
 
-from msgspec.structs import replace
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QFrame, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from segviewer.analysis import examples
-from segviewer.analysis.examples import HEADINGS, ROLES, Example, Selection
-from segviewer.gui.dialogs.base import Dialog, form
-from segviewer.gui.dialogs.previews import Preview
+from segviewer.analysis.examples import ROLES, Selection, absence_words
+from segviewer.gui.actions.export_actions import compose_figure, export_bundle
+from segviewer.gui.dialogs.base import Dialog
+from segviewer.gui.dialogs.example_card import CARD_WIDTH, ExampleCard
 from segviewer.gui.state.session import Session
-from segviewer.gui.theme import icon, theme
 from segviewer.gui.widgets import (
     STRETCH,
     Choice,
-    ElidedLabel,
+    card,
     clear,
-    column,
     framed,
     label,
     push_button,
@@ -26,116 +24,7 @@ from segviewer.gui.widgets import (
     with_properties,
 )
 from segviewer.model.review import ExampleEdits
-from segviewer.model.staleness import mask_hashes
-from segviewer.model.text import change_text
-from segviewer.render.kinds import first_look
 from segviewer.workspace.exports import example_metric
-
-_CREDITS = {
-    "photo_author": "Author",
-    "photo_title": "Title",
-    "photo_source_url": "Source",
-    "photo_license": "Licence",
-    "photo_license_url": "Its URL",
-    "reference_attribution": "Reference",
-}
-_PREVIEW = 296, 190
-
-
-class ExampleCard(QFrame):
-    def __init__(self, dialog: "ExamplesDialog", example: Example, ranked: list[int]) -> None:
-        super().__init__()
-        session, results, edits = dialog.session, dialog.results, dialog.edits
-        self._dialog, self.example, self._ranked = dialog, example, ranked
-        self.case_id = results.case_ids[example.index]
-        self.preview = Preview(*_PREVIEW)
-        self.heading = QLineEdit(
-            edits.headings.get(self.case_id, ""), placeholderText=HEADINGS[example.role]
-        )
-        stored = examples.credits_of(results, example.index, edits)
-        self.credits = {tag: QLineEdit(stored[tag], cursorPosition=0) for tag in _CREDITS}
-        for field in (self.heading, *self.credits.values()):
-            field.editingFinished.connect(self.save)
-        name, figure = ElidedLabel(mode=Qt.TextElideMode.ElideLeft), ElidedLabel("soft")
-        name.setText(self.case_id)
-        figure.setText(self._describe())
-        self.earlier, self.later = (
-            with_properties(
-                QToolButton(), icon=icon("left"), toolTip="Back towards the rule's choice"
-            ),
-            with_properties(QToolButton(), icon=icon("right"), toolTip="The next runner-up"),
-        )
-        self._rank = ranked.index(example.index) if example.index in ranked else 1
-        for button, step in ((self.earlier, -1), (self.later, 1)):
-            button.setEnabled(0 <= self._rank + step < len(ranked))
-            button.clicked.connect(partial(self._step, step))
-        self.unpin = push_button("Unpin", self._unpin)
-        tools = (self.unpin,) if example.role == "pinned" else (self.earlier, self.later)
-        top = row(
-            label(example.role.replace("_", " ").capitalize(), "heading"),
-            STRETCH,
-            *tools,
-            spacing=2,
-        )
-        fields = form(
-            ("Heading", self.heading),
-            *((caption, self.credits[tag]) for tag, caption in _CREDITS.items()),
-        )
-        fields.setSpacing(3)
-        self.setLayout(
-            column(top, self.preview, name, figure, fields, STRETCH, spacing=4, margin=9)
-        )
-        self.setProperty("role", "card")
-        self.setFixedWidth(_PREVIEW[0] + 20)
-        source = session.presentation.scene_source()
-        look = replace(first_look(session.corpus.task), colors=session.look.colors)
-        case_id, draw = self.case_id, self.preview.draw
-        self.job = session.background.run(
-            "previews",
-            lambda _: draw(source.load(case_id), look, "target"),
-            self.preview.show_picture,
-        )
-
-    def _describe(self) -> str:
-        dialog = self._dialog
-        metric = dialog.results.metric(dialog.metric_choice.value)
-        before, after = (
-            dialog.results.score(self.example.index, stage, metric.id)
-            for stage in dialog.session.pair
-        )
-        change = change_text(
-            None if before is None or after is None else after - before, metric.unit
-        )
-        return (
-            f"{metric.short} {change} · chosen by "
-            f"{'you' if self.example.chosen_by == 'user' else 'rule'}"
-        )
-
-    def save(self) -> None:
-        reviews = self._dialog.session.reviews
-        if self.heading.isModified():
-            reviews.record("heading", self.case_id, text=self.heading.text().strip())
-        for tag, field in self.credits.items():
-            if field.isModified():
-                reviews.record("credit", self.case_id, credits={tag: field.text()})
-        for field in (self.heading, *self.credits.values()):
-            field.setModified(False)
-
-    def _step(self, step: int, _: bool = False) -> None:
-        rank = self._rank + step
-        chosen = self._dialog.results.case_ids[self._ranked[rank]] if rank else ""
-        self._dialog.session.reviews.record("example", chosen, text=self.example.role)
-        self._dialog.refresh()
-
-    def _unpin(self) -> None:
-        session = self._dialog.session
-        if not session.reviews.review(self.case_id).pinned:
-            session.status_message.emit(
-                "Another reviewer pinned this case; only they can unpin it."
-            )
-        masks = mask_hashes(self._dialog.results, self.case_id, session.pair)
-        session.reviews.record("pin", self.case_id, pinned=False, masks=masks)
-        self._dialog.refresh()
 
 
 class ExamplesDialog(Dialog):
@@ -161,13 +50,24 @@ class ExamplesDialog(Dialog):
             wrap=True,
         )
         self.cancel.setText("Close")
+        export = partial(export_bundle, with_examples=True)
+        self.export = push_button("&Export with them…", partial(self._lead_on, export))
+        self.figure = push_button(
+            "Make a &figure…", partial(self._lead_on, compose_figure), "primary"
+        )
+        self.figure.setDefault(False)
         self.lay_out(
             row(label("Suggest by"), self.metric_choice, self.public, STRETCH, spacing=10),
             scrolled(framed(self._row)),
             note,
+            buttons=(self.export, self.figure) if parent is session.window else (),
         )
-        self.resize(min(1004, parent.window().screen().availableSize().width() - 20), 650)
+        self.resize(min(3 * CARD_WIDTH + 60, session.window.width() - 20), 660)
         self.refresh()
+
+    def _lead_on(self, step: Callable[[Session], object]) -> None:
+        self.accept()
+        step(self.session)
 
     @property
     def edits(self) -> ExampleEdits:
@@ -193,35 +93,26 @@ class ExamplesDialog(Dialog):
         self.work("select", choose, lambda found: self._show(*found))
 
     def _retire_cards(self) -> None:
-        for card in self.cards:
-            card.save()
-            card.job.cancel()
+        for shown in self.cards:
+            shown.save()
+            shown.job.cancel()
 
     def _show(self, selection: Selection, ranked: dict[str, list[int]]) -> None:
         self._retire_cards()
         clear(self._row)
         self.cards = []
-        shown = {each.index for each in selection.examples}
+        # A pinned case stays among the candidates for a role, so that ‹ can go back to it.
+        shown = {each.index for each in selection.examples if each.role != "pinned"}
         for role in (*ROLES, "pinned"):
             for example in (each for each in selection.examples if each.role == role):
                 free = [at for at in ranked.get(role, ()) if at == example.index or at not in shown]
                 self.cards.append(ExampleCard(self, example, free))
                 self._row.addWidget(self.cards[-1])
             if role in selection.empty_roles:
-                reason = Preview(*_PREVIEW)
-                reason.setText(selection.empty_roles[role])
-                reason.setStyleSheet(f"color: {theme().unsure}")
-                self._row.addWidget(
-                    framed(
-                        column(
-                            label(f"No {role.replace('_', ' ')}", "heading"),
-                            reason,
-                            STRETCH,
-                            margin=9,
-                        ),
-                        "card",
-                    )
-                )
+                words = label(absence_words(role, selection.empty_roles[role]), wrap=True)
+                empty = card(role.replace("_", " ").capitalize(), words, STRETCH)
+                empty.setFixedWidth(CARD_WIDTH // 2)
+                self._row.addWidget(empty)
         self._row.addStretch(1)
 
     def done(self, result: int) -> None:

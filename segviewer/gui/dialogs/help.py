@@ -21,12 +21,12 @@ _COLUMNS = (
 )
 
 
-def _section(title: str, menus: tuple[Menu, ...]) -> str:
+def _section(session: Session, title: str, menus: tuple[Menu, ...]) -> str:
     heading = colored(title, theme().soft, bold=True)
     rows = [f'<tr><td colspan="2" style="padding-top: 6px">{heading}</td></tr>']
     specs = [spec for group in ACTION_GROUPS if group.menu in menus for spec in group.actions]
     for spec in specs:
-        if spec.keys:
+        if spec.keys and spec.visible(session):
             key = colored(key_text(spec), theme().accent, bold=True)
             text = escaped(spec.text.rstrip("…"))
             rows.append(f'<tr><td style="padding-right: 8px">{key}</td><td>{text}</td></tr>')
@@ -38,7 +38,7 @@ class HelpDialog(Dialog):
         super().__init__(parent, session, "Keys")
         self.columns = []
         for sections in _COLUMNS:
-            rows = "".join(_section(title, menus) for title, menus in sections.items())
+            rows = "".join(_section(session, title, menus) for title, menus in sections.items())
             table = label(f"<table>{rows}</table>", rich=True)
             table.setAlignment(Qt.AlignmentFlag.AlignTop)
             self.columns.append(table)

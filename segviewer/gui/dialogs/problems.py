@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTableView, QTableWidget, QTableWidgetItem, QWidget
 
+from segviewer.gui.copying import offer_copying
 from segviewer.gui.dialogs.base import Dialog
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
@@ -110,6 +111,7 @@ def _set_up(view: QTableView) -> None:
     view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
     view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
     view.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
+    offer_copying(view, text_columns=view.model().columnCount())
     view.verticalHeader().hide()
     view.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
     view.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)

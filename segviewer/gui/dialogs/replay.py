@@ -1,37 +1,49 @@
 """Runs a refiner over a frozen stage. The user's own code runs only once they confirm it."""
 
 import shlex
+from functools import partial
+from itertools import chain, count
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QWidget
 
 from segviewer.gui.dialogs.base import Dialog, ask_for_path, form
+from segviewer.gui.dialogs.replay_previews import MOST_PREVIEWS, ReplayPreviews
+from segviewer.gui.state.persistence import ReplayForm
 from segviewer.gui.state.session import Session
 from segviewer.gui.widgets import Choice, label, push_button, row
 from segviewer.model.text import counted
+from segviewer.pixels import Array
 from segviewer.refiners import BUILT_IN
 from segviewer.refiners.naming import RefinerInfo, describe_refiner, parse_parameters
-from segviewer.replay.execution import ReplayOutcome, replay
-from segviewer.replay.request import DEFAULT_TIMEOUT_S, ReplayRequest
+from segviewer.replay.execution import replay
+from segviewer.replay.preview import preview
+from segviewer.replay.request import DEFAULT_TIMEOUT_S, ReplayRequest, check_request, swept
 from segviewer.support.errors import InputError
-from segviewer.workspace.evaluation import Evaluation
+from segviewer.support.progress import Progress
 
 
 class ReplayDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, session, "Replay a refiner")
         self.info: RefinerInfo | None = None
-        self.source = Choice().offer(session.corpus.stages, session.pair[1])
+        last = session.state.last_replay or ReplayForm("", next(iter(BUILT_IN)), "", "")
+        parent_stage = last.parent if last.parent in session.corpus.stages else session.pair[1]
+        self.source = Choice().offer(session.corpus.stages, parent_stage)
         self.refiner = Choice(hint="A built-in one, FILE.py:FUNCTION or MODULE:FUNCTION")
         self.refiner.setEditable(True)
         self.refiner.setInsertPolicy(Choice.InsertPolicy.NoInsert)
         self.refiner.offer(list(BUILT_IN))
+        self.refiner.setEditText(last.refiner)
         self.refiner.currentTextChanged.connect(self._describe)
         self.about = label(role="soft", wrap=True)
-        self.about.setMinimumHeight(self.fontMetrics().lineSpacing() * 4)
+        self.about.setMinimumHeight(self.fontMetrics().lineSpacing() * 2)
         self.confirm = QCheckBox("&Run this code on this machine, with my permissions")
         self.confirm.toggled.connect(self._enable)
-        self.parameters, self.name = QLineEdit(), QLineEdit()
+        self.parameters, self.name = QLineEdit(last.parameters), QLineEdit()
+        self.sweep = QLineEdit(last.sweep, placeholderText="One stage for each value: radius=2,4,8")
+        self.previews = ReplayPreviews(session)
+        self.try_out = push_button("Pre&view on this case", lambda: self.attempt(self._preview))
         self.timeout = QSpinBox(
             minimum=1, maximum=86_400, value=int(DEFAULT_TIMEOUT_S), suffix=" s"
         )
@@ -42,6 +54,7 @@ class ReplayDialog(Dialog):
             ("", self.about),
             ("", self.confirm),
             ("&Parameters", self.parameters),
+            ("S&weep", self.sweep),
             ("&New stage", self.name),
             ("&Time limit per case", self.timeout),
         )
@@ -51,7 +64,7 @@ class ReplayDialog(Dialog):
             "soft",
             wrap=True,
         )
-        self.lay_out(fields, note, buttons=(self.start,))
+        self.lay_out(fields, self.previews, note, buttons=(self.try_out, self.start))
         self.setMinimumWidth(620)
         self._describe(self.refiner.currentText())
 
@@ -85,24 +98,24 @@ class ReplayDialog(Dialog):
         self.confirm.setVisible(info.is_user_code)
         defaults = " ".join(f"{key}={value}" for key, value in info.parameters.items())
         self.parameters.setPlaceholderText(defaults or "key=value key=value")
-        self.name.setPlaceholderText(info.function if info.is_user_code else info.name)
+        stem = info.function if info.is_user_code else info.name
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        self.name.setPlaceholderText(next(n for n in names if n not in self.session.corpus.stages))
         self._enable()
 
     def _enable(self) -> None:
         info = self.info
-        self.start.setEnabled(
-            info is not None and (not info.is_user_code or self.confirm.isChecked())
-        )
+        may_run = info is not None and (not info.is_user_code or self.confirm.isChecked())
+        self.start.setEnabled(may_run)
+        self.try_out.setEnabled(may_run)
 
-    def _replay(self) -> None:
-        if self.busy or self.info is None:
-            return
+    def _requests(self) -> list[ReplayRequest]:
+        assert self.info is not None
         try:
             # Backslashes are Windows paths here, not escapes.
             words = shlex.split(self.parameters.text().replace("\\", "\\\\"))
         except ValueError as error:
             raise InputError("The parameters have an unclosed quote.", "Close it.") from error
-        evaluation = self.session.evaluation
         request = ReplayRequest(
             self.source.value,
             self.refiner.currentText(),
@@ -111,22 +124,49 @@ class ReplayDialog(Dialog):
             self.timeout.value(),
             self.info.source_sha256,
         )
-        self.work(
-            "replay",
-            lambda progress: replay(evaluation, request, progress),
-            lambda outcome: self._finish(request, outcome),
-            title="Replaying",
-        )
+        return swept(request, self.sweep.text()) if self.sweep.text().strip() else [request]
 
-    def _finish(self, request: ReplayRequest, outcome: ReplayOutcome[Evaluation]) -> None:
-        session = self.session
+    def _preview(self) -> None:
+        if self.busy or self.info is None:
+            return
+        evaluation, case_id = self.session.evaluation, self.session.state.case_id or ""
+        requests = self._requests()[:MOST_PREVIEWS]
+
+        def draw(progress: Progress) -> list[tuple[Array, str]]:
+            pixels = preview(evaluation, requests, case_id, progress)
+            return self.previews.draw(pixels, requests[0].parent, [r.name for r in requests])
+
+        self.work("replay", draw, self.previews.show_pictures, title="Trying it")
+
+    def _replay(self) -> None:
+        if self.busy or self.info is None:
+            return
+        evaluation, requests = self.session.evaluation, self._requests()
+        texts = self.refiner.currentText(), self.parameters.text(), self.sweep.text()
+        self.session.update(last_replay=ReplayForm(self.source.value, *texts))
+
+        def run(progress: Progress) -> int:
+            for request in requests:
+                check_request(evaluation, request)
+            current, failures = evaluation, 0
+            for request in requests:
+                outcome = replay(current, request, progress)
+                current, failures = outcome.evaluation, failures + len(outcome.problems)
+            return failures
+
+        self.work("replay", run, partial(self._finish, requests), title="Replaying")
+
+    def _finish(self, requests: list[ReplayRequest], failures: int) -> None:
+        session, names = self.session, [request.name for request in requests]
         self.accept()
 
         def show() -> None:
-            session.update(pair=(request.parent, outcome.name), audit=None)
+            session.update(pair=(requests[0].parent, names[0]), audit=None)
             session.step(-len(session.queue))
-            session.status_message.emit(
-                f"Made stage {outcome.name}; {counted(len(outcome.problems), 'case')} failed."
-            )
+            made = f"stage {names[0]}"
+            if len(names) > 1:
+                made = counted(len(names), "stage")
+                session.update(page="summary")
+            session.status_message.emit(f"Made {made}; {counted(failures, 'case')} failed.")
 
         session.loader.reload(show)

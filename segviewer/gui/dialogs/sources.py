@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.survey import SourceSurvey, survey
+from segviewer.gui.copying import offer_copying
 from segviewer.gui.dialogs.base import Dialog, ask_for_path, number_in
 from segviewer.gui.dialogs.candidate_list import THUMBNAIL_SIZE, CandidateList
 from segviewer.gui.dialogs.previews import Preview
@@ -40,6 +41,7 @@ from segviewer.model.config import CONFIG_NAME, REFERENCE, RESERVED_NAMES, Confi
 from segviewer.pixels import Array
 from segviewer.render.kinds import first_look
 from segviewer.render.scene import Scene
+from segviewer.replay.record import has_record
 from segviewer.sources.base import Corpus
 from segviewer.sources.config_edit import config_text, edit_config
 from segviewer.sources.config_file import parse_config
@@ -153,6 +155,7 @@ class SourcesDialog(Dialog):
         header.setMaximumSectionSize(190)
         header.setSectionResizeMode(len(_HEADER) - 1, QHeaderView.ResizeMode.Stretch)
         table.itemSelectionChanged.connect(self._select)
+        offer_copying(table, text_columns=len(_HEADER))
 
     def _begin(self, proposal: Proposal) -> None:
         self._proposal = proposal
@@ -242,9 +245,7 @@ class SourcesDialog(Dialog):
             for line, (name, spec) in enumerate(sources.items()):
                 found = surveys.get(name)
                 facts = (
-                    (found.format, f"{found.paired:,} of {found.files:,}", found.encoding)
-                    if found
-                    else ("", "", "")
+                    (found.format, _paired_text(found), found.encoding) if found else ("", "", "")
                 )
                 for place, text in enumerate(
                     (ROLE_NAMES.get(name, f"Stage {name}"), _path_text(spec), *facts)
@@ -346,6 +347,12 @@ class SourcesDialog(Dialog):
         self.attempt(lambda: self._adopt(added, name))
 
     def _remove(self) -> None:
+        spec = self._sources.get(self._selected or "")
+        if spec and has_record(self._root / spec.path):
+            cause = f"{self._selected} is a replay, and a replay in the corpus is always a stage."
+            remedy = f"To remove it, move or delete the folder {self._root / spec.path}."
+            self.show_error(InputError(cause, remedy))
+            return
         kept = {name: spec for name, spec in self._sources.items() if name != self._selected}
         self.attempt(lambda: self._adopt(with_sources(self.config, kept), None))
 
@@ -364,11 +371,26 @@ class SourcesDialog(Dialog):
         )
 
     def _write(self, path: Path, config: Config) -> None:
+        session = self.session
+        earlier = session.corpus.stages if session.is_open else []
+        added = [name for name in config.stages or () if name not in earlier]
+        baseline = session.pair[0]
+
+        def show_new_stage() -> None:
+            if added and {baseline, added[-1]} <= set(session.corpus.stages):
+                session.update(pair=(baseline, added[-1]), audit=None)
+
         def saved(_: object) -> None:
             self.accept()
-            self.session.loader.open(path.parent if path.name == CONFIG_NAME else path)
+            opened = path.parent if path.name == CONFIG_NAME else path
+            session.loader.open(opened, then=show_new_stage)
 
         self.work("save", lambda _: edit_config(path, lambda _: config), saved)
+
+
+def _paired_text(found: SourceSurvey) -> str:
+    """Of its own files or, if it lacks cases, of those that it should have."""
+    return f"{found.paired:,} of {max(found.files, found.paired + found.missing):,}"
 
 
 def _path_text(spec: SourceSpec) -> str:

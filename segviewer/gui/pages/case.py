@@ -9,10 +9,13 @@ from segviewer.gui.actions.conditions import is_open
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.pages.base import PageSpec, WindowPage
 from segviewer.gui.panels.canvas import CaseCanvas
+from segviewer.gui.panels.case_details import CaseDetails
 from segviewer.gui.panels.case_facts import CaseFacts
 from segviewer.gui.panels.layers import LayersPanel
+from segviewer.gui.panels.object_table import ObjectTable
 from segviewer.gui.panels.referring_bar import ReferringBar
 from segviewer.gui.panels.strip import ChangeStrip
+from segviewer.gui.panels.timeline import Timeline
 from segviewer.gui.panels.verdict import VerdictPanel
 from segviewer.gui.panels.view_bar import ViewBar
 from segviewer.gui.state.requests import Pan
@@ -34,10 +37,10 @@ PanelFactory = Callable[[Session, WindowActions], QWidget]
 
 # A panel follows the session's signals, and hides itself for a corpus that has no use for it.
 ABOVE_CANVAS: tuple[PanelFactory, ...] = (ReferringBar,)
-BELOW_CANVAS: tuple[PanelFactory, ...] = (ChangeStrip,)
-INSPECTOR: tuple[PanelFactory, ...] = (LayersPanel, CaseFacts)
+BELOW_CANVAS: tuple[PanelFactory, ...] = (Timeline, ChangeStrip, ObjectTable)
+INSPECTOR: tuple[PanelFactory, ...] = (CaseFacts, LayersPanel, CaseDetails)
 BELOW_INSPECTOR: tuple[PanelFactory, ...] = (VerdictPanel,)
-TOOLS = ("wipe", "side", "fit", "lock zoom", "copy view")
+TOOLS = ("dim", "by kind", "wipe", "side", "fit", "lock zoom", "copy view")
 
 _WIPE_STEP = 0.05
 

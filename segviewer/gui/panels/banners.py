@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QPushButton, QWidget
 
 from segviewer.analysis.wording import doubt_lines, subset_words
+from segviewer.gui.actions.conditions import is_editable
+from segviewer.gui.actions.reference_actions import has_unmatched_results
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.state.requests import DismissMessages
 from segviewer.gui.state.reviews import SaveStatus
@@ -58,6 +60,17 @@ def _mode_notices(session: Session) -> Iterator[Notice]:
         yield Notice(text, "good", action_id="end audit")
 
 
+def _offers(session: Session) -> Iterator[Notice]:
+    if has_unmatched_results(session):
+        text = "Some results match no annotation, and lower no score of a case here."
+        yield Notice(text, "unsure", action_id="as instances", dismissible=True)
+    evaluation = session.evaluation
+    is_undecided = not evaluation.corpus.has_reference and not evaluation.has_no_reference_by_choice
+    if is_undecided and is_editable(session) and len(session.corpus.stages) > 1:
+        text = "No reference was found. Name one in Sources, or judge the stages by eye."
+        yield Notice(text, "unsure", action_id="no reference", dismissible=True)
+
+
 def _journal_notices(session: Session) -> Iterator[Notice]:
     journal = session.evaluation.journal
     if journal is None:
@@ -77,6 +90,7 @@ NOTICES: tuple[Callable[[Session], Iterator[Notice]], ...] = (
     _bundle_notices,
     _result_notices,
     _mode_notices,
+    _offers,
     _journal_notices,
 )
 

@@ -11,6 +11,7 @@ from PySide6.QtCore import QEvent, QPointF, QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from segviewer.gui.actions.object_actions import lists_objects, select_object_at
 from segviewer.gui.error_log import guarded
 from segviewer.gui.panels import canvas_marks
 from segviewer.gui.state.requests import Pan, ToggleFit, ZoomBy, ZoomTo, ZoomToActualSize
@@ -23,6 +24,7 @@ from segviewer.render.paint import SIDE_GAP_PX, paint_cached, pane_width
 from segviewer.render.viewport import Viewport
 
 _GRIP_PX = 10
+_CLICK_PX = 3
 _PAN_SHARE = 0.15
 
 
@@ -35,7 +37,8 @@ class CaseCanvas(QWidget):
         self._camera = session.camera
         self._framing: Zoom | Box | None = "target"
         """What to keep in view as the canvas resizes; None once the user pans or zooms."""
-        self._shown: tuple[str, int | None] | None = None
+        self._shown: tuple[str, int | None, int | None] | None = None
+        self._pressed_at: QPointF | None = None
         self._dragged_from: QPointF | None = None
         self._wiping = False
         self.setMouseTracking(True)
@@ -55,11 +58,13 @@ class CaseCanvas(QWidget):
 
     def _refresh(self) -> None:
         session, scene = self._session, self._session.scene
-        showing = (scene.pixels.case_id, session.look.class_id) if scene else None
+        showing = None
+        if scene:
+            showing = scene.pixels.case_id, session.look.class_id, scene.object_number
         if session.state.zoom_locked and self._shown:
             self._framing = None
         elif showing != self._shown:
-            self._framing = "target"
+            self._framing = session.first_zoom
         self._shown = showing
         self._reframe()
 
@@ -127,10 +132,16 @@ class CaseCanvas(QWidget):
         self._zoom(self._camera.viewport.scale * factor, self._in_pane(event.position()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._dragged_from, self._wiping = event.position(), self._on_grip(event.position())
+        self._dragged_from = self._pressed_at = event.position()
+        self._wiping = self._on_grip(event.position())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._dragged_from = None
+        pressed_at, self._pressed_at, self._dragged_from = self._pressed_at, None, None
+        if pressed_at is None or not lists_objects(self._session):
+            return
+        if (event.position() - pressed_at).manhattanLength() <= _CLICK_PX:
+            x, y = self._camera.viewport.to_image(*self._in_pane(event.position()))
+            select_object_at(self._session, math.floor(x), math.floor(y))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._toggle_fit()
@@ -159,7 +170,7 @@ class CaseCanvas(QWidget):
             self._reframe()
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme().canvas))
-            if message := _why_blank(session):
+            if message := why_blank(session):
                 canvas_marks.draw_message(painter, self.rect().adjusted(40, 0, -40, 0), message)
             elif scene:
                 viewport, density = self._camera.viewport, self._camera.density
@@ -173,7 +184,7 @@ class CaseCanvas(QWidget):
             )
 
 
-def _why_blank(session: Session) -> str:
+def why_blank(session: Session) -> str:
     scene = session.scene
     if not session.is_open or scene is None:
         return "Loading…"

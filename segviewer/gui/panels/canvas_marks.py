@@ -1,19 +1,27 @@
-"""What the canvas writes over the picture: legend, sides, wipe line and the chosen change."""
+"""What the canvas writes over the picture: legend, labels, locator, sides and the chosen change."""
 
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPointF, QRect, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
-from segviewer.render.drawing import LegendEntry
+from segviewer.gui.widgets import to_image
+from segviewer.pixels.geometry import Box
+from segviewer.render.drawing import Label, LegendEntry, one_line
 from segviewer.render.look import LayerRole, Look
 from segviewer.render.paint import SIDE_GAP_PX, PaintedFrame
 from segviewer.render.scene import Scene
+from segviewer.render.tiles import locator_picture
+from segviewer.render.viewport import Viewport
 
 NO_MATCH = "No case matches the filter.\nPress Backspace to clear it."
 _PLATE = QColor(16, 18, 22, 205)
 _TEXT = QColor("#f2f4f7")
 _EDGE, _PAD, _SWATCH = 8, 7, 11
+_SMALLEST_LABELLED_PX = 18
+_MOST_LABELS = 80
 
 
 def draw_message(painter: QPainter, area: QRect, text: str) -> None:
@@ -28,13 +36,72 @@ def draw_marks(
     if look.photo_only:
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    viewport, density = session.camera.viewport, session.camera.density
+    for pane, labels in enumerate(frame.labels):
+        left = pane * (viewport.width + SIDE_GAP_PX) / density
+        draw_labels(painter, QPointF(left, 0), labels, viewport, density)
     _draw_chosen_change(painter, session, scene)
+    draw_locator(painter, area, scene, viewport, density)
     if look.layout != "single":
         _draw_sides(painter, area, look, scene)
     elif look.flipped and "raw" in scene.roles:
         entry = LegendEntry(f"showing {scene.role_label('raw')}", look.colors["raw"])
         _draw_plate(painter, [[entry]], _EDGE, _EDGE)
-    if rows := _wrapped(painter, frame.legend, area.width() - 2 * (_EDGE + _PAD)):
+    draw_legend(painter, area, frame.legend)
+
+
+def draw_labels(
+    painter: QPainter, corner: QPointF, labels: Sequence[Label], viewport: Viewport, density: float
+) -> None:
+    """Writes the labels of objects that are in view and large enough, where they hide no other."""
+    pane = QRectF(corner, QSizeF(viewport.width, viewport.height) / density)
+    metrics, taken = painter.fontMetrics(), list[QRectF]()
+    smallest = _SMALLEST_LABELLED_PX * density / viewport.scale
+    for label in labels:
+        if len(taken) == _MOST_LABELS or max(label.box.width, label.box.height) < smallest:
+            continue
+        box = _on_screen(label.box, viewport, density).translated(corner) & pane
+        text = metrics.elidedText(one_line(label.text), Qt.TextElideMode.ElideMiddle, 160)
+        plate = QRectF(box.topLeft(), QSizeF(metrics.horizontalAdvance(text) + 8, metrics.height()))
+        plate.moveTop(max(plate.top() - plate.height(), pane.top()))
+        plate.moveRight(min(plate.right(), pane.right()))
+        if not box.isEmpty() and not any(plate.intersects(other) for other in taken):
+            taken.append(plate)
+            painter.fillRect(plate, _PLATE)
+            painter.setPen(QColor(label.color))
+            painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)
+
+
+def _on_screen(box: Box, viewport: Viewport, density: float) -> QRectF:
+    top_left = QPointF(*viewport.to_screen(box.left, box.top))
+    bottom_right = QPointF(*viewport.to_screen(box.right, box.bottom))
+    return QRectF(top_left / density, bottom_right / density)
+
+
+def draw_locator(
+    painter: QPainter, area: QRect, scene: Scene, viewport: Viewport, density: float
+) -> None:
+    """Shows the whole photo with the visible part framed, unless all of it is in view."""
+    size = QSizeF(viewport.width, viewport.height) / viewport.scale
+    whole = QRectF(0, 0, scene.width, scene.height)
+    visible = QRectF(QPointF(viewport.left, viewport.top), size) & whole
+    if visible.width() > scene.width - 1 and visible.height() > scene.height - 1:
+        return
+    image = to_image(locator_picture(scene, density), density)
+    place = QRectF(QPointF(), image.deviceIndependentSize())
+    place.moveTopRight(QPointF(area.right() - _EDGE, area.top() + _EDGE))
+    painter.fillRect(place.adjusted(-2, -2, 2, 2), _PLATE)
+    painter.drawImage(place.topLeft(), image)
+    scale = place.width() / scene.width
+    framed = QRectF(place.topLeft() + visible.topLeft() * scale, visible.size() * scale)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(_PLATE, 3), QPen(_TEXT, 1.2)):
+        painter.setPen(pen)
+        painter.drawRect(framed)
+
+
+def draw_legend(painter: QPainter, area: QRect, legend: list[LegendEntry]) -> None:
+    if rows := _wrapped(painter, legend, area.width() - 2 * (_EDGE + _PAD)):
         top = area.height() - _EDGE - len(rows) * _row_height(painter) - 4
         _draw_plate(painter, rows, _EDGE, top)
 
@@ -58,10 +125,8 @@ def _draw_chosen_change(painter: QPainter, session: Session, scene: Scene) -> No
     changes = scene.largest_changes(session.look.class_id)
     if number >= len(changes):
         return
-    box = changes[number].box
-    top_left = QPointF(*viewport.to_screen(box.left, box.top)) / session.camera.density
-    bottom_right = QPointF(*viewport.to_screen(box.right, box.bottom)) / session.camera.density
-    bounds = QRectF(top_left, bottom_right).adjusted(-8, -8, 8, 8)
+    bounds = _on_screen(changes[number].box, viewport, session.camera.density)
+    bounds.adjust(-8, -8, 8, 8)
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for pane in range(2 if session.look.layout == "side" else 1):
         offset = pane * (viewport.width + SIDE_GAP_PX) / session.camera.density

@@ -1,49 +1,30 @@
-"""The shown case's scores, classes, credit, hashes and problems."""
+"""The shown case's problems, scores, classes and kinds of error."""
 
 from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from segviewer.analysis.examples import credit_line, credits_of
-from segviewer.analysis.tables import metric_heading
+from segviewer.analysis.tables import Cell, Table, metric_heading
 from segviewer.gui.actions.navigation_actions import go_to_worst_error
+from segviewer.gui.copying import offer_menu, table_items
 from segviewer.gui.keys import WindowActions
+from segviewer.gui.panels.inspector_text import breakable, cut, table_markup
 from segviewer.gui.panels.text_block import TextBlock
+from segviewer.gui.state.background import BackgroundJob
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
-from segviewer.gui.widgets import colored, column, escaped, link, tip
-from segviewer.model.case import CREDIT_TAGS
-from segviewer.model.metric import SHARE, Measurement, Metric
+from segviewer.gui.widgets import colored, column, link, tip
+from segviewer.model.error_kinds import ErrorKind
+from segviewer.model.metric import SHARE, TIE, Measurement, Metric
 from segviewer.model.results import Results
-from segviewer.model.review import ExampleEdits
 from segviewer.model.text import change_text, score_text
-from segviewer.render.colors import class_color
+from segviewer.render.colors import KIND_COLORS, class_color
+from segviewer.render.error_kinds import kind_deltas
 from segviewer.render.scene import Scene
 
 _MOST_CLASSES = 20
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
-
-
-def _breakable(text: str) -> str:
-    """Long ids and URLs have no spaces to wrap at."""
-    words = []
-    for word in text.split():
-        if len(word) > 24:
-            word = "\u200b".join(word[start : start + 14] for start in range(0, len(word), 14))
-        words.append(word)
-    return " ".join(words)
-
-
-def _table(rows: Sequence[Sequence[str]], small: bool = False) -> str:
-    def cell(at: int, content: str) -> str:
-        text = f"<small>{content}</small>" if small else content
-        return f'<td align="{"right" if at else "left"}" style="white-space: pre">{text}</td>'
-
-    body = "".join(f"<tr>{''.join(map(cell, range(len(row)), row))}</tr>" for row in rows)
-    return f'<table width="100%" cellspacing="0" cellpadding="1">{body}</table>'
+_EXPLAIN_AFTER_MS = 15
+_LONGEST_HEADING = 7
 
 
 def _figures(metric: Metric, values: Sequence[float | None]) -> list[str]:
@@ -54,6 +35,11 @@ def _figures(metric: Metric, values: Sequence[float | None]) -> list[str]:
         color = theme().of_gain(delta and delta * metric.sign)
         cells.append(colored(change_text(delta, metric.unit, suffix=False), color))
     return cells
+
+
+def _tail(stage: str) -> str:
+    """The end of a stage's name, which is where names such as epoch_20 and epoch_100 differ."""
+    return stage if len(stage) <= _LONGEST_HEADING else f"…{stage[1 - _LONGEST_HEADING :]}"
 
 
 def _merit(values: Sequence[float | None]) -> float:
@@ -70,13 +56,59 @@ class CaseFacts(QWidget):
     def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
-        self.scores, self.classes, self.warnings, self.about = (TextBlock() for _ in range(4))
+        self._explained: tuple[Scene, int | None, dict[ErrorKind, float]] | None = None
+        self._job: BackgroundJob | None = None
+        # A case that is only passed on the way to another is not worth explaining.
+        self._explain_soon = session.pause(_EXPLAIN_AFTER_MS, self._explain)
+        self.scores, self.classes, self.warnings, self.kinds = (TextBlock() for _ in range(4))
         self.scores.linkActivated.connect(lambda metric: session.update(metric=metric))
         self.classes.linkActivated.connect(self._pick_class)
         self.warnings.linkActivated.connect(lambda _: go_to_worst_error(session))
-        self.setLayout(column(self.warnings, self.scores, self.classes, self.about, spacing=10))
+        self.setLayout(column(self.warnings, self.scores, self.classes, self.kinds, spacing=10))
         for signal in (session.scene_changed, session.list_changed, session.theme_changed):
             signal.connect(self._refresh)
+        self.kinds.linkActivated.connect(lambda _: actions["by kind"].trigger())
+        offer_menu(self.scores, table_items(self._scores_table))
+
+    def _scores_table(self) -> Table:
+        results, index = self._session.results, self._session.index
+        stages, rows = list(dict.fromkeys(self._session.pair)), []
+        for metric in results.metrics if results else ():
+            assert results is not None and index is not None
+            scores = (results.score(index, stage, metric.id) for stage in stages)
+            rows.append([Cell(metric.label), *(Cell(score_text(s, metric.unit)) for s in scores)])
+        return Table("", ["Metric", *stages], rows)
+
+    def _explain(self) -> None:
+        scene, class_id = self._session.scene, self._session.look.class_id
+
+        def done(deltas: dict[ErrorKind, float]) -> None:
+            assert scene is not None
+            self._explained = scene, class_id, deltas
+            self._refresh()
+
+        if scene and scene.has_kinds(class_id):
+            self._job = self._session.background.run(
+                "kinds", lambda _: kind_deltas(scene, class_id), done, replaces=self._job
+            )
+
+    def _kinds(self, scene: Scene) -> str:
+        """The kinds that moved this case's IoU, worst first."""
+        class_id = self._session.look.class_id
+        if self._explained is None or self._explained[:2] != (scene, class_id):
+            self._explain_soon.start()
+            return ""
+        deltas = self._explained[2]
+        moved = sorted((each for each in deltas.items() if abs(each[1]) > TIE), key=lambda e: e[1])
+        if not moved:
+            return ""
+        rows = [[colored("Why IoU changed", theme().soft, bold=True), colored("pp", theme().soft)]]
+        for kind, delta in moved:
+            name = colored("■ ", KIND_COLORS[kind.id]) + colored(kind.label, theme().ink)
+            size = colored(change_text(delta, suffix=False), theme().of_gain(delta))
+            rows.append([link("kinds", name), size])
+        self.kinds.setToolTip(tip("\n".join(f"{kind.label}: {kind.meaning}" for kind, _ in moved)))
+        return table_markup(rows)
 
     def _pick_class(self, target: str) -> None:
         class_id = int(target)
@@ -85,7 +117,7 @@ class CaseFacts(QWidget):
 
     def _refresh(self) -> None:
         texts = self._texts()
-        for block in (self.scores, self.classes, self.warnings, self.about):
+        for block in (self.scores, self.classes, self.warnings, self.kinds):
             block.setText(texts.get(block, ""))
 
     def _texts(self) -> dict[TextBlock, str]:
@@ -96,17 +128,19 @@ class CaseFacts(QWidget):
         if scene is None or not session.is_open or scene.pair != session.pair:
             return {}
         index = results.index_of.get(scene.pixels.case_id) if results else None
-        texts = {self.warnings: self._warnings(scene, index), self.about: self._about(scene, index)}
+        texts = {self.warnings: self._warnings(scene, index)}
         if results is None or session.loader.pending:
             status = "Scoring…" if session.loader.busy else "Not scored yet."
             texts[self.scores] = colored(status, theme().soft)
         elif index is not None and scene.pair[0] and session.corpus.has_reference:
-            texts[self.scores] = self._scores(results, index, scene.stages)
-            texts[self.classes] = self._classes(results, index, scene.stages)
+            stages = list(dict.fromkeys(scene.pair))
+            texts[self.scores] = self._scores(results, index, stages)
+            texts[self.classes] = self._classes(results, index, stages)
+            texts[self.kinds] = self._kinds(scene)
         return texts
 
     def _header(self, title: str, stages: Sequence[str], unit: str) -> list[str]:
-        names = [colored(_cut(stage, 6), theme().soft) for stage in stages]
+        names = [colored(_tail(stage), theme().soft) for stage in stages]
         if len(stages) == 2:
             names.append(colored("Δ pp" if unit == SHARE else "Δ", theme().soft))
         return [colored(title, theme().soft, bold=True), *names]
@@ -117,13 +151,13 @@ class CaseFacts(QWidget):
         ]
         rows = [self._header("Scores", stages, metrics[0].unit)]
         for metric in metrics:
-            name = colored(metric.short, theme().ink, bold=metric.id == self._session.state.metric)
+            name = colored(metric.label, theme().ink, bold=metric.id == self._session.state.metric)
             values = [results.score(index, stage, metric.id) for stage in stages]
             rows.append([link(metric.id, name), *_figures(metric, values)])
-        units = (f"{each.short}: {metric_heading(each)}" for each in metrics)
+        units = (f"{metric_heading(each)}: {each.definition}" for each in metrics)
         self.scores.setToolTip(tip("\n".join([*units, "↑ higher is better, ↓ lower is better."])))
         # Errors with units have longer figures than shares do.
-        return _table(rows, small=any(metric.unit != SHARE for metric in metrics))
+        return table_markup(rows, small=any(metric.unit != SHARE for metric in metrics))
 
     def _classes(self, results: Results, index: int, stages: Sequence[str]) -> str:
         if not results.class_metrics:
@@ -141,13 +175,15 @@ class CaseFacts(QWidget):
         rows = [self._header(metric.short, stages, SHARE)]
         for class_id in worst_first:
             is_chosen = class_id == self._session.look.class_id
-            name = colored(_cut(results.class_name(class_id), 10), theme().ink, bold=is_chosen)
+            name = colored(
+                breakable(cut(results.class_name(class_id), 40)), theme().ink, bold=is_chosen
+            )
             swatch = colored("■", class_color(class_id, results.classes))
             cells = map(_without_leading_zero, _figures(metric, values[class_id]))
             rows.append([link(class_id, swatch + name), *cells])
         names = ", ".join(map(results.class_name, worst_first))
         self.classes.setToolTip(tip(f"Worst first; click one to see it alone.\n{names}"))
-        return _table(rows)
+        return table_markup(rows)
 
     def _warnings(self, scene: Scene, index: int | None) -> str:
         session, colors, results = self._session, theme(), self._session.results
@@ -160,7 +196,10 @@ class CaseFacts(QWidget):
                         "spot. Press X to go there."
                     )
                     lines.append(link("spot", colored(text, colors.bad)))
-            if not results.headline[index]:
+            if results.excluded[index]:
+                reason = results.protocol.exclude[scene.pixels.case_id]
+                lines.append(colored(breakable(f"Excluded: {reason}"), colors.unsure))
+            elif not results.headline[index]:
                 lines.append(colored("Held out of all headline figures.", colors.unsure))
         problems = scene.pixels.problems
         if results and (session.evaluation.is_recorded or index is None):
@@ -169,28 +208,8 @@ class CaseFacts(QWidget):
         for problem in problems[:3]:
             tone = colors.bad if problem.severity == "error" else colors.unsure
             lines.append(
-                colored(_breakable(f"⚠ {problem.source}: {problem.cause}"), tone)
+                colored(breakable(f"⚠ {problem.source}: {problem.cause}"), tone)
                 + " "
-                + colored(_breakable(problem.remedy), colors.soft)
+                + colored(breakable(problem.remedy), colors.soft)
             )
-        return "<br>".join(lines)
-
-    def _about(self, scene: Scene, index: int | None) -> str:
-        session, soft, results = self._session, theme().soft, self._session.results
-        lines = [colored("About", soft, bold=True), f"{scene.width} × {scene.height} px"]
-        if results and index is not None:
-            for tag, value in results.tags_of(index).items():
-                if value and tag not in CREDIT_TAGS:
-                    lines.append(f"{colored(tag, soft)} {escaped(_breakable(_cut(value, 200)))}")
-            edits = session.reviews.ledger.edits.get(session.pair, ExampleEdits())
-            if scene.pixels.photo is not None:
-                lines.append(
-                    colored(_breakable(credit_line(credits_of(results, index, edits))), soft)
-                )
-        hashes = scene.pixels.hashes
-        lines += [
-            colored(f"{_cut(name, 12)} {digest[:10]}", soft) for name, digest in hashes.items()
-        ]
-        digests = [f"{name}: {digest}" for name, digest in hashes.items()]
-        self.about.setToolTip(tip("\n".join(["SHA-256 of the pixels", *digests])))
         return "<br>".join(lines)

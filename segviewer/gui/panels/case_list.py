@@ -1,14 +1,21 @@
 """The queue of cases."""
 
 import math
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QPoint, Qt
 from PySide6.QtGui import QColor, QResizeEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from segviewer.analysis.query import Column, SortKey
+from segviewer.gui.actions.navigation_actions import toggle_group
+from segviewer.gui.copying import FULL_TEXT, pop_up, table_items, table_of
 from segviewer.gui.error_log import guarded
+from segviewer.gui.panels.case_menu import fill_case_menu
+from segviewer.gui.panels.case_names import CaseNames
+from segviewer.gui.state.case_queue import extra_values, mean_of_defined
+from segviewer.gui.state.requests import ExtendSelection, OpenCaseMenu
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
 from segviewer.gui.widgets import ModelIndex, tip
@@ -16,15 +23,18 @@ from segviewer.model.metric import SHARE, Metric
 from segviewer.model.text import change_text, score_text
 from segviewer.pixels import Array
 from segviewer.render.drawing import one_line
+from segviewer.workspace.disagreement import DEFINITION
 
 DataRole = Qt.ItemDataRole
 
-COLUMNS: tuple[SortKey, ...] = ("verdict", "case", "raw", "test", "change")
+COLUMNS: tuple[SortKey, ...] = ("verdict", "case", "raw", "test", "change", "attribute")
+"""The last holds the disagreement or the attribute by which the list is sorted."""
 _VALUE_COLUMNS: tuple[Column, ...] = ("raw", "test", "change")
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _ALIGNMENTS = (
     Qt.AlignmentFlag.AlignCenter,
     Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter,
+    _RIGHT,
     _RIGHT,
     _RIGHT,
     _RIGHT,
@@ -40,15 +50,6 @@ _DISPLAY, _FOREGROUND, _ALIGNMENT, _TOOLTIP = (
 )
 _WIDE_ENOUGH_FOR_RAW = 330
 _WIDEST_STAGE_NAME_PX = 64
-_SUBJECT_TAGS = ("target", "category")
-
-
-def _subject(session: Session, row: int) -> str:
-    """What the case shows, which tells cases apart better than the digits of an id."""
-    tags = session.corpus.tags
-    return next(
-        (tags[tag][session.queue.order[row]][:16] for tag in _SUBJECT_TAGS if tag in tags), ""
-    )
 
 
 class CaseModel(QAbstractTableModel):
@@ -61,6 +62,11 @@ class CaseModel(QAbstractTableModel):
         self._rows = 0
         self._values: dict[str, Array] = {}
         self._metric: Metric | None = None
+        self.names: CaseNames | None = None
+
+    @property
+    def has_extra_column(self) -> bool:
+        return "attribute" in self._values
 
     def relist(self) -> None:
         session = self._session
@@ -71,6 +77,10 @@ class CaseModel(QAbstractTableModel):
         if session.is_open:
             self._values = {name: session.presentation.values(name) for name in _VALUE_COLUMNS}
             self._metric = session.metric
+            loaded, disagreement = session.presentation.loaded, session.insights.disagreement
+            extra = extra_values(loaded.index, session.state, disagreement) if loaded else None
+            if extra is not None:
+                self._values["attribute"] = extra
         self.endResetModel()
 
     def rowCount(self, parent: ModelIndex | None = None) -> int:
@@ -86,6 +96,11 @@ class CaseModel(QAbstractTableModel):
         key = COLUMNS[section]
         if role == _ALIGNMENT:
             return _ALIGNMENTS[section]
+        if role == FULL_TEXT:
+            return self._stage_of(key) or self.title(key) or "Verdict"
+        if role == _TOOLTIP and key == "attribute":
+            state = self._session.state
+            return tip(DEFINITION if state.sort == "disagreement" else state.sort_attribute)
         if role == _TOOLTIP:
             return tip(f"Sort by {self._stage_of(key) or key}; again to reverse")
         if role == _DISPLAY:
@@ -102,6 +117,9 @@ class CaseModel(QAbstractTableModel):
             return ""
         if key == "case":
             return "Case"
+        if key == "attribute":
+            state = self._session.state
+            return "differ" if state.sort == "disagreement" else one_line(state.sort_attribute)[:9]
         if key == "change":
             return "Δ pp" if self._session.metric.unit == SHARE else "Δ"
         if not self._session.is_paired:
@@ -113,6 +131,8 @@ class CaseModel(QAbstractTableModel):
     def _sort_arrow(self, key: SortKey) -> str:
         state = self._session.state
         sorted_by = "test" if state.sort == "change" and not state.is_paired else state.sort
+        if sorted_by == "disagreement":
+            sorted_by = "attribute"
         if state.audit or key != sorted_by:
             return ""
         return "▴" if state.reverse else "▾"
@@ -121,7 +141,13 @@ class CaseModel(QAbstractTableModel):
     def data(self, index: ModelIndex, role: int = _DISPLAY) -> Any:
         if role == _ALIGNMENT:
             return _ALIGNMENTS[index.column()]
-        if role not in (_DISPLAY, _FOREGROUND, _TOOLTIP) or index.row() >= len(self._session.queue):
+        if index.row() >= len(self._session.queue):
+            return None
+        if role == FULL_TEXT and COLUMNS[index.column()] == "case":
+            group = self._session.queue.groups.get(index.row())
+            is_closed = group and not group.is_open
+            return group.name if group and is_closed else self._session.queue.case_at(index.row())
+        if role not in (_DISPLAY, _FOREGROUND, _TOOLTIP):
             return None
         text, color, hint = self._cell(index.row(), COLUMNS[index.column()])
         if role == _DISPLAY:
@@ -135,19 +161,45 @@ class CaseModel(QAbstractTableModel):
             sign, tone, meaning = session.presentation.review_mark(case_id)
             return sign, colors.tone(tone), meaning
         if name == "case":
-            subject = _subject(session, row)
-            text = case_id
-            if subject.lower().replace(" ", "-") not in case_id.lower():
-                text += f" {subject}"
-            pinned = session.reviews.has("pinned", case_id)
-            return f"{text} ★" if pinned else text, colors.ink, text
-        value = float(self._values[name][session.queue.order[row]])
+            return self._name_cell(row)
+        value = self._value(row, name)
         if math.isnan(value) or metric is None:
             return "–" if session.results else "", colors.soft, "No score"
+        if name == "attribute":
+            is_share = session.state.sort == "disagreement"
+            return f"{value:.1%}" if is_share else f"{value:.6g}", colors.ink, ""
         if name == "change":
             text = change_text(value, metric.unit, suffix=False)
             return text, colors.of_gain(value * metric.sign), f"Change in {metric.label}"
         return score_text(value, metric.unit, 3), colors.soft, metric.label
+
+    def _value(self, row: int, name: str) -> float:
+        """A closed group shows the mean of its listed cases."""
+        queue, values = self._session.queue, self._values.get(name)
+        group = queue.groups.get(row)
+        if values is None:
+            return math.nan
+        if group and not group.is_open:
+            return mean_of_defined(values[group.cases])
+        return float(values[queue.order[row]])
+
+    def _name_cell(self, row: int) -> tuple[str, str, str]:
+        session, font = self._session, self._view.fontMetrics()
+        index, case_id = int(session.queue.order[row]), session.queue.case_at(row)
+        group, results = session.queue.groups.get(row), session.results
+        room = self._view.columnWidth(COLUMNS.index("case")) - 10
+        if group and not group.is_open:
+            count = f" ({len(group.cases):,})"
+            room -= font.horizontalAdvance(f"▸ {count}")
+            name = font.elidedText(one_line(group.name), Qt.TextElideMode.ElideMiddle, room)
+            return f"▸ {name}{count}", theme().ink, f"{group.name}: double-click to open it"
+        before = "▾ " if group else "   " if session.queue.groups else ""
+        after = " ★" if session.reviews.has("pinned", case_id) else ""
+        room -= font.horizontalAdvance(before + after)
+        name = self.names.fitted(index, font, room) if self.names else case_id
+        if results and results.excluded[index]:
+            return before + name + after, theme().thumb, f"{case_id}, excluded"
+        return before + name + after, theme().ink, case_id
 
 
 class CaseList(QTableView):
@@ -160,11 +212,9 @@ class CaseList(QTableView):
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setAutoScroll(False)
-        # Ids tend to share their start and differ at the end.
-        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
-        self.setSelectionMode(self.SelectionMode.SingleSelection)
+        self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAccessibleName("Cases")
         rows, header = self.verticalHeader(), self.horizontalHeader()
@@ -174,14 +224,64 @@ class CaseList(QTableView):
         header.setHighlightSections(False)
         header.setMinimumSectionSize(16)
         header.sectionClicked.connect(self._sort_by)
-        self.pressed.connect(lambda index: session.go_to(session.queue.case_at(index.row())))
-        self.doubleClicked.connect(lambda _: session.update(page="case"))
+        self._is_clicking = False
+        self.pressed.connect(self._on_pressed)
+        self.doubleClicked.connect(self._on_double_clicked)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._open_menu)
+        session.requests.handle(OpenCaseMenu, lambda _: self._open_menu(self._current_position()))
+        session.requests.handle(ExtendSelection, self._extend_selection)
+        session.loader.opened.connect(self._name_cases)
+        session.loader.changed.connect(self._name_cases)
         session.list_changed.connect(self._relist)
         session.case_selected.connect(self._follow)
         session.reviews.changed.connect(self.viewport().update)
 
+    def _name_cases(self) -> None:
+        self._model.names = CaseNames(self._session.corpus) if self._session.is_open else None
+
+    def _on_pressed(self, index: ModelIndex) -> None:
+        """Shows the case, and leaves the selection as the click has made it."""
+        self._is_clicking = True
+        self._session.go_to(self._session.queue.case_at(index.row()))
+        self._is_clicking = False
+
+    def _extend_selection(self, request: ExtendSelection) -> None:
+        flags = QItemSelectionModel.SelectionFlag
+        self._is_clicking = True
+        self._session.step(request.step)
+        self._is_clicking = False
+        if self._session.row is not None:
+            index = self._model.index(self._session.row, 0)
+            self.selectionModel().select(index, flags.Select | flags.Rows)
+
+    def _on_double_clicked(self, index: ModelIndex) -> None:
+        if index.row() in self._session.queue.groups:
+            toggle_group(self._session)
+        else:
+            self._session.update(page="case")
+
+    def selected_cases(self) -> list[str]:
+        """A closed group stands for all of its listed cases."""
+        queue, indices = self._session.queue, list[int]()
+        for span in self.selectionModel().selection().toList():
+            for row in range(span.top(), span.bottom() + 1):
+                group = queue.groups.get(row)
+                is_closed = group and not group.is_open
+                indices += group.cases.tolist() if group and is_closed else [int(queue.order[row])]
+        return [self._session.corpus.case_ids[index] for index in dict.fromkeys(indices)]
+
+    def _current_position(self) -> QPoint:
+        return self.visualRect(self._model.index(self._session.row or 0, 1)).bottomLeft()
+
+    def _open_menu(self, position: QPoint) -> None:
+        cases = partial(fill_case_menu, self._session, self.selected_cases())
+        pop_up(self.viewport(), position, cases, table_items(partial(table_of, self, 2)))
+
     def _sort_by(self, section: int) -> None:
         state, key = self._session.state, COLUMNS[section]
+        if key == "attribute":
+            key = state.sort
         self._session.update(sort=key, reverse=state.sort == key and not state.reverse)
 
     def _relist(self) -> None:
@@ -204,13 +304,17 @@ class CaseList(QTableView):
                 width = max(width, text_width(f"{self._model.title(key)} ▾"))
             header.resizeSection(COLUMNS.index(key), width + 10)
             self.setColumnHidden(COLUMNS.index(key), key not in shown)
+        header.resizeSection(COLUMNS.index("attribute"), text_width("fragments ▾") + 8)
+        self.setColumnHidden(COLUMNS.index("attribute"), not self._model.has_extra_column)
 
     def _shown_value_columns(self) -> tuple[Column, ...]:
         session = self._session
-        if session.presentation.loaded is None:
+        if session.presentation.loaded is None or not session.corpus.has_reference:
             return ()
         if not session.is_paired:
             return ("test",)
+        if self._model.has_extra_column:
+            return ("change",)
         if self.width() >= _WIDE_ENOUGH_FOR_RAW:
             return _VALUE_COLUMNS
         return "raw" if session.state.sort == "raw" else "test", "change"
@@ -220,7 +324,10 @@ class CaseList(QTableView):
         if row is None:
             self.clearSelection()
             return
-        self.selectRow(row)
+        if not self._is_clicking:
+            flags = QItemSelectionModel.SelectionFlag
+            first = self._model.index(row, 0)
+            self.selectionModel().setCurrentIndex(first, flags.ClearAndSelect | flags.Rows)
         # Keep the cases that come next in sight.
         for ahead in (min(row + 2, self._model.rowCount() - 1), max(row - 1, 0), row):
             self.scrollTo(self._model.index(ahead, 1))

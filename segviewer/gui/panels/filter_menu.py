@@ -5,10 +5,14 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from segviewer.analysis.query import Outcome, Query, SortKey
+from segviewer.analysis.attributes import NUMERIC_ATTRIBUTES
+from segviewer.analysis.query import Outcome, Query, SortKey, reason_state
+from segviewer.gui.actions.reference_actions import can_compare_stages
+from segviewer.gui.actions.review_actions import reason_choices
 from segviewer.gui.dialogs.base import ask_for_text
 from segviewer.gui.state.reviews import VERDICT_NAMES
 from segviewer.gui.state.session import Session
+from segviewer.gui.state.standing import WORSE_BEFORE
 from segviewer.gui.widgets import menu_text
 from segviewer.model.text import NO_TAG
 
@@ -18,6 +22,7 @@ _REVIEW_STATES = {
     **{str(verdict): name for verdict, name in VERDICT_NAMES.items()},
     "stale": "Stale",
     "pinned": "Pinned",
+    WORSE_BEFORE: "Judged worse before",
 }
 _OUTCOMES: dict[Outcome, str] = {
     "declined": "&Declined in {}",
@@ -64,11 +69,16 @@ def fill_filter_menu(menu: QMenu, session: Session) -> None:
     )
     verdicts = menu.addMenu("&Verdict")
     for state, text in _REVIEW_STATES.items():
-        is_on = query.review == state
         _add(
-            verdicts, f"&{text}", partial(session.set_query, review=None if is_on else state), is_on
+            verdicts,
+            f"&{text}",
+            partial(_toggle_state, session, state),
+            state in query.review_states,
         )
+    _fill_reasons(menu, session)
     menu.addSeparator()
+    if loaded and loaded.results and not loaded.has_attributes:
+        _add(menu, "Compute the &attributes", session.loader.add_attributes)
     for tag, values in (loaded.tag_values if loaded else {}).items():
         inner = menu.addMenu(menu_text(tag))
         inner.setStyleSheet("QMenu { menu-scrollable: 1; }")
@@ -79,6 +89,29 @@ def fill_filter_menu(menu: QMenu, session: Session) -> None:
             )
     menu.addSeparator()
     _fill_saved(menu, session)
+
+
+def _toggle_state(session: Session, state: str) -> None:
+    states = tuple(sorted(set(session.state.query.review_states) ^ {state}))
+    session.set_query(review=states if len(states) > 1 else next(iter(states), None))
+
+
+def _fill_reasons(menu: QMenu, session: Session) -> None:
+    chosen = set(session.state.query.reasons)
+    counts = {
+        reason: len(session.reviews.states.get(reason_state(reason), ()))
+        for reason in reason_choices(session)
+    }
+    reasons = menu.addMenu("R&eason")
+    for reason in sorted(counts, key=lambda reason: -counts[reason]):
+        if counts[reason] or reason in chosen:
+            toggle = partial(session.set_query, reasons=tuple(sorted(chosen ^ {reason})))
+            _add(reasons, f"{menu_text(reason)} ({counts[reason]:,})", toggle, reason in chosen)
+    reasons.setEnabled(not reasons.isEmpty())
+
+
+def negate_condition(session: Session, number: int) -> None:
+    session.update(query=session.state.query.negated(number))
 
 
 def _ask_for_range(session: Session) -> None:
@@ -105,6 +138,9 @@ def _fill_saved(menu: QMenu, session: Session) -> None:
     for name, named in saved.items():
         _add(menu, menu_text(f"★ {name}"), partial(session.update, query=named), named == query)
     if query != Query():
+        negate = menu.addMenu("Ne&gate")
+        for number, (words, _) in enumerate(query.conditions(pair=session.pair)):
+            _add(negate, menu_text(words), partial(negate_condition, session, number))
         _add(menu, "&Save this filter…", partial(_save_filter, session))
         _add(menu, "&Clear the filter", partial(session.update, query=Query()))
     if saved:
@@ -117,6 +153,16 @@ def _fill_saved(menu: QMenu, session: Session) -> None:
             )
 
 
+def _fill_attributes(menu: QMenu, session: Session) -> None:
+    state, tags = session.state, session.corpus.tags
+    names = [name for name in session.evaluation.tag_names if name not in tags.identifiers]
+    for name in names:
+        if (tags[name].numbers is not None) if name in tags else name in NUMERIC_ATTRIBUTES:
+            sort = partial(session.update, sort="attribute", sort_attribute=name, reverse=False)
+            is_on = (state.sort, state.sort_attribute) == ("attribute", name)
+            _add(menu, menu_text(f"By {name}"), sort, is_on)
+
+
 def fill_sort_menu(menu: QMenu, session: Session) -> None:
     state = session.state
     _emptied(menu)
@@ -127,13 +173,22 @@ def fill_sort_menu(menu: QMenu, session: Session) -> None:
         "raw": "By the r&aw score" if raw == "raw" else f"By the score of st&age {menu_text(raw)}",
         "case": "By &name",
         "verdict": "By &verdict",
+        "disagreement": "By how much the stages &disagree",
+    }
+    has_scores = session.corpus.has_reference
+    offered = {
+        "change": has_scores and session.is_paired,
+        "raw": has_scores and session.is_paired,
+        "test": has_scores,
+        "disagreement": can_compare_stages(session),
     }
     for key, text in keys.items():
-        if session.is_paired or key not in ("change", "raw"):
+        if offered.get(key, True):
             _add(menu, text, partial(session.update, sort=key, reverse=False), state.sort == key)
+    _fill_attributes(menu, session)
     _add(
         menu,
-        "&Reversed: best first",
+        "&Reversed",
         partial(session.update, reverse=not state.reverse),
         state.reverse,
     )

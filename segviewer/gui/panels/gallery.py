@@ -11,8 +11,11 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame
 
+from segviewer.gui.copying import offer_menu
 from segviewer.gui.error_log import guarded
 from segviewer.gui.panels.canvas_marks import NO_MATCH, draw_message
+from segviewer.gui.panels.case_menu import fill_case_menu
+from segviewer.gui.panels.case_names import CaseNames
 from segviewer.gui.state.background import BackgroundJob
 from segviewer.gui.state.presentation import SceneSource
 from segviewer.gui.state.session import Session
@@ -20,13 +23,13 @@ from segviewer.gui.theme import theme
 from segviewer.gui.widgets import to_pixmap
 from segviewer.model.text import change_text, score_text
 from segviewer.pixels import Array
-from segviewer.render.drawing import one_line
 from segviewer.render.framing import framing
 from segviewer.render.look import Look
 from segviewer.render.paint import paint
 from segviewer.support.progress import Progress
 
-_WIDTH, _HEIGHT, _GAP = 232, 174, 10
+_GAP = 10
+_BLANK_BYTES = 200_000
 _CACHE_BYTES = 160_000_000
 
 
@@ -37,6 +40,7 @@ class _ThumbnailStyle:
     source: SceneSource
     look: Look
     crop: bool
+    size: tuple[int, int]
     density: float
     backdrop: str
 
@@ -44,7 +48,7 @@ class _ThumbnailStyle:
         scene = self.source.load(case_id)
         if scene.is_blank:
             return scene.identity, None
-        size = round(_WIDTH * self.density), round(_HEIGHT * self.density)
+        size = round(self.size[0] * self.density), round(self.size[1] * self.density)
         viewport = framing(scene, self.look, "change" if self.crop else "target", *size)
         return scene.identity, paint(scene, self.look, viewport, self.density, self.backdrop).rgba
 
@@ -58,7 +62,7 @@ class Thumbnail:
 
 def _charged_bytes(thumbnail: Thumbnail) -> int:
     pixmap = thumbnail.pixmap
-    return 4 * (pixmap.width() * pixmap.height() if pixmap else _WIDTH * _HEIGHT)
+    return 4 * pixmap.width() * pixmap.height() if pixmap else _BLANK_BYTES
 
 
 class Gallery(QAbstractScrollArea):
@@ -70,13 +74,19 @@ class Gallery(QAbstractScrollArea):
         self.thumbnails = LRUCache[str, Thumbnail](_CACHE_BYTES, getsizeof=_charged_bytes)
         self._jobs: dict[str, BackgroundJob] = {}
         self._style: _ThumbnailStyle | None = None
+        self._names: CaseNames | None = None
+        offer_menu(self, lambda menu: fill_case_menu(session, [session.state.case_id or ""], menu))
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setAccessibleName("Gallery")
         self.verticalScrollBar().setSingleStep(40)
-        for signal in (session.list_changed, session.case_selected, session.page_changed):
+        for signal in (
+            session.list_changed,
+            session.case_selected,
+            session.page_changed,
+            session.look_changed,
+        ):
             signal.connect(self._follow)
         for signal in (
-            session.look_changed,
             session.corpus_changed,
             session.reviews.changed,
             session.theme_changed,
@@ -84,18 +94,26 @@ class Gallery(QAbstractScrollArea):
             signal.connect(self.viewport().update)
 
     @property
+    def _width(self) -> int:
+        return self._session.state.thumbnail_width
+
+    @property
+    def _height(self) -> int:
+        return self._width * 3 // 4
+
+    @property
     def columns(self) -> int:
-        return max((self.viewport().width() - _GAP) // (_WIDTH + _GAP), 1)
+        return max((self.viewport().width() - _GAP) // (self._width + _GAP), 1)
 
     @property
     def _pitch(self) -> int:
-        return _HEIGHT + self.fontMetrics().height() + 6 + _GAP
+        return self._height + self.fontMetrics().height() + 6 + _GAP
 
     def cell_rect(self, row: int) -> QRect:
         line, place = divmod(row, self.columns)
-        spare = (self.viewport().width() - self.columns * _WIDTH) // (self.columns + 1)
+        spare = (self.viewport().width() - self.columns * self._width) // (self.columns + 1)
         top = _GAP + line * self._pitch - self.verticalScrollBar().value()
-        return QRect(spare + place * (_WIDTH + spare), top, _WIDTH, _HEIGHT)
+        return QRect(spare + place * (self._width + spare), top, self._width, self._height)
 
     def _rows_in_sight(self) -> range:
         top = self.verticalScrollBar().value()
@@ -137,11 +155,13 @@ class Gallery(QAbstractScrollArea):
             source=session.presentation.scene_source(),
             look=replace(session.look, layout="single"),
             crop=session.state.crop_thumbnails,
+            size=(self._width, self._height),
             density=self.devicePixelRatioF(),
             backdrop=theme().card,
         )
         if style != self._style:
             self._style = style
+            self._names = CaseNames(session.corpus)
             self.thumbnails.clear()
             self._keep_jobs(set())
         self._keep_jobs(set(case_ids))
@@ -187,7 +207,7 @@ class Gallery(QAbstractScrollArea):
             painter.drawPixmap(cell.topLeft(), thumbnail.pixmap)
         else:
             draw_message(painter, cell, "no pixels" if thumbnail else "…")
-        line = QRect(cell.left() + 6, cell.bottom() + 4, _WIDTH - 12, line_height)
+        line = QRect(cell.left() + 6, cell.bottom() + 4, self._width - 12, line_height)
         self._draw_caption(painter, line, case_id, value)
         if is_current:
             painter.setPen(QPen(QColor(theme().accent), 3))
@@ -211,5 +231,6 @@ class Gallery(QAbstractScrollArea):
             painter.drawText(line, Qt.AlignmentFlag.AlignLeft, mark.sign)
             line = line.adjusted(16, 0, 0, 0)
         painter.setPen(QColor(colors.ink))
-        name = font.elidedText(one_line(case_id), Qt.TextElideMode.ElideLeft, room)
+        assert self._names and session.loader.loaded
+        name = self._names.fitted(session.loader.loaded.index.index_of[case_id], font, room)
         painter.drawText(line, Qt.AlignmentFlag.AlignLeft, name)

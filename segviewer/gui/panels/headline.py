@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from segviewer.analysis import wording
+from segviewer.analysis.answer import Answer, Sentence
 from segviewer.analysis.gates import overall
-from segviewer.analysis.query import Outcome
-from segviewer.analysis.tables import VERDICT_TONES, change_tone
-from segviewer.model.comparison import Change, Comparison, StageMeans
+from segviewer.analysis.query import Query
+from segviewer.analysis.tables import VERDICT_TONES
 from segviewer.model.gate import Gate, GateResult
-from segviewer.model.metric import Metric
 from segviewer.model.review import Pair
-from segviewer.model.text import change_text, counted, score_text
+from segviewer.model.text import counted
 
 
 @dataclass(frozen=True)
@@ -20,9 +19,8 @@ class HeadlinePart:
 
     text: str
     tone: str = ""
-    opens_summary: bool = False
-    lists: tuple[str, Outcome] | None = None
-    """The outcome whose cases a click lists."""
+    query: Query | None = None
+    """Finds the cases that a click lists. With none, it opens the Overview."""
 
 
 Headline = list[HeadlinePart]
@@ -39,59 +37,31 @@ def gate_parts(outcomes: Sequence[GateResult], pair: Pair) -> Headline:
     """The verdict of the pair's gates. Others are counted, so that it is not taken for theirs."""
     own = [outcome for outcome in outcomes if _is_on_pair(outcome.gate, pair)]
     if not own:
-        return (
-            [HeadlinePart("no gate on this pair", "soft", opens_summary=True)] if outcomes else []
-        )
+        return [HeadlinePart("no gate on this pair", "soft")] if outcomes else []
     text = wording.gates_words(own)
     if not any(pair[1] in outcome.gate.stages for outcome in own):
         text += f" on {pair[0]}"
     tone = VERDICT_TONES[overall(outcome.verdict for outcome in own)]
-    parts = [HeadlinePart(text, tone, opens_summary=True)]
+    parts = [HeadlinePart(text, tone)]
     if others := len(outcomes) - len(own):
         text = f"{counted(others, 'gate')} on other stages"
-        parts.append(HeadlinePart(text, "soft", opens_summary=True))
+        parts.append(HeadlinePart(text, "soft"))
     return parts
 
 
-def figure_versions(
-    figures: Comparison | StageMeans, lead: Metric, metrics: Sequence[Metric]
-) -> list[Headline]:
-    """The figures in words, from fullest to shortest. No version hides that something got worse."""
-    if not figures.cases_total:
-        return [[HeadlinePart("every case is held out", "unsure", opens_summary=True)]]
-    coverage = []
-    if figures.cases < figures.cases_total:
-        text = f"covers {figures.cases} of {figures.cases_total}"
-        coverage.append(HeadlinePart(text, "unsure", lists=("", "unscored")))
-    if isinstance(figures, StageMeans):
-        mean = score_text(figures[lead.id], lead.unit)
-        return [[*coverage, HeadlinePart(f"mean {lead.short} {mean}")]]
-    return [coverage + version for version in _comparison_versions(figures, lead, metrics)]
+def answer_versions(answer: Answer) -> list[Headline]:
+    """The answer from fullest to shortest. No version hides that something is clearly worse."""
+    headline, *rest = (sentence for sentence in answer.sentences if sentence.short)
+    warnings = [sentence for sentence in rest if sentence.tone in ("bad", "unsure")]
+    full = [_part(sentence) for sentence in (headline, *rest)]
+    adverse = [_part(sentence) for sentence in (headline, *warnings)]
+    if not warnings:
+        return [full, adverse]
+    is_bad = any(sentence.tone == "bad" for sentence in warnings)
+    text = "some figures are worse" if is_bad else counted(len(warnings), "caveat")
+    return [full, adverse, [full[0], HeadlinePart(text, "bad" if is_bad else "unsure")]]
 
 
-def _comparison_versions(
-    comparison: Comparison, lead: Metric, metrics: Sequence[Metric]
-) -> list[Headline]:
-    if not comparison.cases:
-        return [[]]
-    if not comparison.changed:
-        return [[HeadlinePart(f"changed 0 of {comparison.cases} cases", "unsure")]]
-    by_id = {metric.id: metric for metric in metrics}
-    change = comparison[lead.id]
-    short = _change_part(change, lead)
-    full = _change_part(change, lead, f"  {change.improved}/{change.declined}/{change.tied}")
-    worse = [other for other in comparison.changes if other.worse and other is not change]
-    if not worse:
-        return [[full], [short]]
-    details = [_change_part(other, by_id[other.metric]) for other in worse]
-    names = ", ".join(by_id[other.metric].short for other in worse)
-    named = HeadlinePart(f"{names} WORSE", "bad", opens_summary=True)
-    count = HeadlinePart(f"{len(worse)} more WORSE", "bad", opens_summary=True)
-    return [[full, *details], [full, named], [full, count], [short, count]]
-
-
-def _change_part(change: Change, metric: Metric, suffix: str = "") -> HeadlinePart:
-    text = f"{metric.short} {change_text(change.delta, metric.unit)}"
-    if change.worse:
-        text += " WORSE"
-    return HeadlinePart(text + suffix, change_tone(change), lists=(metric.id, "declined"))
+def _part(sentence: Sentence) -> HeadlinePart:
+    query = None if sentence.role == "headline" else sentence.query
+    return HeadlinePart(sentence.short, sentence.tone, query)

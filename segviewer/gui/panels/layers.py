@@ -14,12 +14,14 @@ from segviewer.gui.widgets import (
     ElidedLabel,
     clear,
     column,
+    framed,
     label,
     or_none,
     row,
     tip,
     with_properties,
 )
+from segviewer.model.objects import PREDICTIONS
 from segviewer.render.kinds import style_of
 from segviewer.render.look import ROLES, LayerRole
 
@@ -94,8 +96,24 @@ class LayersPanel(QWidget):
         self._threshold_rows = column()
         self._rescore_soon = QTimer(self, singleShot=True, interval=120)
         self._rescore_soon.timeout.connect(self._apply_thresholds)
+        self.confidence = _slider(0, 99, "Lowest confidence")
+        self.confidence.setToolTip(tip("Leaves out the objects that score lower, in every stage."))
+        self._confidence_caption = ElidedLabel("soft")
+        self._confidence_row = framed(column(self._confidence_caption, self.confidence, spacing=2))
+        self._recount_soon = session.pause(120, self._apply_confidence)
+        self.confidence.actionTriggered.connect(lambda _: self._recount_soon.start())
+        self.confidence.valueChanged.connect(self._show_confidence)
         opacity = row(label("opacity", "soft"), self.opacity)
-        self.setLayout(column(grid, opacity, self.classes, self.backdrop, self._threshold_rows))
+        self.setLayout(
+            column(
+                grid,
+                opacity,
+                self.classes,
+                self.backdrop,
+                self._threshold_rows,
+                self._confidence_row,
+            )
+        )
         session.corpus_changed.connect(self._rebuild)
         session.look_changed.connect(self._refresh)
         session.theme_changed.connect(self._refresh)
@@ -120,7 +138,33 @@ class LayersPanel(QWidget):
         if session.loader.loaded and session.loader.results:
             self.classes.offer(or_none("All classes", session.loader.loaded.class_names))
         self._rebuild_thresholds()
+        self._rebuild_confidence()
         self._refresh()
+
+    def _scored_stages(self) -> list[str]:
+        """The stages whose objects have confidences."""
+        results = self._session.results
+        if results is None or not self._session.evaluation.has_all_masks:
+            return []
+        tables = {name: each.tables.get(PREDICTIONS.name) for name, each in results.stages.items()}
+        return [name for name, rows in tables.items() if rows and rows.columns["has_score"].any()]
+
+    def _rebuild_confidence(self) -> None:
+        session, stages = self._session, self._scored_stages()
+        self._confidence_row.setVisible(bool(stages) and not session.evaluation.is_recorded)
+        if stages and not self.confidence.isSliderDown() and not self._recount_soon.isActive():
+            sources = (session.loader.pending or session.evaluation).corpus.sources
+            stage = session.pair[1] if session.pair[1] in stages else stages[0]
+            self.confidence.setValue(round((sources[stage].spec.min_score or 0) * 100))
+            self._show_confidence(self.confidence.value())
+
+    def _show_confidence(self, percent: int) -> None:
+        self._confidence_caption.setText(f"lowest confidence: {percent / 100:g}")
+
+    def _apply_confidence(self) -> None:
+        if stages := self._scored_stages():
+            lowest = self.confidence.value() / 100
+            self._session.loader.adjust(min_scores=dict.fromkeys(stages, lowest))
 
     def _rebuild_thresholds(self) -> None:
         session = self._session

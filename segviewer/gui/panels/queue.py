@@ -6,9 +6,11 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QProgressBar, QToolButton, QWidget
 
 from segviewer.analysis.query import Query
+from segviewer.gui.actions.navigation_actions import has_groups
+from segviewer.gui.copying import add_item, offer_menu
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.panels.case_list import CaseList
-from segviewer.gui.panels.filter_menu import fill_filter_menu, fill_sort_menu
+from segviewer.gui.panels.filter_menu import fill_filter_menu, fill_sort_menu, negate_condition
 from segviewer.gui.panels.histogram import ScoreHistogram
 from segviewer.gui.state.requests import FocusPage, FocusSearch, OpenFilterMenu, OpenSortMenu
 from segviewer.gui.state.session import Session
@@ -31,7 +33,7 @@ class QueuePanel(QWidget):
         super().__init__()
         self._session = session
         self.search = QLineEdit(
-            placeholderText="Search ids and tags  ( / )", clearButtonEnabled=True
+            placeholderText="Search ids, tags, notes  ( / )", clearButtonEnabled=True
         )
         self.search.textEdited.connect(lambda text: session.set_query(search=text))
         self.search.returnPressed.connect(lambda: session.requests.send(FocusPage()))
@@ -39,8 +41,9 @@ class QueuePanel(QWidget):
             lambda metric: session.update(metric=metric), "The score to list and sort by"
         )
         self.menu = QMenu(self)
+        self._queues = [actions[name] for name in ("worse before", "suspects")]
         self._buttons = {
-            name: tool_button(actions[name], text=False) for name in ("filter", "sort")
+            name: tool_button(actions[name], text=False) for name in ("filter", "sort", "fold")
         }
         self._chips, self._conditions = column(spacing=3), list[str]()
         self.histogram = ScoreHistogram(session)
@@ -48,7 +51,7 @@ class QueuePanel(QWidget):
             column(
                 row(self.search, self._buttons["filter"], spacing=3),
                 self._chips,
-                row(self.metric_choice, self._buttons["sort"], spacing=3),
+                row(self.metric_choice, self._buttons["fold"], self._buttons["sort"], spacing=3),
                 self.histogram,
                 margin=(8, 8, 8, 4),
             )
@@ -71,6 +74,8 @@ class QueuePanel(QWidget):
 
     def _open_filter_menu(self, _: OpenFilterMenu) -> None:
         fill_filter_menu(self.menu, self._session)
+        self.menu.addSeparator()
+        self.menu.addActions(self._queues)
         self._pop_up_under(self._buttons["filter"])
 
     def _open_sort_menu(self, _: OpenSortMenu) -> None:
@@ -86,6 +91,10 @@ class QueuePanel(QWidget):
             return
         self._controls.setVisible(not session.state.audit)
         self.metric_choice.offer(self._metric_names(), session.metric.id)
+        self.metric_choice.explain({m.id: m.definition for m in session.corpus.task.metrics})
+        self.metric_choice.setToolTip(tip(session.metric.definition))
+        self.metric_choice.setEnabled(session.corpus.has_reference)
+        self._buttons["fold"].setVisible(has_groups(session))
         if self.search.text() != session.state.query.search:
             self.search.setText(session.state.query.search)
         conditions = self._chip_conditions()
@@ -118,11 +127,15 @@ class QueuePanel(QWidget):
     def _chip(self, words: str, number: int) -> QToolButton:
         shown = self.fontMetrics().elidedText(words, Qt.TextElideMode.ElideRight, self.width() - 64)
         chip = with_properties(
-            QToolButton(), text=f"{menu_text(shown)}  ×", toolTip=tip(f"{words}\nClick to remove")
+            QToolButton(),
+            text=f"{menu_text(shown)}  ×",
+            toolTip=tip(f"{words}\nClick to remove it; right-click to negate it"),
         )
         chip.setProperty("role", "chip")
         chip.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         chip.clicked.connect(partial(self._remove_condition, number))
+        negate = partial(negate_condition, self._session, number + bool(self.search.text()))
+        offer_menu(chip, lambda menu: add_item(menu, "&Negate", negate))
         return chip
 
     def _remove_condition(self, number: int, _: bool = False) -> None:
@@ -132,14 +145,15 @@ class QueuePanel(QWidget):
         session, loaded = self._session, self._session.loader.loaded
         if loaded is None:
             return
-        listed, total = len(session.queue), len(loaded.index.case_ids)
+        matching = session.queue.matching
+        listed, total = len(matching), len(loaded.index.case_ids)
         reviewed = loaded.index.marked(session.reviews.states.get("reviewed", ()))
         # A list of the unreviewed shrinks as the work goes on, so progress is of the whole.
         shrinks = session.state.query.review == "unreviewed" and not session.state.audit
         if shrinks:
             done, goal = int(reviewed.sum()), total
         else:
-            done, goal = int(reviewed[session.queue.order].sum()), listed
+            done, goal = int(reviewed[matching].sum()), listed
         text = f"{done:,} of {goal:,} reviewed"
         if listed != total:
             text += f" · {listed:,} listed" if shrinks else f" · {total:,} in all"

@@ -5,6 +5,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from segviewer.gui.actions.navigation_actions import go_to_change
+from segviewer.gui.actions.object_actions import lists_objects
+from segviewer.gui.actions.video_actions import has_frames
 from segviewer.gui.error_log import guarded
 from segviewer.gui.keys import WindowActions
 from segviewer.gui.panels.canvas_marks import draw_message
@@ -35,10 +37,17 @@ class ChangeStrip(QWidget):
                 "(−).\nPress E to zoom to each in turn."
             )
         )
-        session.scene_changed.connect(self.update)
+        session.scene_changed.connect(self._refresh)
         session.theme_changed.connect(self.update)
         session.look_changed.connect(self._restyle)
         session.camera.moved.connect(self._restyle)
+
+    def _refresh(self) -> None:
+        """A table of objects, or a timeline, takes its place."""
+        session = self._session
+        has_table = lists_objects(session) and session.corpus.has_reference
+        self.setVisible(not (has_frames(session) or (has_table and not session.state.is_blind)))
+        self.update()
 
     def _restyle(self) -> None:
         session = self._session
@@ -81,7 +90,9 @@ class ChangeStrip(QWidget):
     def _caption(self, painter: QPainter, place: QRect, number: int, region: Region) -> None:
         colors, x = theme(), place.left()
         parts = [(f"#{number + 1}", colors.soft), (f"{region.pixels:,} px", colors.ink)]
-        if region.fixed or region.broken:
+        if region.caption:
+            parts[1:] = [(region.caption, colors.of_gain(region.fixed - region.broken))]
+        elif region.fixed or region.broken:
             counts = (region.fixed, "+", colors.good), (region.broken, "−", colors.bad)
             parts[1:] = [(f"{sign}{n:,}", color) for n, sign, color in counts if n]
             if region.pixels < 1000:

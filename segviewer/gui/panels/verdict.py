@@ -24,17 +24,6 @@ from segviewer.gui.widgets import (
     tool_button,
 )
 
-_REASONS = (
-    "boundary",
-    "leak",
-    "missed part",
-    "hole",
-    "thin structure",
-    "speckle",
-    "wrong object",
-    "occlusion",
-)
-
 
 class NoteBox(QPlainTextEdit):
     def __init__(self, finish: Callable[[], None], leave: Callable[[], None]) -> None:
@@ -128,9 +117,8 @@ class VerdictPanel(QFrame):
         session, reviews = self._session, self._session.reviews
         session.update(page="case")
         given = reviews.visible_tags(session.state.case_id or "")
-        used = sorted({tag for review in reviews.ledger.reviews() for tag in review.tags})
         self.menu.clear()
-        for number, reason in enumerate(dict.fromkeys((*_REASONS, *used)), 1):
+        for number, reason in enumerate(review_actions.reason_choices(session), 1):
             mnemonic = f"&{number}  " if number < 10 else ""
             action = self.menu.addAction(mnemonic + menu_text(reason))
             action.setCheckable(True)

@@ -1,7 +1,10 @@
 """Which part of the photo the canvas shows."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QObject, Signal
 
+from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
 
 
@@ -19,6 +22,8 @@ class Camera(QObject):
         """Device pixels per point."""
         self.change_number: int | None = None
         """Which of the scene's largest changes is zoomed to, from 0."""
+        self.predraw_grid: Callable[[Scene], None] = lambda _: None
+        """Draws a case as the grid now would. The grid sets it, and any thread may call it."""
 
     def move_to(self, viewport: Viewport) -> None:
         self.viewport = viewport

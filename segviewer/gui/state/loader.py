@@ -35,6 +35,8 @@ from segviewer.workspace.proposal import open_question
 from segviewer.workspace.settings import Settings
 
 _Loaded = TypeVar("_Loaded")
+MOST_CASES_UNASKED = 2000
+"""Attributes need every reference to be read again, so a larger corpus gets them on request."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +52,11 @@ class LoadedCorpus:
     class_names: dict[int, str] = field(default_factory=dict)
     """The classes that were scored in any stage."""
 
+    @property
+    def has_attributes(self) -> bool:
+        """Whether `index` has them, or never can."""
+        return bool(self.index.tags.attributes) or not self.evaluation.can_explain
+
 
 @dataclass(frozen=True)
 class StoredState:
@@ -60,6 +67,10 @@ class StoredState:
     ledger: Ledger
 
 
+def _tag_values(results: Results) -> dict[str, list[str]]:
+    return {tag: results.tags.slices(tag).ordered_names for tag in grouping_tags(results)}
+
+
 def _score(evaluation: Evaluation, progress: Progress) -> LoadedCorpus:
     results = evaluation.score(progress)
     index = CaseIndex(results.case_ids, results.tags, results)
@@ -67,7 +78,7 @@ def _score(evaluation: Evaluation, progress: Progress) -> LoadedCorpus:
     # Both are cached on first use, which must not happen on the GUI thread.
     _ = results.index_of, results.headline
     gates = decide_all(results, evaluation.corpus.config.gate)
-    values = {tag: results.tags.slices(tag).ordered_names for tag in grouping_tags(results)}
+    values = _tag_values(results)
     class_ids = {
         class_id
         for scores in results.stages.values()
@@ -88,6 +99,7 @@ class CorpusLoader(QObject):
     """Carries a `StoredState`, or None on closing."""
     changed = Signal()
     pending_changed = Signal()
+    attributes_added = Signal()
     refused = Signal(object, object)
     """Carries a path that did not open, and the InputError that says why."""
     undecided = Signal(object, object)
@@ -105,6 +117,7 @@ class CorpusLoader(QObject):
         self._background = background
         self._runner = runner
         self._job: BackgroundJob | None = None
+        self._attributes_job: BackgroundJob | None = None
         background.progressed.connect(self._drop_abandoned_preview)
 
     @property
@@ -123,17 +136,57 @@ class CorpusLoader(QObject):
         done: Callable[[_Loaded], object],
         failed: ErrorHandler | None = None,
     ) -> None:
+        if self._attributes_job:
+            self._attributes_job.cancel()
         self._job = self._background.run(
             "corpus", work, done, title=title, failed=failed, replaces=self._job
         )
 
-    def open(self, path: Path, settings: Settings | None = None) -> None:
+    def open(
+        self,
+        path: Path,
+        settings: Settings | None = None,
+        then: Callable[[], object] | None = None,
+    ) -> None:
+        def opened(evaluation: Evaluation) -> None:
+            self._ask_if_undecided(evaluation)
+            if then:
+                then()
+
         self.named = settings.sources if settings else NamedSources()
         self._open(
             path,
             lambda progress: open_evaluation(path, settings, self._runner, progress),
-            then=self._ask_if_undecided,
+            then=opened,
         )
+
+    def reopen(self, sources: NamedSources) -> None:
+        """Opens the same corpus under the same settings, with its sources named otherwise."""
+        assert self.loaded
+        evaluation = self.loaded.evaluation
+        self.open(evaluation.path, replace(evaluation.settings, sources=sources, lead=None))
+
+    def add_attributes(self) -> None:
+        """Makes the attributes available to filters and sorting, unless they are already."""
+        loaded = self.loaded
+        is_running = self._attributes_job and self._attributes_job.running
+        if not loaded or not loaded.results or loaded.has_attributes or self.busy or is_running:
+            return
+        results = loaded.results
+
+        def work(progress: Progress) -> LoadedCorpus:
+            described = loaded.evaluation.with_attributes(results, progress)
+            index = CaseIndex(results.case_ids, described.tags, results)
+            index.prepare_search()
+            return replace(loaded, index=index, tag_values=_tag_values(described))
+
+        def done(described: LoadedCorpus) -> None:
+            if self.loaded is loaded:
+                self.loaded = described
+                self.attributes_added.emit()
+
+        title = "Computing attributes" if len(results) > MOST_CASES_UNASKED else ""
+        self._attributes_job = self._background.run("corpus", work, done, title=title)
 
     def show(self, evaluation: Evaluation) -> None:
         """Shows an evaluation that is already open, such as one of arrays."""
@@ -203,8 +256,8 @@ class CorpusLoader(QObject):
         self.opened.emit(outcome[1])
 
     def close(self) -> None:
-        if self._job:
-            self._job.cancel()
+        for job in filter(None, (self._job, self._attributes_job)):
+            job.cancel()
         self._replace_corpus((None, None))
 
     def score(self) -> None:
@@ -228,7 +281,11 @@ class CorpusLoader(QObject):
         self._start("Reloading", work, done)
 
     def adjust(
-        self, *, tolerance: Tolerance | None = None, thresholds: Mapping[str, float] | None = None
+        self,
+        *,
+        tolerance: Tolerance | None = None,
+        thresholds: Mapping[str, float] | None = None,
+        min_scores: Mapping[str, float] | None = None,
     ) -> None:
         """Re-scores under other settings. Raises InputError at once if they are not valid."""
         assert self.loaded
@@ -238,6 +295,8 @@ class CorpusLoader(QObject):
             settings = replace(settings, tolerance=tolerance)
         if thresholds:
             settings = replace(settings, thresholds={**settings.thresholds, **thresholds})
+        if min_scores:
+            settings = replace(settings, min_scores={**settings.min_scores, **min_scores})
         adjusted = current.adjusted(settings)
         self._start("Re-scoring", lambda progress: _score(adjusted, progress), self._replace_scores)
         self.pending = adjusted
@@ -246,6 +305,8 @@ class CorpusLoader(QObject):
     def _replace_scores(self, loaded: LoadedCorpus) -> None:
         self.loaded, self.pending = loaded, None
         self.changed.emit()
+        if len(loaded.index.case_ids) <= MOST_CASES_UNASKED:
+            self.add_attributes()
         cache = loaded.evaluation.measurer.cache
         if cache and cache.trouble:
             self._background.failed.emit(InputError(cache.trouble, ""))

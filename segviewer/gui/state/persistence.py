@@ -7,6 +7,7 @@ from typing import Literal, TypedDict, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from segviewer.analysis.lead import lead_metric_id
 from segviewer.analysis.query import Outcome, Query, Range, SortKey
 from segviewer.model.review import Pair
 from segviewer.render.kinds import first_look, style_of
@@ -15,9 +16,13 @@ from segviewer.sources.base import Corpus
 from segviewer.support.atomic import write_atomic
 from segviewer.workspace.evaluation import Evaluation
 from segviewer.workspace.places import corpus_home, user_home
+from segviewer.workspace.settings import tag_names
 
 _Struct = TypeVar("_Struct", bound=msgspec.Struct)
-PageId = Literal["case", "gallery", "summary"]
+PageId = Literal["case", "grid", "gallery", "summary"]
+"""The Overview is stored as `summary`."""
+STATE_FORMAT = 2
+"""Of view states and named filters. Format 2 only adds fields and values to format 1."""
 
 
 class Preferences(msgspec.Struct, frozen=True):
@@ -30,6 +35,15 @@ class Preferences(msgspec.Struct, frozen=True):
     size: tuple[int, int] = (1440, 900)
 
 
+class ReplayForm(msgspec.Struct, frozen=True):
+    """What the Replay dialog held when it was last used."""
+
+    parent: str
+    refiner: str
+    parameters: str
+    sweep: str
+
+
 class Audit(msgspec.Struct, frozen=True):
     """A seeded sample under review."""
 
@@ -38,6 +52,8 @@ class Audit(msgspec.Struct, frozen=True):
     blind: bool
     settled: tuple[str, ...] = ()
     """Cases judged in an earlier blind audit, whose sides may have been seen since."""
+    is_random: bool = False
+    """Whether every case had the same chance, so that its verdicts estimate the corpus."""
 
     @property
     def title(self) -> str:
@@ -47,7 +63,7 @@ class Audit(msgspec.Struct, frozen=True):
 class ViewState(msgspec.Struct, frozen=True):
     """Where the user is in a corpus. The field names are stored and must not change."""
 
-    format: int = 1
+    format: int = STATE_FORMAT
     case_id: str | None = None
     page: PageId = "case"
     pair: Pair | None = None
@@ -59,6 +75,12 @@ class ViewState(msgspec.Struct, frozen=True):
     zoom_locked: bool = False
     crop_thumbnails: bool = False
     audit: Audit | None = None
+    sort_attribute: str = ""
+    """The numeric tag or attribute to sort by, while `sort` is `attribute`."""
+    is_folded: bool = False
+    open_groups: frozenset[str] = frozenset()
+    thumbnail_width: int = 232
+    last_replay: ReplayForm | None = None
 
     @property
     def stages(self) -> Pair:
@@ -91,6 +113,11 @@ class StateChanges(TypedDict, total=False):
     zoom_locked: bool
     crop_thumbnails: bool
     audit: Audit | None
+    sort_attribute: str
+    is_folded: bool
+    open_groups: frozenset[str]
+    thumbnail_width: int
+    last_replay: ReplayForm
 
 
 class QueryChanges(TypedDict, total=False):
@@ -100,7 +127,8 @@ class QueryChanges(TypedDict, total=False):
     tags: dict[str, tuple[str, ...]]
     outcome: tuple[str, Outcome] | None
     ranges: tuple[Range, ...]
-    review: str | None
+    review: str | tuple[str, ...] | None
+    reasons: tuple[str, ...]
     problems: bool
 
 
@@ -116,7 +144,7 @@ class PreferenceChanges(TypedDict, total=False):
 class SavedFilters(msgspec.Struct, frozen=True):
     """One corpus's named filters."""
 
-    format: int = 1
+    format: int = STATE_FORMAT
     filters: dict[str, Query] = {}
 
 
@@ -156,21 +184,28 @@ def fitted_state(state: ViewState, evaluation: Evaluation) -> ViewState:
     look = state.look
     if look is None or look.view not in task.views:
         look = first_look(task, bool(corpus.stages))
+        if evaluation.parity_of or (not corpus.has_reference and len(corpus.stages) > 1):
+            look = replace(look, view="change")
     if not style_of(task).offers_classes:
         look = replace(look, class_id=None)
     if state.pair is None or not set(state.pair) <= set(corpus.stages):
         state = replace(state, pair=evaluation.first_pair, audit=None)
     if state.metric not in [metric.id for metric in task.metrics]:
-        state = replace(state, metric=task.lead_metric)
-    return replace(state, look=look, query=fitted_query(state.query, corpus))
+        state = replace(state, metric=lead_metric_id(task, corpus.aggregates, corpus.config.lead))
+    if not corpus.has_reference and state.sort in ("raw", "test", "change"):
+        state = replace(state, sort="disagreement")
+    return replace(state, format=STATE_FORMAT, look=look, query=fitted_query(state.query, corpus))
 
 
 def fitted_query(query: Query, corpus: Corpus) -> Query:
     """Drops the conditions that cannot be applied, which must not be shown as if they were."""
     known = ["", *(metric.id for metric in corpus.task.metrics)]
+    tags = tag_names(corpus)
+    negated = (fitted_query(each, corpus) for each in query.unless)
     return replace(
         query,
-        tags={tag: values for tag, values in query.tags.items() if tag in corpus.tags},
+        unless=tuple(each for each in negated if each != Query()),
+        tags={tag: values for tag, values in query.tags.items() if tag in tags},
         ranges=tuple(bounds for bounds in query.ranges if bounds.metric in known),
         outcome=query.outcome if query.outcome and query.outcome[0] in known else None,
     )

@@ -10,11 +10,13 @@ from segviewer.analysis.sampling import sides_swapped
 from segviewer.gui.state.loader import CorpusLoader, LoadedCorpus
 from segviewer.gui.state.persistence import ViewState
 from segviewer.gui.state.reviews import VERDICT_NAMES, ReviewState
+from segviewer.gui.state.standing import WORSE_BEFORE
 from segviewer.model.case import CasePixels
 from segviewer.model.config import REFERENCE
 from segviewer.model.results import Results
 from segviewer.model.review import Pair, ReviewVerdict
 from segviewer.pixels import Array
+from segviewer.render.grid import grid_stages
 from segviewer.render.scene import Scene
 from segviewer.workspace.evaluation import Evaluation
 
@@ -114,9 +116,13 @@ class Presentation:
         """Pictures follow settings that are still being scored."""
         loader = self._loader
         assert loader.loaded
+        stages: tuple[str, ...] = self._state.stages
+        if self._state.page == "grid":
+            shown = grid_stages(list(loader.loaded.evaluation.corpus.stages), self._state.stages)
+            stages = (stages[0], *shown, stages[1])
         if loader.pending:
-            return SceneSource(loader.pending, None, self._state.stages)
-        return SceneSource(loader.loaded.evaluation, loader.loaded.results, self._state.stages)
+            return SceneSource(loader.pending, None, stages)
+        return SceneSource(loader.loaded.evaluation, loader.loaded.results, stages)
 
     def sides(self, case_id: str) -> Pair:
         """The stages of this case, in the order in which they are shown."""
@@ -140,6 +146,10 @@ class Presentation:
         own = self._reviews.review(case_id).verdict
         if own and self._reviews.has("stale", case_id):
             remarks.append(f"Stale: “{VERDICT_NAMES[own]}” was given on other masks.")
+        if case_id in self._reviews.wrong_references and own != "reference_wrong":
+            remarks.append("This reference is marked as wrong.")
+        if self._reviews.has(WORSE_BEFORE, case_id) and own != "worse":
+            remarks.append("It was judged worse in another comparison.")
         for review in self._reviews.others(case_id):
             if review.verdict:
                 who = review.reviewer

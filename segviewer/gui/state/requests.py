@@ -65,6 +65,23 @@ class OpenSortMenu(WindowRequest):
 
 
 @dataclass(frozen=True)
+class OpenPalette(WindowRequest):
+    """Opens the command palette."""
+
+
+@dataclass(frozen=True)
+class OpenCaseMenu(WindowRequest):
+    """Opens the menu of the selected cases."""
+
+
+@dataclass(frozen=True)
+class ExtendSelection(WindowRequest):
+    """Goes up (-1) or down (1) the list, and keeps the cases passed selected."""
+
+    step: int
+
+
+@dataclass(frozen=True)
 class EditNote(WindowRequest):
     """Puts the cursor in the case's note."""
 

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from segviewer.gui.state.background import Background, BackgroundJob
+from segviewer.gui.state.standing import standing_of
 from segviewer.model.results import Results
 from segviewer.model.review import MaskHashes, Pair, Review, Reviewer, ReviewVerdict
-from segviewer.model.staleness import is_stale
 from segviewer.review.journal import Journal
 from segviewer.review.ledger import Ledger
 from segviewer.review.records import Action, Record, new_record
@@ -21,7 +21,7 @@ VERDICT_NAMES: dict[ReviewVerdict, str] = {
     "worse": "Worse",
     "same": "Same",
     "better": "Better",
-    "reference_wrong": "Reference is wrong",
+    "reference_wrong": "Wrong reference",
     "unsure": "Unsure",
 }
 _POLL_MS = 2000
@@ -45,6 +45,8 @@ class RecordFields(TypedDict, total=False):
     masks: MaskHashes
     verdict: ReviewVerdict
     blind: bool
+    sampled: bool
+    boxes: tuple[tuple[int, int, int, int], ...]
     tags: tuple[str, ...]
     text: str
     pinned: bool
@@ -74,7 +76,12 @@ class ReviewState(QObject):
         self.journal: Journal | None = None
         self.ledger = Ledger()
         self.states: dict[str, set[str]] = {}
-        """The cases with each verdict, and those reviewed, stale and pinned."""
+        """The cases with each verdict and reason, and those in each state of `Query.review`."""
+        self.texts: dict[str, str] = {}
+        """Each case's reasons and notes in folded case, for searching."""
+        self.wrong_references: set[str] = set()
+        """The cases whose present reference any reviewer has marked as wrong, in any pair."""
+        self._reviewed_pairs: set[Pair] = set()
         self.writes: list[BackgroundJob] = []
         self._background = background
         self._status = SaveStatus.NONE
@@ -109,8 +116,12 @@ class ReviewState(QObject):
         self.reset_history()
 
     def reset_history(self) -> None:
-        """Undo stops here, because the corpus, the audit or the reviewer has changed."""
+        """Undo stops here, because the corpus or the reviewer has changed."""
         self._undoable = []
+        self.start_audit()
+
+    def start_audit(self) -> None:
+        """Forgets what an earlier blind audit has hidden."""
         self._hidden = {}
         self._blind_notes = {}
 
@@ -167,8 +178,12 @@ class ReviewState(QObject):
 
         return write
 
-    def give_verdict(self, case_id: str, verdict: ReviewVerdict, masks: MaskHashes) -> None:
-        self.record("verdict", case_id, verdict=verdict, masks=masks, blind=self._blind)
+    def give_verdict(
+        self, case_id: str, verdict: ReviewVerdict, masks: MaskHashes, *, sampled: bool
+    ) -> None:
+        self.record(
+            "verdict", case_id, verdict=verdict, masks=masks, blind=self._blind, sampled=sampled
+        )
 
     def toggle_tag(self, case_id: str, tag: str, masks: MaskHashes) -> None:
         tags = self.review(case_id).tags
@@ -194,6 +209,7 @@ class ReviewState(QObject):
             self._undoable.append(record)
         # Shown before it is on disk so that keys never wait; `status` says when it is.
         self.ledger = self.ledger.after([record])
+        self._reviewed_pairs.add(record.stages)
         self._classify(case_id)
         self._save(record)
 
@@ -289,27 +305,26 @@ class ReviewState(QObject):
         self.ledger = self._with_unsaved(ledger)
         after = self.ledger.by_case
         differing = [key for key, reviews in after.items() if before.get(key) != reviews]
-        for _, case_id in (*differing, *(before.keys() - after.keys())):
+        for pair, case_id in (*differing, *(before.keys() - after.keys())):
+            self._reviewed_pairs.add(pair)
             self._classify(case_id)
         self.changed.emit()
 
     def _classify_all(self) -> None:
-        self.states = {}
-        for pair, case_id in self.ledger.by_case:
-            if pair == self._pair:
-                self._classify(case_id)
+        self.states, self.texts, self.wrong_references = {}, {}, set()
+        self._reviewed_pairs = {pair for pair, _ in self.ledger.by_case}
+        for case_id in {case_id for _, case_id in self.ledger.by_case}:
+            self._classify(case_id)
         self.changed.emit()
 
     def _classify(self, case_id: str) -> None:
-        for cases in self.states.values():
+        for cases in (*self.states.values(), self.wrong_references):
             cases.discard(case_id)
-        review = self.review(case_id)
-        names = []
-        if self._results is not None and is_stale(review, self._results):
-            names.append("stale")
-        elif review.verdict and (review.blind or not self._blind):
-            names += ["reviewed", review.verdict]
-        if review.pinned:
-            names.append("pinned")
-        for name in names:
+        by_pair = (self.ledger.by_case.get((pair, case_id), {}) for pair in self._reviewed_pairs)
+        given = [review for reviews in by_pair for review in reviews.values()]
+        standing = standing_of(self.review(case_id), given, self._results, blind=self._blind)
+        for name in standing.states:
             self.states.setdefault(name, set()).add(case_id)
+        self.texts[case_id] = standing.text
+        if standing.has_wrong_reference:
+            self.wrong_references.add(case_id)

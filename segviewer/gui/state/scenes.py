@@ -9,15 +9,15 @@ from segviewer.gui.state.camera import Camera
 from segviewer.gui.state.persistence import ViewState
 from segviewer.gui.state.presentation import SceneSource
 from segviewer.gui.theme import theme
-from segviewer.render.framing import framing
+from segviewer.render.framing import Zoom, framing
 from segviewer.render.kinds import style_of
 from segviewer.render.look import Look
 from segviewer.render.paint import paint_cached
 from segviewer.render.scene import Scene
-from segviewer.render.tiles import change_tiles
+from segviewer.render.tiles import change_tiles, locator_picture
 from segviewer.render.viewport import Viewport
 
-CACHE_BYTES = 1_000_000_000
+CACHE_BYTES = 400_000_000
 _MOST_SCENES = 10
 
 Prepare = Callable[[Scene], None]
@@ -28,8 +28,10 @@ def _charged_bytes(scene: Scene) -> int:
     return min(max(scene.nbytes, CACHE_BYTES // _MOST_SCENES), CACHE_BYTES)
 
 
-def predrawing(state: ViewState, camera: Camera) -> Prepare:
+def predrawing(state: ViewState, camera: Camera, zoom: Zoom) -> Prepare:
     """A function that draws a loaded case as the canvas will, for use off the GUI thread."""
+    if state.page == "grid":
+        return camera.predraw_grid
     look = state.look or Look()
     current = camera.viewport
     density = camera.density
@@ -40,9 +42,10 @@ def predrawing(state: ViewState, camera: Camera) -> Prepare:
         whole_scale = Viewport.fitting(scene.whole, *size).scale
         scene.photo().prepare(whole_scale)
         style_of(scene.task, look.class_id).prepare(scene, look.class_id, whole_scale)
-        viewport = current if state.zoom_locked else framing(scene, look, "target", *size)
+        viewport = current if state.zoom_locked else framing(scene, look, zoom, *size)
         paint_cached(scene, look, viewport.kept_on(scene.width, scene.height), density, backdrop)
         change_tiles(scene, look, density)
+        locator_picture(scene, density)
 
     return prepare
 

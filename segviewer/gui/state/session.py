@@ -1,6 +1,6 @@
 """The state that all panels share: which cases are listed, which is shown, and how."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -13,6 +13,7 @@ from segviewer.engine.runner import Runner
 from segviewer.gui.state.background import Background
 from segviewer.gui.state.camera import Camera
 from segviewer.gui.state.case_queue import CaseQueue
+from segviewer.gui.state.insights import Insights
 from segviewer.gui.state.loader import CorpusLoader, StoredState
 from segviewer.gui.state.on_screen import OnScreen
 from segviewer.gui.state.persistence import (
@@ -28,18 +29,20 @@ from segviewer.gui.state.presentation import Presentation, presentation_of
 from segviewer.gui.state.requests import FinishTyping, RequestBus
 from segviewer.gui.state.reviews import ReviewState
 from segviewer.gui.state.saved import SavedSettings
-from segviewer.gui.state.scenes import SceneFeed, predrawing
+from segviewer.gui.state.scenes import Prepare, SceneFeed, predrawing
 from segviewer.model.metric import Metric
 from segviewer.model.results import Results
 from segviewer.model.review import Pair, Reviewer
-from segviewer.render.look import Look, LookChanges
+from segviewer.render.framing import Zoom
+from segviewer.render.look import ROLES, Look, LookChanges
 from segviewer.render.scene import Scene
 from segviewer.sources.base import Corpus
 from segviewer.workspace.evaluation import Evaluation
 
 _PREFETCHED_STEPS = (1, 2, -1, 3)
-_SORT_FIELDS = {"sort", "reverse", "metric"}
-_LOOK_FIELDS = {"look", "zoom_locked", "crop_thumbnails"}
+_SORT_FIELDS = {"sort", "sort_attribute", "reverse", "metric"}
+_LIST_FIELDS = {"query", "is_folded", "open_groups", *_SORT_FIELDS}
+_LOOK_FIELDS = {"look", "zoom_locked", "crop_thumbnails", "thumbnail_width"}
 
 
 class Session(QObject):
@@ -72,23 +75,33 @@ class Session(QObject):
         self.loader = CorpusLoader(self, self.background, runner)
         self.reviews = ReviewState(self, self.background, reviewer)
         self.saved = SavedSettings(self.background, preferences)
+        self.insights = Insights(self, self.background)
         self.camera = Camera(self)
         self.on_screen = OnScreen(self)
         self.queue = CaseQueue()
         self.scene: Scene | None = None
         """The scene to draw. While the selected case loads, it is still the previous one."""
+        self.photo_scene: Scene | None = None
+        """The same, unless one object is selected: then it is the scene of that object's photo."""
+        self._photo_look: Look | None = None
+        """The look to go back to from a selected object."""
+        self._upcoming: Sequence[str] = ()
+        """The cases that will be shown next, if they are not the next in the list."""
         self._feed = SceneFeed(self.background, self._show_scene)
         self._scene_loaded_for: object = None
         self._selects_first_case = False
         """Until the user chooses a case, the selection follows the top of the list."""
         self._score_after_first_photo = False
         self._state_path: Path | None = None
-        self._prefetch_timer = self._single_shot(4, self._prefetch)
+        self._pauses: list[QTimer] = []
+        self._prefetch_timer = self.pause(4, self._prefetch)
         self._save_timer = self._single_shot(800, self._save_state)
         self.loader.closing.connect(self._save_before_close)
         self.loader.opened.connect(self._on_opened)
         self.loader.changed.connect(self._on_corpus_changed)
         self.loader.pending_changed.connect(self._reload_scene)
+        self.loader.attributes_added.connect(self._rebuild_queue)
+        self.insights.disagreement_changed.connect(self._on_disagreement)
         self.reviews.changed.connect(self._on_reviews_changed)
         self.reviews.save_failed.connect(self._return_to_case)
 
@@ -97,6 +110,11 @@ class Session(QObject):
         timer.timeout.connect(call)
         return timer
 
+    def pause(self, interval_ms: int, call: Callable[[], object]) -> QTimer:
+        """A timer for work that waits a moment. The session is not idle while it runs."""
+        self._pauses.append(self._single_shot(interval_ms, call))
+        return self._pauses[-1]
+
     @property
     def is_open(self) -> bool:
         return self.loader.loaded is not None
@@ -104,7 +122,7 @@ class Session(QObject):
     @property
     def is_idle(self) -> bool:
         """Whether no work is running or about to start."""
-        is_waiting = self._prefetch_timer.isActive() or self.on_screen.is_settling
+        is_waiting = any(timer.isActive() for timer in self._pauses) or self.on_screen.is_settling
         return self.background.idle and not is_waiting
 
     @property
@@ -163,7 +181,12 @@ class Session(QObject):
 
     @property
     def _selection(self) -> object:
-        return self.state.case_id, self.pair, self.state.audit
+        return self.state.case_id, self.pair, self.state.audit, self.state.page == "grid"
+
+    @property
+    def first_zoom(self) -> Zoom:
+        """Frames of a video show the whole photo, so that the picture holds still."""
+        return "photo" if self._upcoming else "target"
 
     @property
     def lists_nothing(self) -> bool:
@@ -171,7 +194,7 @@ class Session(QObject):
 
         A filter on reviews empties as the work ends, and then the last case stays in view.
         """
-        return not self.queue and self.index is not None and not self.state.query.review
+        return not self.queue and self.index is not None and not self.state.query.uses_reviews
 
     def update(self, **changes: Unpack[StateChanges]) -> None:
         """Changes the view state, and emits the signals of whatever differs."""
@@ -182,10 +205,12 @@ class Session(QObject):
         changed = {name for name, value in changes.items() if getattr(before, name) != value}
         if changed & {"pair", "audit"}:
             self._change_comparison(is_new_audit="audit" in changed)
-        elif changed & {"query", *_SORT_FIELDS} or before.class_id != self.state.class_id:
+        elif changed & _LIST_FIELDS or before.class_id != self.state.class_id:
             self._rebuild_queue()
             if self.queue and (changed & _SORT_FIELDS or self.row is None):
                 self.go_to(self.queue.case_at(0))
+        if "page" in changed and "grid" in (before.page, self.state.page):
+            self._load_other_stages()
         if changed & _LOOK_FIELDS:
             self.look_changed.emit()
         if "page" in changed:
@@ -217,10 +242,31 @@ class Session(QObject):
         if self.queue:
             self.go_to(self.queue.case_at(0))
 
-    def go_to(self, case_id: str) -> None:
-        """Selects a case, whether or not it is listed."""
+    def go_to(self, case_id: str, upcoming: Sequence[str] = ()) -> None:
+        """Selects a case, whether or not it is listed. `upcoming` cases are loaded ahead."""
         self.keep_current_case()
+        self._upcoming = upcoming
         self._select(case_id)
+
+    def select_object(self, number: int | None) -> None:
+        """Shows one of the photo's objects as three masks. None shows them all again."""
+        if self.photo_scene is None:
+            return
+        self.camera.change_number = None
+        if number is None:
+            self.scene = self.photo_scene
+            self._restore_photo_look()
+        else:
+            self.scene = self.photo_scene.of_object(number)
+            if self._photo_look is None:
+                self._photo_look = self.look
+                self.set_look(fills=frozenset(), outlines=frozenset(ROLES))
+        self.scene_changed.emit()
+
+    def _restore_photo_look(self) -> None:
+        look, self._photo_look = self._photo_look, None
+        if look:
+            self.set_look(fills=look.fills, outlines=look.outlines)
 
     def step(self, rows: int) -> None:
         """Moves the selection down the list, or up, and stops at its ends."""
@@ -248,13 +294,14 @@ class Session(QObject):
     def _save_state(self) -> None:
         self._save_timer.stop()
         if self._state_path:
-            look = replace(self.look, flipped=False, photo_only=False)
+            look = replace(self._photo_look or self.look, flipped=False, photo_only=False)
             case_id = None if self._selects_first_case else self.state.case_id
             state = replace(self.state, look=look, case_id=case_id)
             self.saved.save_view_state(self._state_path, state)
 
     def _on_opened(self, stored: StoredState | None) -> None:
-        self.scene = None
+        self.scene = self.photo_scene = self._photo_look = None
+        self._upcoming = ()
         self._state_path = None
         self.on_screen.report(None)
         if stored:
@@ -285,7 +332,7 @@ class Session(QObject):
     def _change_comparison(self, *, is_new_audit: bool) -> None:
         self.requests.send(FinishTyping())
         if is_new_audit:
-            self.reviews.reset_history()
+            self.reviews.start_audit()
         self._selects_first_case = is_new_audit and self.state.audit is not None
         self._on_corpus_changed()
 
@@ -294,6 +341,8 @@ class Session(QObject):
         self.queue = CaseQueue()
         if self.is_open:
             self.state = fitted_state(self.state, self.evaluation)
+        evaluation = self.evaluation if self.is_open else None
+        self.insights.set_comparison(evaluation, self.results, self.pair)
         self.reviews.set_comparison(self.pair, self.loader.results, blind=self.state.is_blind)
         self._feed.reset(self.presentation.scene_source() if self.is_open else None)
         self._rebuild_queue()
@@ -311,12 +360,23 @@ class Session(QObject):
         return self.queue.case_at(0) if self.queue else self.corpus.case_ids[0]
 
     def _reload_scene(self) -> None:
-        self._feed.reset(self.presentation.scene_source())
         self.corpus_changed.emit()
+        self._load_other_stages()
+
+    def _load_other_stages(self) -> None:
+        self._feed.reset(self.presentation.scene_source())
         self._select(self.state.case_id or self.corpus.case_ids[0])
 
+    def _on_disagreement(self) -> None:
+        was_at_top = self.row == 0
+        self._rebuild_queue()
+        if was_at_top and self.state.sort == "disagreement" and not self.state.audit:
+            self._select(self.queue.case_at(0))
+
     def _on_reviews_changed(self) -> None:
-        lists_by_review = self.state.query.review or self.state.sort == "verdict"
+        self.insights.update_answer(self.reviews.ledger, frozenset(self.reviews.wrong_references))
+        query = self.state.query
+        lists_by_review = query.uses_reviews or query.search or self.state.sort == "verdict"
         if self.is_open and self.state.pair and lists_by_review:
             self._rebuild_queue()
 
@@ -326,20 +386,30 @@ class Session(QObject):
 
     def _rebuild_queue(self) -> None:
         if loaded := self.loader.loaded:
-            self.queue = CaseQueue.of(loaded.index, self.state, self.metric, self.reviews.states)
+            state = self.state
+            if state.sort == "disagreement" and not state.audit:
+                self.insights.need_disagreement()
+            if state.sort == "attribute" or state.query.tags.keys() - loaded.index.tags.keys():
+                self.loader.add_attributes()
+            disagreement = self.insights.disagreement
+            self.queue = CaseQueue.of(loaded.index, state, self.metric, self.reviews, disagreement)
         self.list_changed.emit()
 
     def _select(self, case_id: str) -> None:
         self.requests.send(FinishTyping())
         self.state = replace(self.state, case_id=case_id)
         self.case_selected.emit()
-        self._feed.request(case_id, predrawing(self.state, self.camera))
+        self._feed.request(case_id, self._predrawing())
         self._save_timer.start()
+
+    def _predrawing(self) -> Prepare:
+        return predrawing(self.state, self.camera, self.first_zoom)
 
     def _show_scene(self, scene: Scene) -> None:
         if self.scene is None or self.scene.pixels.case_id != scene.pixels.case_id:
             self.camera.change_number = None
-        self.scene = scene
+        self.scene = self.photo_scene = scene
+        self._restore_photo_look()
         self._scene_loaded_for = self._selection
         self.scene_changed.emit()
         self._prefetch_timer.start()
@@ -352,7 +422,9 @@ class Session(QObject):
             self._score_after_first_photo = False
             if not self.loader.busy:
                 self.loader.score()
-        if (row := self.row) is not None:
+        if self._upcoming:
+            self._feed.prefetch(self._upcoming, self._predrawing())
+        elif (row := self.row) is not None:
             rows = [row + step for step in _PREFETCHED_STEPS if 0 <= row + step < len(self.queue)]
             case_ids = [self.queue.case_at(neighbour) for neighbour in rows]
-            self._feed.prefetch(case_ids, predrawing(self.state, self.camera))
+            self._feed.prefetch(case_ids, self._predrawing())

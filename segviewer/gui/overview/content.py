@@ -1,4 +1,4 @@
-"""Works out everything that the Summary page shows. It runs off the GUI thread."""
+"""Works out the tables of the Overview. It runs off the GUI thread."""
 
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -9,12 +9,16 @@ from segviewer.analysis import tables, wording
 from segviewer.analysis.aggregate_tables import aggregate_tables
 from segviewer.analysis.agreement import agreements
 from segviewer.analysis.changes import compare
+from segviewer.analysis.lead import lead_of
 from segviewer.analysis.means import class_figures, confusion_matrix, stage_means
+from segviewer.analysis.preference import dissent_tables, preference_tables, reason_tables
 from segviewer.analysis.query import Query
 from segviewer.analysis.slices import held_out_slices, slices
+from segviewer.analysis.statement import pair_reviews
 from segviewer.analysis.tables import Cell, Table
 from segviewer.gui.state.loader import LoadedCorpus
 from segviewer.gui.state.reviews import VERDICT_NAMES
+from segviewer.model.config import REFERENCE
 from segviewer.model.results import Results
 from segviewer.model.review import Pair, Reviewer
 from segviewer.model.staleness import is_stale
@@ -22,19 +26,52 @@ from segviewer.pixels import Array
 from segviewer.review.ledger import Ledger
 from segviewer.scoreboard.tables import scoreboard_tables
 from segviewer.support.progress import Progress
+from segviewer.workspace.explanation import Kinds, explain
 
 MOST_SLICES = 300
 
 
 @dataclass(frozen=True)
-class SummaryContent:
+class DetailsContent:
     leading: list[Table]
-    """Gates and the chosen comparison, which stand above the plots."""
+    """The chosen comparison, which stands above the plots."""
     rest: list[Table]
     confusion: tuple[list[int], Array] | None
 
 
-def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> SummaryContent:
+@dataclass(frozen=True)
+class WhyContent:
+    kinds: Kinds | None
+    tables: list[Table]
+    """The first takes the place of the plot where there are no kinds."""
+
+
+def why_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> WhyContent:
+    assert loaded.results is not None
+    explanation = explain(loaded.evaluation, loaded.results, pair, progress)
+    found = explanation.tables()
+    return WhyContent(explanation.kinds, found[1:] if explanation.kinds else found)
+
+
+def stages_content(loaded: LoadedCorpus, pair: Pair) -> list[Table]:
+    """All stages against the baseline. A lone stage has its scores here instead."""
+    results = loaded.results
+    assert results is not None
+    if len(results.stages) == 1:
+        return tables.means_tables(results, [stage_means(results, pair[0])])[:1]
+    return loaded.evaluation.candidate_tables(results, pair[0])
+
+
+def gates_content(loaded: LoadedCorpus) -> list[Table]:
+    results, evaluation = loaded.results, loaded.evaluation
+    assert results is not None
+    if evaluation.parity_of or not loaded.gates:
+        return tables.excluded_table(results)
+    note = wording.registration_words(evaluation.registration(results))
+    return [tables.gate_table(results, loaded.gates, note), *tables.excluded_table(results)]
+
+
+def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> DetailsContent:
     results, evaluation = loaded.results, loaded.evaluation
     assert results is not None
     paired = pair[0] != pair[1]
@@ -49,9 +86,6 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Summ
         comparisons.append(replace(table, note=wording.INTERVAL_NOTE) if not done else table)
     means = tables.means_tables(results, [stage_means(results, stage) for stage in results.stages])
     leading, rest = (comparisons[:1], comparisons[1:] + means) if paired else (means, comparisons)
-    if not evaluation.parity_of:
-        note = wording.registration_words(evaluation.registration(results)) if loaded.gates else ""
-        leading.insert(0, tables.gate_table(results, loaded.gates, note))
     leading += aggregate_tables(results, pairs[:1])
     rest = whole_corpus + rest
     confusion = None
@@ -66,7 +100,7 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Summ
     config = evaluation.corpus.config
     if stated := "\n".join(filter(None, (config.scope, *config.limitations))):
         rest.append(Table("Scope and limitations", [], [], stated))
-    return SummaryContent(leading, rest, confusion)
+    return DetailsContent(leading, rest, confusion)
 
 
 def breakdown(results: Results, pair: Pair, tag: str) -> list[Table]:
@@ -94,6 +128,16 @@ def filtered_content(results: Results, pair: Pair, order: Array, words: str) -> 
 
 
 def review_content(results: Results, pair: Pair, ledger: Ledger) -> list[Table]:
+    fresh = pair_reviews(results, pair, ledger.reviews(pair))
+    found = _verdict_tables(results, pair, ledger)
+    if pair[0] != pair[1]:
+        found += preference_tables(results, pair, fresh)
+        if REFERENCE in results.layers:
+            found += dissent_tables(results, pair, lead_of(results).metric, fresh)
+    return [*found, *reason_tables(pair, fresh)]
+
+
+def _verdict_tables(results: Results, pair: Pair, ledger: Ledger) -> list[Table]:
     given = [review for review in ledger.reviews(pair) if review.verdict]
     fresh = [review for review in given if not is_stale(review, results)]
     if not given:

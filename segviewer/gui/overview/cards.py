@@ -1,25 +1,26 @@
 """A table as a card, with links from its counts to their cases."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QSizePolicy, QWidget
 
 from segviewer.analysis.tables import Cell, Table
-from segviewer.gui.theme import theme
+from segviewer.gui.copying import menu_button, offer_menu, table_items
+from segviewer.gui.theme import GAP, SECTION, TIGHT, theme
 from segviewer.gui.widgets import colored, column, label, row, shrinkable
 
 _MOST_ROWS = 400
 
 
 def make_card(
-    frame: QFrame, title: str, *parts: QWidget, beside_title: QWidget | None = None
+    frame: QFrame, title: str, *parts: QWidget | None, tools: Sequence[QWidget] = ()
 ) -> QFrame:
     heading = label(title, "title", wrap=True)
     shrinkable(heading)
-    top = row(heading, *filter(None, [beside_title]))
+    top = row(heading, *tools)
     top.setStretchFactor(heading, 1)
-    frame.setLayout(column(top, *parts, margin=(14, 10, 14, 10)))
+    frame.setLayout(column(top, *parts, spacing=TIGHT, margin=(SECTION, GAP, SECTION, GAP)))
     frame.setProperty("role", "card")
     return frame
 
@@ -52,9 +53,7 @@ class _Sideways(QScrollArea):
 
 
 class TableCard(QFrame):
-    def __init__(
-        self, table: Table, follow: Callable[[Cell], object], beside_title: QWidget | None = None
-    ) -> None:
+    def __init__(self, table: Table, follow: Callable[[Cell], object]) -> None:
         super().__init__()
         self.table = table
         self.links: list[Cell] = []
@@ -73,7 +72,10 @@ class TableCard(QFrame):
             parts.append(_Sideways(self.grid))
         if note:
             parts.append(paragraph(note, "soft"))
-        make_card(self, table.title, *parts, beside_title=beside_title)
+        copy = table_items(lambda: table)
+        offer_menu(self.grid, copy)
+        self.copy_button = menu_button(copy)
+        make_card(self, table.title, *parts, tools=[self.copy_button] if table.rows else [])
 
     def _markup(self) -> str:
         colors, table = theme(), self.table

@@ -1,99 +1,27 @@
-"""The pyqtgraph plots. This module is slow to import, so only the Summary page asks for it."""
+"""The plots of the details: each case's score, and the sweeps of tolerance and threshold."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QColor
 
-from segviewer.analysis.histogram import bars
+from segviewer.analysis.histogram import Bar, bars
 from segviewer.analysis.means import stage_means
 from segviewer.analysis.query import Column, Query, Range
-from segviewer.gui.error_log import guarded
+from segviewer.gui.plot import Plot
 from segviewer.gui.state.session import Session
 from segviewer.gui.theme import theme
-from segviewer.gui.widgets import escaped
 from segviewer.model.metric import POOLED, SHARE, TIE
 from segviewer.model.results import Results
+from segviewer.model.text import counted, score_text
 from segviewer.model.tolerance import describe_tolerance
 from segviewer.pixels import Array
 from segviewer.tasks.sweeps import THRESHOLDS, TOLERANCES_PX, swept_id
 
 _CLICK_REACH_PX = 8
 _SCATTER_CELLS = 220
-
-
-class Plot(pg.PlotWidget):  # type: ignore[misc]  # pyqtgraph has no type hints.
-    """A still plot: the wheel scrolls the page, and a click goes to `clicked`."""
-
-    def __init__(
-        self, across: str, up: str, clicked: Callable[[float, float], object] | None = None
-    ) -> None:
-        super().__init__(background=theme().card, enableMenu=False)
-        self.setFixedHeight(230)
-        self.setMinimumWidth(220)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        item = self.getPlotItem()
-        item.setMouseEnabled(False, False)
-        item.hideButtons()
-        item.layout.setContentsMargins(1, 8, 8, 1)
-        for side, text in (("bottom", across), ("left", up)):
-            axis = item.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.setPen(theme().rule)
-            axis.setTextPen(theme().soft)
-            axis.setLabel(escaped(text), color=theme().soft)
-            axis.setStyle(maxTickLevel=1, maxTextLevel=int(side == "bottom"))
-        self._clicked = clicked
-        if clicked:
-            self.setCursor(Qt.CursorShape.PointingHandCursor)
-
-    def mouseReleaseEvent(self, event: Any) -> None:
-        super().mouseReleaseEvent(event)
-        if self._clicked:
-            point = self.getPlotItem().vb.mapSceneToView(
-                self.mapToScene(event.position().toPoint())
-            )
-            self._clicked(point.x(), point.y())
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
-
-    @guarded
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-
-    def position_of(self, x: float, y: float) -> QPointF:
-        return QPointF(self.mapFromScene(self.getPlotItem().vb.mapViewToScene(QPointF(x, y))))
-
-    def curve(
-        self, xs: Sequence[float], ys: Sequence[float | None], number: int, name: str = ""
-    ) -> None:
-        color = theme().series[number % len(theme().series)]
-        item = self.getPlotItem()
-        if name and item.legend is None:
-            item.addLegend(
-                offset=(-4, -4), labelTextColor=theme().ink, brush=theme().card, verSpacing=-6
-            )
-        values = np.array(ys, np.float64)
-        pen = pg.mkPen(color, width=2 * self.devicePixelRatioF())
-        item.plot(
-            np.array(xs, np.float64),
-            values,
-            pen=pen,
-            symbol="o",
-            symbolSize=5,
-            symbolPen=None,
-            symbolBrush=color,
-            name=escaped(name) or None,
-            antialias=True,
-        )
-
-    def guide(self, **line: Any) -> None:
-        pen = pg.mkPen(theme().soft, width=self.devicePixelRatioF(), style=Qt.PenStyle.DashLine)
-        self.addItem(pg.InfiniteLine(pen=pen, **line), ignoreBounds=True)
 
 
 def histogram(session: Session, results: Results) -> Plot:
@@ -103,14 +31,20 @@ def histogram(session: Session, results: Results) -> Plot:
     found, width = bars(session.presentation.values(column)[results.headline])
     halves = [width / 2 if bar.centre else width / 6 for bar in found]
 
-    def clicked(x: float, _: float) -> None:
+    def bar_at(x: float) -> Bar | None:
         hits = [
             (half, bar)
             for bar, half in zip(found, halves, strict=True)
             if abs(x / factor - bar.centre) <= half
         ]
-        if hits:
-            bar = min(hits, key=lambda hit: hit[0])[1]
+        return min(hits, key=lambda hit: hit[0])[1] if hits else None
+
+    def describe(x: float, _: float) -> str:
+        bar = bar_at(x)
+        return f"{counted(bar.count, 'case')} near {bar.centre * factor:.4g}" if bar else ""
+
+    def clicked(x: float, _: float) -> None:
+        if bar := bar_at(x):
             ranges = (Range(metric.id, column, bar.low, bar.high),)
             session.show_cases(
                 Query(
@@ -122,10 +56,12 @@ def histogram(session: Session, results: Results) -> Plot:
 
     unit = "pp" if factor == 100 else metric.unit
     plot = Plot(
+        session,
         f"change in {metric.label} ({unit})" if session.is_paired else metric.label,
         "cases",
         clicked,
     )
+    plot.describe = describe
     for bar, half in sorted(zip(found, halves, strict=True), key=lambda each: -each[1]):
         color = theme().of_gain(bar.centre * metric.sign) if session.is_paired else theme().accent
         item = pg.BarGraphItem(
@@ -147,20 +83,23 @@ def scatter(session: Session, results: Results) -> Plot:
     )
     defined = ~np.isnan(after - before) & results.headline
 
-    def clicked(x: float, y: float) -> None:
+    def cases_near(x: float, y: float) -> list[str]:
+        """The nearest comes first."""
         across, up = plot.getPlotItem().vb.viewPixelSize()
         distance = np.hypot((before - x) / across, (after - y) / up)
         near = np.flatnonzero(defined & (distance <= _CLICK_REACH_PX))
-        if len(near):
-            session.show_cases(
-                Query(case_ids=tuple(results.case_ids[each] for each in near.tolist()))
-            )
-            session.go_to(results.case_ids[int(near[distance[near].argmin()])])
+        return [results.case_ids[at] for at in near[np.argsort(distance[near])].tolist()]
 
-    plot = Plot(f"{metric.label} of {session.pair[0]}", session.pair[1], clicked)
+    def clicked(x: float, y: float) -> None:
+        if near := cases_near(x, y):
+            session.show_cases(Query(case_ids=tuple(near)))
+            session.go_to(near[0])
+
+    plot = Plot(session, f"{metric.label} of {session.pair[0]}", session.pair[1], clicked)
+    plot.describe = lambda x, y: "\n".join(cases_near(x, y)[:5])
     plot.guide(pos=(0, 0), angle=45)
     listed = np.zeros(len(results), np.bool_)
-    listed[session.queue.order] = True
+    listed[session.queue.matching] = True
     gain = (after - before) * metric.sign
     for in_list in (False, True):
         for sign, outcome in ((0, abs(gain) <= TIE), (1, gain > TIE), (-1, gain < -TIE)):
@@ -187,21 +126,28 @@ def _thinned(x: Array, y: Array, chosen: Array) -> tuple[Array, Array]:
     return x[kept], y[kept]
 
 
+def _values_near(
+    hint: str, xs: Sequence[float], curves: dict[str, list[float | None]], x: float, _: float
+) -> str:
+    at = min(range(len(xs)), key=lambda at: abs(xs[at] - x))
+    lines = [f"{name}: {score_text(values[at])}" for name, values in curves.items()]
+    return "\n".join([f"{hint} {xs[at]:g}.", *lines])
+
+
 def tolerance_curves(session: Session, swept: Results) -> Plot:
     def clicked(x: float, _: float) -> None:
         session.loader.adjust(tolerance=min(TOLERANCES_PX, key=lambda radius: abs(radius - x)))
 
-    plot = Plot("tolerance (px)", "mean boundary F1", clicked)
+    plot = Plot(session, "tolerance (px)", "mean boundary F1", clicked)
     tolerance = swept.protocol.tolerance
-    plot.setToolTip(f"Now {describe_tolerance(tolerance)}. Click a tolerance to re-score at it.")
-    for number, stage in enumerate(swept.stages):
+    colors = theme().stage_colors(session.corpus.stages)
+    curves = {}
+    for stage in swept.stages:
         means = stage_means(swept, stage)
-        plot.curve(
-            TOLERANCES_PX,
-            [means[swept_id("boundary_f1", each)] for each in TOLERANCES_PX],
-            number,
-            stage,
-        )
+        curves[stage] = [means[swept_id("boundary_f1", each)] for each in TOLERANCES_PX]
+        plot.curve(TOLERANCES_PX, curves[stage], colors[stage], stage)
+    now = f"Now {describe_tolerance(tolerance)}. Click to re-score at"
+    plot.describe = partial(_values_near, now, TOLERANCES_PX, curves)
     if not isinstance(tolerance, str):
         plot.guide(pos=tolerance)
     return plot
@@ -218,23 +164,23 @@ def threshold_curves(session: Session, results: Results, stage: str, swept: Resu
     plots = []
     for unit in dict.fromkeys(metric.unit for metric in results.metrics):
         plots.append(
-            Plot("threshold", "mean" if unit == SHARE else f"mean ({unit})", set_threshold)
+            Plot(session, "threshold", "mean" if unit == SHARE else f"mean ({unit})", set_threshold)
         )
-        plots[-1].setToolTip("Click a threshold to re-score at it.")
-        for number, metric in enumerate(each for each in results.metrics if each.unit == unit):
-            plots[-1].curve(
-                THRESHOLDS,
-                [means[swept_id(metric.id, cut)] for cut in THRESHOLDS],
-                number,
-                metric.short,
-            )
+        curves = {
+            metric.label: [means[swept_id(metric.id, cut)] for cut in THRESHOLDS]
+            for metric in results.metrics
+            if metric.unit == unit and not metric.is_detail
+        }
+        for (name, values), color in zip(curves.items(), theme().series, strict=False):
+            plots[-1].curve(THRESHOLDS, values, color, name)
+        plots[-1].describe = partial(_values_near, "Click to re-score at", THRESHOLDS, curves)
         plots[-1].guide(pos=session.corpus.sources[stage].spec.threshold)
-    curve = Plot("pooled recall", "pooled precision")
+    curve = Plot(session, "pooled recall", "pooled precision")
     recall, precision = (
         [1 - (means[POOLED + swept_id(name, cut)] or 0) for cut in THRESHOLDS]
         for name in ("missed", "leakage")
     )
-    curve.curve(recall, precision, 1)
+    curve.curve(recall, precision, theme().stage_colors(session.corpus.stages)[stage])
     point = [[1 - (operating[POOLED + name] or 0)] for name in ("missed", "leakage")]
     curve.addItem(
         pg.ScatterPlotItem(

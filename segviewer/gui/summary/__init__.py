@@ -1,1 +1,0 @@
-"""The Summary page."""
