@@ -154,4 +154,7 @@ def candidates_table(
         "The best of many looks better than it is, so confirm it on new data."
     )
     title = f"All stages against {baseline}"
-    return Table(title, header[: len(rows[0])], rows, f"{lead}.", note, text_columns=2)
+    has_descriptions = any(descriptions.values())
+    kept = [at for at in range(len(rows[0])) if has_descriptions or header[at] != "Made by"]
+    rows = [[row[at] for at in kept] for row in rows]
+    return Table(title, [header[at] for at in kept], rows, f"{lead}.", note, 1 + has_descriptions)

@@ -58,6 +58,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]  # pyqtgraph has no type hints.
             axis.setTextPen(theme().soft)
             axis.setLabel(escaped(text), color=theme().soft)
             axis.setStyle(maxTickLevel=1, maxTextLevel=int(side == "bottom"))
+        item.getAxis("bottom").setTickDensity(0.6)
         if clicked:
             self.setCursor(Qt.CursorShape.PointingHandCursor)
         offer_menu(self, self.fill_menu)

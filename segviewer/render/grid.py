@@ -70,5 +70,8 @@ def _cell_drawing(scene: Scene, look: Look, name: str, color: str) -> Drawing:
     baseline = scene.pair[0]
     is_plain = look.view == "layers" or (look.view == "change" and name == baseline)
     if is_plain or name == REFERENCE:
-        return drawing_of_source(scene, look, name, color)
+        # A dimmed surround already shows the inside, so the fill need not hide the photo.
+        is_lit = look.dims_surround and scene.has_kinds(look.class_id)
+        faint = replace(look, opacity=look.opacity / 3) if is_lit else look
+        return drawing_of_source(scene, faint, name, color)
     return drawing_of(scene.comparing((baseline, name)), replace(look, layout="single"))

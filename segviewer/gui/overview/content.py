@@ -43,7 +43,6 @@ class DetailsContent:
 class WhyContent:
     kinds: Kinds | None
     tables: list[Table]
-    """The first takes the place of the plot where there are no kinds."""
 
 
 def why_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> WhyContent:

@@ -29,6 +29,7 @@ class Findings(Section):
         self._actions = actions
         layouts = list(self.parts.values())
         plots, extremes = row(*layouts[:2], spacing=GAP), row(*layouts[2:4], spacing=GAP)
+        self._plots = plots
         for pair in (plots, extremes):
             pair.setStretch(0, 1)
             pair.setStretch(1, 1)
@@ -78,6 +79,7 @@ class Findings(Section):
 
     def _explain(self, loaded: LoadedCorpus, results: Results) -> None:
         self._wait("kinds", "Why")
+        self._plots.setStretch(1, 1)
         self._put("gains", extremes_card(self, results, 1))
         self._put("losses", extremes_card(self, results, -1))
         work = partial(content.why_content, loaded, self.session.pair)
@@ -86,17 +88,15 @@ class Findings(Section):
     def _show_why(self, results: Results, why: content.WhyContent) -> None:
         from segviewer.gui.overview.change_plots import kinds_plot
 
-        tables = why.tables
+        clear(self.parts["kinds"])
         if why.kinds and why.kinds.changes:
             plot = kinds_plot(self.session, results, why.kinds)
             words = paragraph(kinds_words(why.kinds.changes, why.kinds.subject))
             tools = [menu_button(plot.fill_menu)]
             title = "Why, by kind of error"
             self._put("kinds", make_card(QFrame(), title, words, STRETCH, plot, tools=tools))
-        else:
-            self.fill("kinds", tables[:1])
-            tables = tables[1:]
-        self.fill("where", tables)
+        self._plots.setStretch(1, self.parts["kinds"].count())
+        self.fill("where", why.tables)
         self.session.loader.add_attributes()
 
     def _offer_marks(self) -> None:

@@ -42,9 +42,10 @@ def _bundle_notices(session: Session) -> Iterator[Notice]:
 
 
 def _result_notices(session: Session) -> Iterator[Notice]:
-    if session.results:
-        for line in doubt_lines(session.results):
-            yield Notice(line, "unsure", action_id="problems", dismissible=True)
+    if session.results and (lines := doubt_lines(session.results)):
+        # One banner, since a banner for each would leave no room for the photo.
+        more = f"{len(lines)} sources are in doubt. " if len(lines) > 1 else ""
+        yield Notice(more + lines[0], "unsure", action_id="problems", dismissible=True)
     results = session.loader.results
     if results and (subset := results.subset):
         yield Notice(subset_words(subset.filter, len(results), subset.corpus_cases), "unsure")

@@ -24,7 +24,8 @@ from segviewer.render.scene import Scene
 
 _MOST_CLASSES = 20
 _EXPLAIN_AFTER_MS = 15
-_LONGEST_HEADING = 7
+_EXPLAIN_FRAME_AFTER_MS = 150
+_LONGEST_HEADING = 5
 
 
 def _figures(metric: Metric, values: Sequence[float | None]) -> list[str]:
@@ -37,9 +38,11 @@ def _figures(metric: Metric, values: Sequence[float | None]) -> list[str]:
     return cells
 
 
-def _tail(stage: str) -> str:
-    """The end of a stage's name, which is where names such as epoch_20 and epoch_100 differ."""
-    return stage if len(stage) <= _LONGEST_HEADING else f"…{stage[1 - _LONGEST_HEADING :]}"
+def _headings(stages: Sequence[str]) -> list[str]:
+    """Names that do not fit over their columns stand whole on a line above the table."""
+    if all(len(stage) <= _LONGEST_HEADING for stage in stages):
+        return list(stages)
+    return ["from", "to"] if len(stages) == 2 else ["score"]
 
 
 def _merit(values: Sequence[float | None]) -> float:
@@ -96,7 +99,8 @@ class CaseFacts(QWidget):
         """The kinds that moved this case's IoU, worst first."""
         class_id = self._session.look.class_id
         if self._explained is None or self._explained[:2] != (scene, class_id):
-            self._explain_soon.start()
+            is_video = self._session.first_zoom == "photo"
+            self._explain_soon.start(_EXPLAIN_FRAME_AFTER_MS if is_video else _EXPLAIN_AFTER_MS)
             return ""
         deltas = self._explained[2]
         moved = sorted((each for each in deltas.items() if abs(each[1]) > TIE), key=lambda e: e[1])
@@ -140,7 +144,7 @@ class CaseFacts(QWidget):
         return texts
 
     def _header(self, title: str, stages: Sequence[str], unit: str) -> list[str]:
-        names = [colored(_tail(stage), theme().soft) for stage in stages]
+        names = [colored(name, theme().soft) for name in _headings(stages)]
         if len(stages) == 2:
             names.append(colored("Δ pp" if unit == SHARE else "Δ", theme().soft))
         return [colored(title, theme().soft, bold=True), *names]
@@ -157,7 +161,10 @@ class CaseFacts(QWidget):
         units = (f"{metric_heading(each)}: {each.definition}" for each in metrics)
         self.scores.setToolTip(tip("\n".join([*units, "↑ higher is better, ↓ lower is better."])))
         # Errors with units have longer figures than shares do.
-        return table_markup(rows, small=any(metric.unit != SHARE for metric in metrics))
+        table = table_markup(rows, small=any(metric.unit != SHARE for metric in metrics))
+        if _headings(stages) == list(stages):
+            return table
+        return colored(breakable(" → ".join(stages)), theme().soft) + table
 
     def _classes(self, results: Results, index: int, stages: Sequence[str]) -> str:
         if not results.class_metrics:
@@ -178,7 +185,7 @@ class CaseFacts(QWidget):
             name = colored(
                 breakable(cut(results.class_name(class_id), 40)), theme().ink, bold=is_chosen
             )
-            swatch = colored("■", class_color(class_id, results.classes))
+            swatch = colored("■ ", class_color(class_id, results.classes))
             cells = map(_without_leading_zero, _figures(metric, values[class_id]))
             rows.append([link(class_id, swatch + name), *cells])
         names = ", ".join(map(results.class_name, worst_first))

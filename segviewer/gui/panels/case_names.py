@@ -32,7 +32,7 @@ class CaseNames:
 
     def fitted(self, index: int, font: QFontMetrics, width: int) -> str:
         """Both in a given width. The id gives way, from its start, since ids differ at the end."""
-        subject = one_line(self.subject(index))
+        subject = font.elidedText(one_line(self.subject(index)), Qt.TextElideMode.ElideRight, width)
         lead = f"{subject}  " if subject else ""
         room = width - font.horizontalAdvance(lead)
         rest = font.elidedText(one_line(self.short_id(index)), Qt.TextElideMode.ElideLeft, room)

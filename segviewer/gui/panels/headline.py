@@ -58,8 +58,10 @@ def answer_versions(answer: Answer) -> list[Headline]:
     if not warnings:
         return [full, adverse]
     is_bad = any(sentence.tone == "bad" for sentence in warnings)
-    text = "some figures are worse" if is_bad else counted(len(warnings), "caveat")
-    return [full, adverse, [full[0], HeadlinePart(text, "bad" if is_bad else "unsure")]]
+    text = "other figures are worse" if is_bad else counted(len(warnings), "caveat")
+    shortest = [full[0], HeadlinePart(text, "bad" if is_bad else "unsure")]
+    cases = [_part(sentence) for sentence in rest if sentence.role == "cases"]
+    return [full, adverse, shortest + cases, shortest]
 
 
 def _part(sentence: Sentence) -> HeadlinePart:

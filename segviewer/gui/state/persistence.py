@@ -81,6 +81,8 @@ class ViewState(msgspec.Struct, frozen=True):
     open_groups: frozenset[str] = frozenset()
     thumbnail_width: int = 232
     last_replay: ReplayForm | None = None
+    layer_kind: str = ""
+    """The kind of layer for which `look` was chosen; empty in format 1."""
 
     @property
     def stages(self) -> Pair:
@@ -182,7 +184,7 @@ def fitted_state(state: ViewState, evaluation: Evaluation) -> ViewState:
     corpus = evaluation.corpus
     task = corpus.task
     look = state.look
-    if look is None or look.view not in task.views:
+    if look is None or look.view not in task.views or state.layer_kind not in ("", task.kind.name):
         look = first_look(task, bool(corpus.stages))
         if evaluation.parity_of or (not corpus.has_reference and len(corpus.stages) > 1):
             look = replace(look, view="change")
@@ -194,7 +196,7 @@ def fitted_state(state: ViewState, evaluation: Evaluation) -> ViewState:
         state = replace(state, metric=lead_metric_id(task, corpus.aggregates, corpus.config.lead))
     if not corpus.has_reference and state.sort in ("raw", "test", "change"):
         state = replace(state, sort="disagreement")
-    return replace(state, format=STATE_FORMAT, look=look, query=fitted_query(state.query, corpus))
+    return replace(state, format=STATE_FORMAT, layer_kind=task.kind.name, look=look, query=fitted_query(state.query, corpus))
 
 
 def fitted_query(query: Query, corpus: Corpus) -> Query:
