@@ -1,3 +1,4 @@
+import importlib
 import os
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,6 +31,25 @@ def data():
     if not folder.is_dir():
         pytest.skip("no test data: set SEGVIEWER_TEST_DATA to the folder that holds coco60")
     return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def oracle():
+    """Imports an independent implementation by module name."""
+
+    def load(module):
+        try:
+            return importlib.import_module(module)
+        except ImportError as error:
+            reason = (
+                f"{module} cannot be imported ({error}); "
+                "run: pip install --no-deps -r tests/metrics/requirements.txt"
+            )
+        if os.environ.get("SEGVIEWER_REQUIRE_ORACLES") == "1":
+            pytest.fail(reason, pytrace=False)
+        pytest.skip(reason)
+
+    return load
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from segviewer.support.code_digest import code_digest
 RESAMPLES = 2000
 SEED = 0
 _DRAWS_AT_ONCE = 1 << 20
+_COUNTED_AT_ONCE = 1 << 15
 _FEWEST_GROUPS_TO_REMEMBER = 5000
 
 Interval = tuple[float, float] | tuple[None, None]
@@ -131,10 +132,15 @@ def _weights(groups: int, *, rows_at_once: int) -> Iterator[tuple[slice, Array]]
     for start in range(0, RESAMPLES, rows_at_once):
         rows = min(rows_at_once, RESAMPLES - start)
         weights = np.empty((rows, groups))
-        for row in weights:
-            raw: Array = generator.random_raw(groups)
+        # Short rows are counted together, and long ones alone, where they fit the CPU's cache.
+        together = max(_COUNTED_AT_ONCE // groups, 1)
+        for first in range(0, rows, together):
+            block = weights[first : first + together]
+            raw: Array = generator.random_raw(block.shape)
             raw >>= 32
             raw *= groups
             raw >>= 32
-            row[:] = np.bincount(raw.view(np.int64), minlength=groups)
+            cells = raw.view(np.int64)
+            cells[1:] += np.arange(groups, block.size, groups)[:, None]
+            block[:] = np.bincount(cells.ravel(), minlength=block.size).reshape(block.shape)
         yield slice(start, start + rows), weights

@@ -26,6 +26,7 @@ FEWEST_GROUPS = 10
 _SEED = 0
 _MOST_GROUPS_SHUFFLED = 1000
 _CELLS_AT_ONCE = 1 << 22
+_CELLS_IN_CACHE = 1 << 16
 _FEWEST_VARIED_GROUPS = 30
 """With fewer unusual changes expected in a slice, the normal approximation would flatter it."""
 
@@ -124,7 +125,7 @@ def adjusted_p_values(candidates: Sequence[Array], changes: Sequence[Array]) -> 
 
 def _shuffled_maxima(x: Array, y: Array) -> Array:
     generator, groups = np.random.default_rng(_SEED), x.shape[1]
-    step = max(_CELLS_AT_ONCE // (len(y) * max(groups, len(x))), 1)
+    step = max(_CELLS_IN_CACHE // (len(y) * max(groups, len(x))), 8)
     maxima = []
     for start in range(0, SHUFFLES, step):
         orders = np.tile(np.arange(groups), (min(step, SHUFFLES - start), 1))

@@ -8,7 +8,7 @@ from segviewer.model.case_table import CaseTable
 from segviewer.model.video import OBJECT_TAG, SEQUENCE_TAG, frame_numbers
 from segviewer.pixels import Array
 
-LOST_BELOW = 0.1
+LOST_BELOW = 0.25
 FOUND_FROM = 0.5
 _SMALLEST_MARKED_DROP = 0.1
 
@@ -43,7 +43,7 @@ def largest_drops(scores: Array, sign: int, most: int = 3) -> list[int]:
 
 
 def losses(overlaps: Array) -> list[int]:
-    """The positions at which an object that had been found is first all but missed."""
+    """The positions at which an object that had been found is first mostly missed."""
     positions, is_followed = [], False
     for at, overlap in enumerate(overlaps.tolist()):
         if is_followed and overlap < LOST_BELOW:

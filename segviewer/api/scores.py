@@ -53,7 +53,9 @@ class Scores:
         """
         results = self._results
         metric_ids = [metric.id for metric in results.metrics]
-        tag_keys = _tag_keys(list(results.tags), taken={"case_id", "stage", *metric_ids})
+        tag_keys = _tag_keys(
+            list(results.tags.without_attributes()), taken={"case_id", "stage", *metric_ids}
+        )
         for index, case_id in enumerate(results.case_ids):
             tags = {key: results.tags[tag][index] for tag, key in tag_keys.items()}
             for stage, columns in results.stages.items():

@@ -7,7 +7,7 @@ of them yields something new while its revisions stay the same.
 from segviewer.support.libraries import library_versions
 from segviewer.support.version import __version__
 
-READING_REVISION = 1
+READING_REVISION = 2
 """Raise it when shared code, such as a decoder, gives other pixels or warnings."""
 MEASURING_REVISION = 1
 """Raise it when shared code, such as a distance transform, gives other counts."""

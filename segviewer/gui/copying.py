@@ -62,7 +62,8 @@ def pop_up(parent: QWidget, position: QPoint, *fillers: MenuFiller) -> None:
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for fill in fillers:
-        menu.addSeparator()
+        if not menu.isEmpty():
+            menu.addSeparator()
         fill(menu)
     menu.popup(parent.mapToGlobal(position))
 

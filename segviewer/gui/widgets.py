@@ -29,7 +29,7 @@ from segviewer.pixels import Array
 from segviewer.render.drawing import one_line
 
 STRETCH = None
-SIDE_PANEL_PX = 264
+SIDE_PANEL_PX = 254
 Item = QWidget | QLayout | None
 Margin = int | tuple[int, int, int, int]
 ModelIndex = QModelIndex | QPersistentModelIndex

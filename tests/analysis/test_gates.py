@@ -94,7 +94,9 @@ def test_one_collapsed_class_fails_a_gate_by_class(decided, tmp_path, subject):
         save(corpus / f"test/{case_id}.png", labels)
     found = decided(corpus)
     assert checks(found) == {"ground": "PASS", "box": "PASS", "corner": "FAIL"}
-    assert "Worse by class: corner (" in (tmp_path / "bundle/README.md").read_text("utf-8")
+    assert "Lost over half of their IoU: corner (" in (tmp_path / "bundle/README.md").read_text(
+        "utf-8"
+    )
     assert [each["verdict"] for each in found["gates"]] == ["FAIL", "PASS"]
 
 

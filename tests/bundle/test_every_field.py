@@ -176,6 +176,7 @@ def bundles(folder, cli):
             (corpus / "test/same.png").write_bytes(b"not a picture")
             review(corpus, "worse", "heading", text="It spills")
         yield export(corpus, folder / f"{task}-bundle", masks=True, visuals="picks")
+    yield export(copy_corpus("coco", folder), folder / "coco-bundle")
     assert cli("export", corpus, "--out", folder / "subset", "--where", "track=object").code == 0
     yield folder / "subset"
 

@@ -13,9 +13,9 @@ import numpy as np
 import pytest
 
 import segviewer
+from segviewer.analysis.markup import defused
 from segviewer.bundle import export as bundle_export
 from segviewer.bundle import summaries
-from segviewer.bundle.csv_files import defused
 from segviewer.support.errors import Cancelled, InputError
 from segviewer.support.progress import no_progress
 from segviewer.workspace import exports

@@ -58,8 +58,8 @@ def test_the_paired_table_of_coco60(data, coco60):
         assert " / ".join(found[key] for key in ("improved", "declined", "tied")) == outcomes
     for summary in ("README.md", "report.html"):
         text = (coco60 / "private" / summary).read_text("utf-8")
-        assert "candidate changed 0 of 60 cases" in text
-        assert "Worse on average: Missed +0.27 pp" in text
+        assert "candidate changed nothing" in text
+        assert "Missed +0.27 pp (the wrong way)" in text
 
 
 def test_the_suggested_examples_of_coco60(data, coco60):
@@ -74,7 +74,7 @@ def test_a_public_export_says_that_it_has_no_regression_to_show(coco60):
     assert manifest["left_out"]["coco-object-000000269314-51951"] == "no photo author"
     for summary in ("README.md", "report.html"):
         text = (coco60 / "public" / summary).read_text("utf-8")
-        assert "No regression is shown." in text
+        assert "No publishable regression is shown." in text
         assert "19 cases declined" in text
 
 

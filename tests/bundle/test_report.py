@@ -23,6 +23,7 @@ RAW, TEST, REFERENCE = (255, 184, 77), (36, 227, 194), (255, 255, 255)
 # Appended to a copy of the report. It repeats the first case for each list of clicks, and lays
 # the pictures side by side in the window's corner.
 PROBE = """<script nonce="probe">
+for (const each of document.querySelectorAll("details")) each.open = true;
 const first = document.querySelector(".case");
 const box = first.querySelector(".stack").getBoundingClientRect();
 document.body.dataset.found = JSON.stringify({
@@ -30,11 +31,12 @@ document.body.dataset.found = JSON.stringify({
   text: document.body.innerText,
   planted: document.querySelectorAll("#planted, [onerror], script:not([nonce])").length,
   clipped: [document.documentElement, ...document.querySelectorAll(".scroll")]
-    .filter(each => each.scrollWidth > each.clientWidth).length,
+    .filter(each => each.scrollWidth > each.clientWidth).map(each => each.innerText),
 });
 CLICKS.forEach((names, at) => {
   const copy = document.body.appendChild(first.cloneNode(true));
   copy.innerHTML = copy.innerHTML.replaceAll('"c1-', `"copy${at}-`);
+  copy.querySelector(".zoom").remove();
   for (const label of copy.querySelectorAll("label"))
     if (names.includes(label.textContent)) label.click();
   Object.assign(copy.querySelector(".stack").style,
@@ -93,7 +95,7 @@ def test_markup_is_shown_as_typed_and_each_layer_draws_and_toggles(corpus, tmp_p
     facts, (first, bare, *fills) = browse(
         [], outlines, *([*outlines, f"{role} fill"] for role in ("raw", "test", "reference"))
     )
-    assert (facts["planted"], facts["clipped"]) == (0, 0)
+    assert (facts["planted"], facts["clipped"]) == (0, [])
     assert facts["shape"] == pytest.approx(64 / 48, abs=0.01)
     for text in (f"{case_id} · chosen by rule", *(f"{n}{MARKUP}" for n in range(1, 7))):
         assert text in facts["text"]
@@ -114,7 +116,7 @@ def test_whole_layers_draw_and_no_table_is_cut_off(task, tmp_path, browse):
     bundle = export(corpus, tmp_path / "bundle", visuals="picks")
     assert document(bundle / "visuals/manifest.json")["cases"][0]["case_id"] == "better"
     facts, (test, bare, raw, alone) = browse([], ["test"], ["test", "raw"], ["photo"])
-    assert facts["clipped"] == 0
+    assert facts["clipped"] == []
     assert (bare == 100).all()
     for picture, in_raw in ((raw, True), (test, False), (alone, False)):
         assert (picture[20, 17] != picture[20, 5]).any() == in_raw

@@ -87,11 +87,13 @@ EDITS = [
     ("mask", "slice-changes.csv", swap("true", "false"), "for worse"),
     ("mask", "gates.csv", swap("FAIL", "PASS"), "'PASS' for gate_verdict"),
     ("mask", "reviews.csv", swap("test,worse", "test,better"), "'better' for verdict"),
+    ("mask", "preferences.csv", swap("queue", "sample"), "'sample' for"),
+    ("mask", "error-kinds.csv", swap("spill", "island"), "'island' for kind"),
     ("mask", "problems.csv", swap(",error,", ",warning,"), "for severity"),
     ("mask", "specification.json", swap('"tolerance": 2', '"tolerance": 9'), "protocol_digest"),
     ("mask", "specification.json", swap('"better": "lower"', '"better": "higher"'), "metrics"),
     ("mask", "specification.json", swap('"registered": false', '"registered": true'), "regist"),
-    ("mask", "README.md", swap(" (worse)", ""), "(worse)"),
+    ("mask", "README.md", swap("the wrong way", "a gain"), "the wrong way"),
     ("mask", "report.html", swap(">FAIL<", ">PASS<"), "PASS"),
     ("mask", "masks/*/*.png", mirrored, "pixels are not those recorded"),
     ("mask", "visuals/manifest.json", swap('pixels": 672', 'pixels": 1'), "foreground_pixels"),
@@ -285,7 +287,7 @@ def test_format_2_cannot_pass_for_format_1(bundle):
         spec["versions"]["summary_layout"] = "2e1fef8dca908ee3"
 
     edit_json(bundle, "specification.json", downgrade)
-    assert "suspect is unexpected" in segviewer.verify(bundle).failures[0]
+    assert "format 1 has no" in segviewer.verify(bundle).failures[0]
 
 
 def test_a_wrong_definition_fails_even_where_the_report_agrees(bundle):
@@ -317,9 +319,9 @@ def test_what_is_only_recorded_is_listed(corpus, tmp_path, cli):
     (corpus / "segviewer.toml").write_text(config)
     plain = export(corpus, tmp_path / "plain")
     [alone] = [line for line in cli("verify", plain).out.splitlines() if "Recorded only" in line]
-    assert all(words in alone for words in ("the counts", "curves, AP", "hashes of the source"))
+    assert all(words in alone for words in ("the counts", "curves and", "hashes of the source"))
     assert "reviews" not in alone
     assert segviewer.verify(plain, corpus=corpus).recorded_only == (
-        "curves, AP and other facts about sources",
+        "curves and other facts about sources",
         "names, descriptions and versions",
     )

@@ -15,7 +15,12 @@ def test_score_says_what_got_worse_and_what_did_not_change(corpus, cli):
     shutil.copytree(corpus / "test", corpus / "copy")
     run = cli("score", corpus, "--by", "track")
     assert run.code == 0
-    for words in ("test changed 4 of 6", "pp (worse)", "copy changed 0 of 6", "By track: means"):
+    for words in (
+        "test changed 4 of 6",
+        "pp (wrong way)",
+        "copy changed 0 of 6",
+        "By track: means",
+    ):
         assert words in run.out
 
 

@@ -27,7 +27,7 @@ def unpacked(name, tmp_path):
 @pytest.fixture
 def other_words(monkeypatch):
     monkeypatch.setattr(wording, "INTERVAL_NOTE", "Other words on intervals.")
-    monkeypatch.setattr(Gate, "describe", lambda gate: "Other words for a gate")
+    monkeypatch.setattr(Gate, "describe", lambda gate, unit="": "Other words for a gate")
     monkeypatch.setattr(visuals, "_SCOPE", "Other words on the scope.")
     monkeypatch.setitem(examples.HEADINGS, "regression", "Another heading")
 

@@ -94,7 +94,11 @@ def test_the_newest_format_keeps_the_released_figures_and_its_layout(name, tmp_p
     old, new = (json.loads(files["aggregate.json"]) for files in (released, written))
     # Gates have gained rules since.
     del old["gates"], old["gate_verdict"], new["gates"]
-    assert dict(figures_in(old)).items() <= dict(figures_in(new)).items()
+    figures = dict(figures_in(old))
+    if name == "davis":
+        # The release resampled frames, where sequences are the independent units.
+        figures = {path: value for path, value in figures.items() if "ci_" not in path[-1]}
+    assert figures.items() <= dict(figures_in(new)).items()
     for path in (path for path in released if path.endswith(".csv")):
         old_header, new_header = (files[path].split(b"\n")[0] for files in (released, written))
         assert {*old_header.split(b",")} <= {*new_header.split(b",")}, path

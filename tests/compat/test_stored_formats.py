@@ -110,12 +110,21 @@ def test_pack_1(tmp_path):
     assert evaluation.ledger().review(PAIR, "worse", A).verdict == "worse"
 
 
+def holds(new, old):
+    """Whether `new` is `old` with nothing but added keys and added entries at the end of lists."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list):
+        return len(new) >= len(old) and all(map(holds, new, old))
+    return new == old
+
+
 def test_scoreboard_1_is_still_written_with_the_same_figures(tmp_path, cli):
     page = tmp_path / "page.md"
     assert cli("scoreboard", SAMPLES / "bundle-1-mask.zip", "--doc", page, "--no-figures").code == 0
     [written] = tmp_path.rglob("*.json")
     sample = json.loads((SAMPLES / "scoreboard-1.json").read_text("utf-8"))
-    assert sample.items() <= json.loads(written.read_text("utf-8")).items()
+    assert holds(json.loads(written.read_text("utf-8")), sample)
 
 
 def test_window_memory_1(tmp_path):

@@ -4,16 +4,20 @@ import re
 import time
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtGui import QImage, QKeySequence, QTextDocumentFragment
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QLineEdit
+from PySide6.QtWidgets import QApplication, QDialog, QLineEdit, QPushButton
 
+from segviewer.gui.copying import FULL_TEXT
 from segviewer.gui.overview.cards import TableCard
+from segviewer.gui.panels.case_details import CaseDetails
 from segviewer.gui.panels.case_facts import CaseFacts
 from segviewer.gui.panels.layers import LayersPanel
+from segviewer.gui.panels.object_table import ObjectTable
 from segviewer.gui.panels.referring_bar import ReferringBar
 from segviewer.gui.panels.strip import ChangeStrip
+from segviewer.gui.panels.timeline import Timeline
 from segviewer.gui.panels.verdict import VerdictPanel
 from segviewer.render.colors import rgb
 
@@ -37,6 +41,11 @@ class Driver:
         self.canvas = window.pages["case"].canvas
         self.layers = window.findChild(LayersPanel)
         self.facts = window.findChild(CaseFacts)
+        self.about = window.findChild(CaseDetails).about
+        self.objects = window.findChild(ObjectTable)
+        self.timeline = window.findChild(Timeline)
+        self.grid = window.pages["grid"].grid
+        self.overview = window.pages["summary"]
         self.verdict = window.findChild(VerdictPanel)
         self.strip = window.findChild(ChangeStrip)
         self.referring_bar = window.findChild(ReferringBar)
@@ -115,6 +124,33 @@ class Driver:
         )
         return self.window.status.text.text()
 
+    def drag(self, widget, start, end):
+        QTest.mousePress(widget, Qt.MouseButton.LeftButton, pos=start)
+        QTest.mouseMove(widget, end)
+        QTest.mouseRelease(widget, Qt.MouseButton.LeftButton, pos=end)
+        return self.settle()
+
+    def click_item(self, *texts):
+        """Clicks the item of the open menu whose text holds each of these in turn."""
+        for text in texts:
+            menu = QApplication.activePopupWidget()
+            item = next(each for each in menu.actions() if text in each.text().replace("&", ""))
+            self.click(menu, menu.actionGeometry(item).center())
+            while item.menu() and not item.menu().isVisible():
+                self.wait(10)
+        return self
+
+    def click_banner(self):
+        buttons = self.window.banners.findChildren(QPushButton)
+        return self.click(next(each for each in buttons if each.isVisible()))
+
+    def wait(self, milliseconds):
+        """Unlike `QTest.qWait`, it lets background threads run."""
+        loop = QEventLoop()
+        QTimer.singleShot(milliseconds, loop.quit)
+        loop.exec()
+        return self
+
     def pick(self, choice, value):
         choice.choose(value)
         assert choice.value == value
@@ -138,7 +174,7 @@ class Driver:
     @property
     def listed(self):
         model = self.window.queue.cases.model()
-        return [model.index(row, 1).data().removesuffix(" ★") for row in range(model.rowCount())]
+        return [model.index(row, 1).data(FULL_TEXT) for row in range(model.rowCount())]
 
     @property
     def headline(self):
@@ -152,6 +188,13 @@ class Driver:
     def cards(self):
         found = self.window.pages["summary"].findChildren(TableCard)
         return {card.table.title: card for card in found if card.isVisible()}
+
+    def plot(self, across):
+        """The visible plot whose lower axis is named so."""
+        from segviewer.gui.plot import Plot
+
+        shown = (each for each in self.window.findChildren(Plot) if each.isVisible())
+        return next(p for p in shown if across in p.getPlotItem().getAxis("bottom").labelText)
 
     def frame(self):
         return pixels_of(self.canvas.grab().toImage())

@@ -13,6 +13,8 @@ from segviewer.gui.keys import key_text
 from segviewer.gui.registry import ACTION_GROUPS
 from tests.corpora import CASES, rectangle, save
 from tests.gui.driver import plain
+from tests.objects import write_pets
+from tests.videos import write_videos
 
 SPECS = [spec for group in ACTION_GROUPS for spec in group.actions]
 HELD_KEYS = {key for spec in SPECS if spec.release for key in spec.keys}
@@ -154,6 +156,8 @@ DIALOGS = [
 ]
 AFTER_A_NEW_STAGE = [
     ("F5", lambda app: len(app.session.corpus.stages), 3),
+    ("F6", state("pair"), ("test", "third")),
+    ("F6", state("pair"), ("raw", "test")),
     ("Ctrl+Tab", state("pair"), ("test", "third")),
 ]
 AFTER_CANCELLING = [("Ctrl+Return", lambda app: app.session.results is not None, True)]
@@ -211,7 +215,63 @@ def commands(launch, corpus):
     return app.go(app.session.corpus.case_ids[0])
 
 
+def pets(launch, corpus):
+    return launch(write_pets(corpus.parent / "pets"))
+
+
+def videos(launch, corpus):
+    return launch(write_videos(corpus.parent / "videos")).go("pair/00001-2")
+
+
+def selected(app):
+    return len(app.window.queue.cases.selected_cases())
+
+
+def once_stopped(app):
+    while app.timeline.is_playing:
+        app.wait(20)
+    return app.settle().shown
+
+
+chosen_object = state("scene.object_number")
+MORE = [
+    ("Shift+Q", state("look.dims_surround"), False),
+    ("I", state("look.by_kind"), True),
+    ("Ctrl+1", state("look.fills"), {"raw"}),
+    ("Ctrl+2", state("look.fills"), {"raw", "test"}),
+    ("Ctrl+3", state("look.fills"), ALL_ROLES),
+    ("Alt+Down", selected, 2),
+    ("End", selected, 1),
+    ("Alt+Up", selected, 2),
+    *opens("Shift+M", popup, "&Copy the 2 ids"),
+    *opens("Menu", popup, "&Copy the 2 ids"),
+    *opens("Ctrl+K", dialog, "Find an action or a case"),
+    ("Ctrl+Up", state("state.thumbnail_width"), Rises()),
+    ("Ctrl+Down", state("state.thumbnail_width"), Falls()),
+    ("A", page, "grid"),
+    *opens("Ctrl+Shift+F", dialog, "Compose a figure"),
+]
+OBJECTS = [
+    ("H", state("look.by_object"), True),
+    ("Shift+B", chosen_object, 3),
+    ("B", chosen_object, 0),
+    ("B", chosen_object, 1),
+    ("B", chosen_object, 2),
+    ("Y", marks, "≠."),
+]
+FRAMES = [
+    (".", shown, "pair/00002-2"),
+    (",", shown, "pair/00001-2"),
+    ("Shift+X", shown, "pair/00003-2"),
+    ("Shift+F", lambda app: len(app.listed), 2),
+    ("Shift+Return", lambda app: len(app.listed), 13),
+]
+
 SCRIPTS = {
+    "more": (plain_corpus, MORE),
+    "objects": (pets, OBJECTS),
+    "frames": (videos, FRAMES),
+    "playing": (videos, [("R", once_stopped, "pair/00005-2")]),
     "navigation": (plain_corpus, NAVIGATION),
     "views": (plain_corpus, VIEWS),
     "reviews": (plain_corpus, REVIEWS),
@@ -240,4 +300,5 @@ def test_no_key_or_id_is_used_twice_and_each_key_is_on_the_help_sheet(app):
     assert max(Counter(spec.id for spec in SPECS).values()) == 1
     sheet = " ".join(map(plain, app.press("?").dialog.columns))
     for spec in SPECS:
-        assert not spec.keys or f"{key_text(spec)} {spec.text.rstrip('…')}" in sheet
+        is_listed = spec.keys and spec.visible(app.session)
+        assert not is_listed or f"{key_text(spec)} {spec.text.rstrip('…')}" in sheet

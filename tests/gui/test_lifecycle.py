@@ -114,8 +114,8 @@ def test_markup_in_ids_and_tags_stays_text(launch, tmp_path):
         save(tmp_path / "markup" / folder / f"{case_id}.png", rectangle(5, 5, 20 + len(folder), 30))
     (tmp_path / "markup" / "cases.csv").write_text(f"case_id,kind\n{case_id},<h1>big</h1>\n")
     app = launch(tmp_path / "markup")
-    assert "kind <h1>big</h1>" in plain(app.facts.about)
-    assert "<h1>big</h1>" in plain(app.press("M").cards["By kind: means"].grid)
+    assert "kind <h1>big</h1>" in plain(app.about)
+    assert "<h1>big</h1>" in plain(app.press("M", "Right").cards["By kind: means"].grid)
     for each in app.window.findChildren(QLabel):
         assert each.textFormat() != Qt.TextFormat.AutoText or "<" not in each.text()
         assert "<img" not in each.toolTip()
@@ -157,7 +157,10 @@ def test_the_window_works_while_scoring_and_scoring_can_be_cancelled(
     app.tap("Ctrl+.")
     stalled.set()
     assert app.settle().headline == "Not scored: press Score"
-    assert "2/2/2" in app.press("Ctrl+Return").headline and not app.window.status.job.isVisible()
+    assert (
+        "2 of 6 cases got worse" in app.press("Ctrl+Return").headline
+        and not app.window.status.job.isVisible()
+    )
 
 
 def test_closing_in_the_middle_of_a_job_stops_it_and_keeps_the_verdict(
@@ -231,7 +234,7 @@ def test_an_error_goes_once_it_is_mended(app, corpus):
 
 
 def test_a_remembered_filter_on_a_metric_that_is_gone_is_dropped(launch, corpus):
-    app = launch(corpus, metrics=("dice",)).press("O", "5", "Ctrl+F", "D")
+    app = launch(corpus, metrics=("dice",)).press("O", "7", "Ctrl+F", "D")
     assert app.session.state.query.describe() == "dice declined"
     app.dispose()
     assert launch(corpus).session.state.query.describe() == ""

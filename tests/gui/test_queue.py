@@ -20,11 +20,12 @@ def test_the_queue_opens_on_the_worst_case_and_keys_move_through_it(app):
     assert [WORST_FIRST.index(app.press(key).shown) for key in keys] == [1, 2, 1, 5, 5, 0, 5, 0]
 
 
-def test_the_headline_puts_what_got_worse_beside_the_lead_score(app):
-    assert "2/2/2" in app.headline
-    assert app.headline.endswith("IoU, leak, miss WORSE")
-    app.window.resize(1440, 720)
-    assert "2/2/2" in app.press("O", "3").headline and app.headline.startswith("leak +")
+def test_the_top_bar_gives_the_answer_in_words_whatever_the_list_shows(app):
+    answer = "No clear change: Boundary F1 -0.42 pp · 2 of 6 cases got worse · only 6 photos"
+    assert app.headline == answer and app.press("O", "3").headline == answer
+    assert not app.window.top_bar.score.isVisible()
+    app.click(app.window.top_bar.headline)
+    assert app.overview.isVisible()
 
 
 def test_sorting_by_menu_and_header(app):
@@ -120,9 +121,8 @@ def test_the_gallery_draws_only_what_is_in_sight_and_shares_the_selection(launch
 
 
 def test_a_count_on_the_summary_leads_to_its_cases(app):
-    cards = app.press("M").cards
-    assert {"Gates", "raw → test", "Means over cases", "By track: raw → test"} <= set(cards)
-    assert "no gates are set" in cards["Gates"].table.lead
+    cards = app.press("M", "Right").cards
+    assert {"raw → test", "Means over cases", "By track: raw → test"} <= set(cards)
     card = cards["raw → test"]
     declined = Query(outcome=("iou", "declined"))
     card.grid.linkActivated.emit(str([cell.query for cell in card.links].index(declined)))
@@ -144,7 +144,7 @@ def test_a_bar_or_point_leads_to_its_cases(app, plot, point, cases):
             * 100,
             0.5,
         )
-    drawn = [each for each in app.press("M").window.findChildren(Plot) if each.isVisible()]
+    drawn = app.press("M", "Right").overview.details.findChildren(Plot)
     assert len(drawn) == 3
     QTest.mouseClick(
         drawn[plot].viewport(),
@@ -155,15 +155,15 @@ def test_a_bar_or_point_leads_to_its_cases(app, plot, point, cases):
 
 
 def test_changing_the_tolerance_rescores(app):
-    summary = app.press("M").window.pages["summary"]
+    summary = app.press("M", "Right").overview.details
     app.fill(summary.tolerance, "wide").press("Return")
     assert "not a boundary tolerance" in app.banners
     app.fill(summary.tolerance, "20").press("Return")
-    assert app.headline.startswith("BF1 0.00 pp 0/0/6")
+    assert app.headline.startswith("No clear change: Boundary F1 0.00 pp")
     assert app.window.status.tolerance.text() == "tolerance 20 px"
 
 
 def test_a_click_on_a_score_lists_by_it(app):
     scores = app.facts.scores
-    app.click(scores, QPoint(6, scores.height() * 3 // 10))
+    app.click(scores, QPoint(6, scores.height() * 3 // 14))
     assert app.session.metric.id == "iou"

@@ -90,7 +90,7 @@ def test_a_bundle_opens_read_only_with_the_pixels_it_has(launch, app, tmp_path):
     assert opened.window.queue.count.text() == "1 of 6 reviewed"
     assert opened.go("worse").bounds_of(ROLE_COLORS["test"]) is None
     assert "IoU 1.000 0.800" in plain(opened.facts.scores)
-    assert "raw → test" in opened.press("K", "P", "Ctrl+E", "M").cards
+    assert "raw → test" in opened.press("K", "P", "Ctrl+E", "M", "Right").cards
     assert contents(tmp_path / "bundle") == before
 
 
@@ -122,11 +122,12 @@ def test_gates_are_edited_saved_and_registered_with_comments_kept(launch, tmp_pa
     assert app.headline.startswith("PASS: 1 of 1 gate")
     dialog = app.press("Ctrl+G").dialog
     added = app.click(dialog.add) and dialog.rows[1]
-    app.pick(added.by, "track").fill(added.low, "0.03")
+    app.pick(added.by, "track").fill(added.low, "3")
     assert plain(added.outcome).startswith("FAIL object")
     app.click(dialog.register)
     assert app.headline.startswith("FAIL: 1 of 2 gates")
     assert (corpus / "segviewer.toml").read_text().startswith(config)
+    assert 'min_gain = "3pp"' in (corpus / "segviewer.toml").read_text()
     gate = cli("gate", corpus)
     assert gate.code == 1 and "These are the registered gates" in gate.out
     assert "These are the registered gates" in app.press("M").cards["Gates"].table.note
@@ -175,13 +176,13 @@ def test_the_users_own_refiner_runs_only_once_confirmed(app, tmp_path):
     app.settle().click(dialog.start).press("Return")
     assert not trace.exists() and "SHA-256" in dialog.about.text()
     app.click(dialog.confirm).click(dialog.start)
-    assert trace.exists() and app.session.pair == ("test", "flip") and "WORSE" in app.headline
+    assert trace.exists() and app.session.pair == ("test", "flip") and "Worse: " in app.headline
 
 
 def test_a_pack_is_audited_elsewhere_and_its_reviews_merged_back(launch, corpus, cli, tmp_path):
     assert cli("pack", corpus, "--out", tmp_path / "laptop" / "all.h5").code == 0
     away = shutil.move(corpus, tmp_path / "server")
-    app = launch(tmp_path / "laptop" / "all.h5").press("1", "3")
+    app = launch(tmp_path / "laptop" / "all.h5").press("1", "3", "Shift+Q")
     assert app.bounds_of(ROLE_COLORS["test"]) == CASES["much-worse"]["test"]
     assert app.color_at(24, 12) == (100, 100, 110)
     app.press("J", "J").dispose()

@@ -244,7 +244,7 @@ def test_a_note_begun_while_a_case_loads_belongs_to_that_case(app, corpus):
 
 def test_a_blind_audit_hides_and_keeps_earlier_work_and_survives_reopening(launch, corpus):
     app = launch(corpus, compare=(("raw", "test"),))
-    app.press("N").type("test spills").press("Return", "T", "2", "J", "Ctrl+B", "Return", "Ctrl+Z")
+    app.press("N").type("test spills").press("Return", "T", "2", "J", "Ctrl+B", "Return")
     assert app.session.reviews.review("much-worse").verdict == "worse"
     app.dispose()
     app = launch(corpus, compare=(("raw", "test"),)).go("much-worse")

@@ -142,7 +142,8 @@ def test_an_unnamed_reference_opens_the_dialog_with_a_guess_to_correct(launch, c
         "raw",
         "test",
     ]
-    assert (rows(dialog)[0][:2], app.banners) == (["Reference", "baseline"], "")
+    assert rows(dialog)[0][:2] == ["Reference", "baseline"]
+    assert app.banners.startswith("No reference was found")
     mask = thumbnail_of(dialog, 1)
     assert (mask[30, 40].tolist(), mask[5, 5].tolist()) == ([255] * 3, [0] * 3)
     offered.list.setCurrentRow(1)

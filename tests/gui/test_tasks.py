@@ -47,7 +47,7 @@ def test_label_maps_show_all_classes_or_one(labels):
 
 
 def test_a_confusion_cell_leads_to_its_cases(labels):
-    assert labels.press("M").cards["By class: raw → test"].table.rows[0][0].text == "pole"
+    assert labels.press("M", "Right").cards["By class: raw → test"].table.rows[0][0].text == "pole"
     [matrix] = [each for each in labels.window.findChildren(ConfusionMatrix) if each.isVisible()]
     cell = matrix.model().index(2, 1)
     assert cell.data() == "50.0%"
@@ -117,7 +117,9 @@ def test_the_threshold_slider_redraws_and_rescores(soft):
 
 
 def test_the_sweep_marks_and_sets_the_operating_point(soft):
-    plots = [each for each in soft.press("M").window.findChildren(Plot) if each.isVisible()]
+    plots = [
+        each for each in soft.press("M", "Right").window.findChildren(Plot) if each.isVisible()
+    ]
     by_axis = {}
     for plot in plots:
         by_axis.setdefault(plot.getPlotItem().getAxis("bottom").labelText, plot)
@@ -131,9 +133,9 @@ def test_the_sweep_marks_and_sets_the_operating_point(soft):
 def test_parity_shows_the_flipped_pixels(soft):
     soft.menu("parity").press("Return")
     assert "Parity check: copy is scored against model" in soft.banners
-    assert "flipped 2" in plain(soft.facts.scores)
-    assert soft.press("D", "X").color_at(1, 0)[0] > 180
-    assert "Means over cases" in soft.press("M").cards
+    assert "Flipped pixels 2" in plain(soft.facts.scores)
+    assert soft.press("X").color_at(1, 0) in map(colors.rgb, (colors.ADDED, colors.REMOVED))
+    assert "Means over cases" in soft.press("M", "Right").cards
     assert soft.menu("end parity").session.pair == ("model", "copy")
 
 
@@ -146,4 +148,6 @@ def test_a_command_is_shown_and_v_steps_to_its_partner(launch, tmp_path):
     second = app.press("V").session.index
     assert second != first and tags["pair"][second] == tags["pair"][first]
     assert app.referring_bar.text.text() == f"“{tags['command'][second]}”"
-    assert any("gIoU" in " ".join(card.table.header) for card in app.press("M").cards.values())
+    assert any(
+        "gIoU" in " ".join(card.table.header) for card in app.press("M", "Right").cards.values()
+    )

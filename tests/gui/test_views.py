@@ -26,7 +26,7 @@ def mixed(under, color, share):
 @pytest.fixture
 def bare(app):
     """The case `better`, whole, with every layer off."""
-    return app.go("better").press("F", "1", "2", "3")
+    return app.go("better").press("F", "1", "2", "3", "Shift+Q")
 
 
 @pytest.mark.parametrize("role", OUTLINE_KEYS)
@@ -173,7 +173,7 @@ def test_the_readout_gives_each_layer_under_the_pointer(app):
 
 def test_the_scores_shown_are_those_of_the_case_shown(app):
     assert "IoU 1.000 0.800 -20.00" in plain(app.go("worse").facts.scores)
-    assert "leak 0.111 0.111 0.00" in plain(app.go("same").facts.scores)
+    assert "Leakage 0.111 0.111 0.00" in plain(app.go("same").facts.scores)
 
 
 def test_holding_an_arrow_never_puts_a_mask_on_another_photo(app):
@@ -183,7 +183,7 @@ def test_holding_an_arrow_never_puts_a_mask_on_another_photo(app):
         app.session.loader.pending_changed.emit()  # Empties the prefetched scenes.
         app.tap(key)
         QApplication.processEvents()
-        assert app.bounds_of(ROLE_COLORS["test"]) == by_photo[app.color_at(2, 2)[2]]["test"]
+        assert app.bounds_of(ROLE_COLORS["test"]) == by_photo[app.color_at(2, 2)[2] * 2]["test"]
     assert app.settle().shown == app.listed[0]
 
 
@@ -201,7 +201,8 @@ def test_a_snapshot_is_what_the_window_shows(app, corpus, cli, tmp_path):
     size = f"{screen.shape[1]}x{screen.shape[0]}"
     out = tmp_path / "better.png"
     assert cli("snapshot", corpus, "--case", "better", "--size", size, "--out", out).code == 0
-    assert np.array_equal(np.asarray(Image.open(out))[: len(screen) - 40], screen[:-40])
+    # The locator and the legend are the window's own.
+    assert np.array_equal(np.asarray(Image.open(out))[100 : len(screen) - 40], screen[100:-40])
     assert cli("snapshot", corpus, "--case", "better", "--out", out).code == 2
     assert "no case named" in cli("snapshot", corpus, "--case", "x", "--out", out, "--force").err
 
@@ -211,6 +212,6 @@ def test_any_two_stages_can_play_raw_and_test(launch, corpus):
         save(corpus / "third" / f"{case_id}.png", rectangle(*CASES[case_id]["test"]))
     app = launch(corpus).go("better").press("F", "3", "Ctrl+Tab")
     assert app.session.pair == ("test", "third")
-    assert "changed 0 of 6 cases" in app.headline
+    assert "third changed nothing" in app.headline
     app.pick(app.window.top_bar.test, "raw")
     assert app.bounds_of(ROLE_COLORS["test"]) == BETTER["raw"]

@@ -1,6 +1,5 @@
 """Oracles, sample data and seeded inputs for the parity tests."""
 
-import importlib
 import os
 from pathlib import Path
 
@@ -13,25 +12,6 @@ from scipy.spatial import KDTree
 REPOSITORY = Path(__file__).resolve().parents[2]
 # Single rows and columns are here because OpenCV can mistake a tiny array for a scalar.
 SHAPES = [(1, 1), (1, 4), (4, 1), (1, 37), (29, 1), (2, 2), (17, 23), (64, 48), (131, 250)]
-
-
-@pytest.fixture(scope="session")
-def oracle():
-    """Imports an independent implementation by module name."""
-
-    def load(module):
-        try:
-            return importlib.import_module(module)
-        except ImportError as error:
-            reason = (
-                f"{module} cannot be imported ({error}); "
-                "run: pip install --no-deps -r tests/metrics/requirements.txt"
-            )
-        if os.environ.get("SEGVIEWER_REQUIRE_ORACLES") == "1":
-            pytest.fail(reason, pytrace=False)
-        pytest.skip(reason)
-
-    return load
 
 
 @pytest.fixture(scope="session")

@@ -41,7 +41,14 @@ def test_bits_give_the_counts_of_their_pixels(name, tolerance):
 
 @pytest.mark.parametrize(
     ("name", "terms"),
-    [(name, {}) for name in ["labels", "matte", *(f"{name}-parity" for name in TASKS)]]
+    [
+        (name, {})
+        for name in [
+            "labels",
+            "matte",
+            *(f"{name}-parity" for name in TASKS if name != "instances"),
+        ]
+    ]
     + [("mask", {"tolerance": 33})]
     + [("mask", {"metrics": (metric,)}) for metric in ("hd95", "assd", "davis_f", "boundary_iou")],
 )

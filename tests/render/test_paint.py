@@ -20,7 +20,7 @@ from segviewer.render.views import drawing_of_layers
 from segviewer.tasks import make_task
 
 TEST_OUTLINE = Look(outlines=frozenset({"test"}))
-SOLID_TEST = Look(fills=frozenset({"test"}), outlines=frozenset(), opacity=1)
+SOLID_TEST = Look(dims_surround=False, fills=frozenset({"test"}), outlines=frozenset(), opacity=1)
 
 
 def scene_of(test, reference=None, raw=None, photo=None, task="mask", **protocol):
@@ -81,7 +81,7 @@ def test_coinciding_outlines_all_show_and_white_shows_on_white():
     mask = np.zeros((120, 120), np.uint8)
     cv2.circle(mask, (60, 60), 45, 1, -1)
     scene = scene_of(mask, mask, mask, photo=np.full((120, 120, 3), 254, np.uint8))
-    frame = paint(scene, Look(), Viewport(120, 120, 1, 60, 60))
+    frame = paint(scene, Look(dims_surround=False), Viewport(120, 120, 1, 60, 60))
     shares = [where(frame, color).sum() for color in ROLE_COLORS.values()]
     assert min(shares) > sum(shares) / 5
     assert frame.rgba[60, 14:17, 0].tolist()[::2] == [106, 106]
@@ -172,3 +172,12 @@ def test_any_two_stages_of_a_scene_are_compared_and_share_its_planes():
 @pytest.mark.parametrize("control", ["\n", "\r", "\t", "\x1b", "\u2028", "\u202e"])
 def test_a_control_character_in_a_name_stays_on_the_legends_line(control):
     assert LegendEntry(f"thin{control}pole", pixels=3).text == "thin pole 3 px"
+
+
+@pytest.mark.parametrize("scale", [0.9, 0.6])
+def test_a_picture_wider_than_opencv_s_limit_is_drawn_at_every_zoom(scale):
+    photo = np.zeros((8, 40_000, 3), np.uint8)
+    photo[:, 39_000:] = 200
+    scene = scene_of(np.zeros((8, 40_000), np.uint8), photo=photo)
+    row = paint(scene, SOLID_TEST, Viewport(100, 4, scale, 39_000, 4)).rgba[2, :, 0]
+    assert (row[:49] == 0).all() and (row[51:] == 200).all()

@@ -155,7 +155,7 @@ def test_undo_brings_back_the_earlier_verdict_and_erases_nothing(window, path):
 
 
 def test_records_that_this_release_cannot_read_are_skipped_and_kept(window, path):
-    strange = [{"format": 2}, {"action": "wave"}, {"time": "soon"}, {"verdict": "superb"}]
+    strange = [{"format": 3}, {"action": "wave"}, {"time": "soon"}, {"verdict": "superb"}]
     content = b"".join(line(verdict("a", "worse"), **changes) for changes in strange)
     content += b"\0\0\xff\n" + line(verdict("b", "same"), added_later=1)
     path.write_bytes(content)

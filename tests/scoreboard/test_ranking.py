@@ -14,7 +14,7 @@ from tests.scoreboard.conftest import REFERENCE, STAGES
 
 EVEN, KEEN = ({name: masks} for name, masks in STAGES.items())
 HOLD_DUSK = '[protocol]\nheld_out = { dusk = "Other rules" }'
-MEAN, POOLED = "Headline: mean over 2 splits", "Headline: pooled over pixels"
+MEAN, POOLED = "Ranking by mean over 2 splits", "Ranking by figures pooled over pixels"
 
 
 def tables(*corpora):
@@ -46,7 +46,7 @@ def test_ranks_follow_the_lead_metric_and_ties_share_one(make):
 
 def test_a_held_out_split_has_a_table_and_no_part_in_the_headline(make):
     found = tables(make(config=HOLD_DUSK))
-    for title in ("Headline: mean over cases", POOLED):
+    for title in ("Ranking by mean over cases", POOLED):
         assert column(found[title], "IoU ↑") == {"keen": "1.000", "even": "0.800"}
     assert "Other rules" in found["Held-out split dusk: mean over cases"].lead
 
@@ -64,7 +64,7 @@ def test_a_stage_that_skips_cases_is_unranked_and_its_gaps_are_stated(make):
 
 def test_a_gap_in_a_held_out_split_does_not_cost_the_headline(make):
     found = tables(make(stages={"days": {"day1": 5, "day2": 5, "day3": 5}}, config=HOLD_DUSK))
-    assert column(found["Headline: mean over cases"], "IoU ↑") == {"days": "0.500"}
+    assert column(found["Ranking by mean over cases"], "IoU ↑") == {"days": "0.500"}
 
 
 def test_a_case_with_no_reference_is_stated_and_counts_against_no_stage(make):
@@ -74,7 +74,7 @@ def test_a_case_with_no_reference_is_stated_and_counts_against_no_stage(make):
 
 def test_when_nothing_can_be_ranked_the_headline_says_so(make):
     found = tables(make(only="dusk", config=HOLD_DUSK))
-    assert "nothing is ranked" in found["Headline: mean over cases"].lead
+    assert "nothing is ranked" in found["Ranking by mean over cases"].lead
 
 
 def test_results_may_add_stages_or_splits_or_repeat_each_other(make):
@@ -88,7 +88,7 @@ def test_results_with_no_split_tag_are_one_split_under_their_name(make):
     day, dusk = (make(name, only=name, tagged=False).results for name in ("day", "dusk"))
     assert scoreboard_tables([day, dusk], ["day", "dusk"]) == list(tables(make()).values())
     even, keen = make("e", EVEN, tagged=False), make("k", KEEN, tagged=False)
-    found = tables(even, keen)["Headline: mean over cases"]
+    found = tables(even, keen)["Ranking by mean over cases"]
     assert column(found, "IoU ↑") == {"keen": "0.875", "even": "0.800"}
 
 

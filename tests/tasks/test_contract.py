@@ -40,6 +40,8 @@ def test_import_score_draw_export_and_verify(task, metric, tmp_path, cli):
     assert [level["status"] for level in verified["levels"].values()] == ["passed"] * 3
     for command, *rest in (["score"], ["gate"], ["parity", *PAIR]):
         figures = [json.loads(cli(command, at, *rest, "--json").out) for at in (corpus, bundle)]
+        # A bundle also holds the kinds of error, which a corpus computes only on request.
+        figures[1].pop("error_kinds", None)
         assert figures[0] == figures[1]
 
     def drawn(source, *options):

@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 from segviewer.model.columns import StageCollector
+from segviewer.model.config import SourceSpec
 from segviewer.model.counter import Count, Counter, Measurement, Pooling
 from segviewer.model.metric import count_as_score
 from segviewer.model.protocol import ScoringProtocol, TaskName
+from segviewer.pixels.decode import Raster
 from segviewer.tasks import TASKS, make_task, parity_task
 from segviewer.tasks.mask_scorer import IOU
 from segviewer.tasks.scorer import CaseLayers
@@ -42,6 +44,11 @@ def counted(task):
     # As levels, the same prediction needs its full scale.
     is_soft = task.kind.name == "levels"
     layers = CaseLayers(LAYERS.prediction * 255, LAYERS.reference) if is_soft else LAYERS
+    if task.kind.lists_objects:
+        files = (Raster(each, "sample") for each in (LAYERS.prediction, LAYERS.reference))
+        kind = make_task("instances", ScoringProtocol()).kind
+        read = [kind.read(file, SourceSpec(""), is_reference=False) for file in files]
+        layers = CaseLayers(read[0].pixels, read[1].pixels)
     return task.scorer.count(layers, task.scorer.counters)
 
 

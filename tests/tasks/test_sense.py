@@ -91,7 +91,8 @@ def test_numbered_objects_are_suspect_and_their_foreground_can_be_scored(tmp_pat
     root = write(tmp_path, [classes(1, 2, 3)] * 6, [classes(*ids, offset=8) for ids in orders])
     [problem] = suspects(score(root, "labels", "miou"))
     assert "its ids do not" in problem.cause
-    task, select, invert, _ = advised(problem)
+    by_object, task, select, invert, _ = advised(problem)
+    assert score(root, by_object.split('"')[1], "pq").means("new")["object_f1"] == 1
     options = f"{select}, {invert}"
     mended = score(root, task.split('"')[1], "iou", reference=options, new=options)
     assert (mended.means("new")["iou"], mended.problems) == (0.75, ())

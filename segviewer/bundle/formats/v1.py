@@ -129,6 +129,8 @@ def _only(values: Json, names: Collection[str]) -> Json:
 def _with_last_digits(recounted: Any, engine: Any) -> Any:
     """The recount, with the engine's figure wherever they agree: the release wrote the engine's."""
     if isinstance(recounted, list) and isinstance(engine, list):
+        if recounted and isinstance(recounted[0], dict) and "metric" in recounted[0]:
+            engine = [row for row in engine if row.get("metric") in _METRICS]
         merged = [_with_last_digits(*pair) for pair in zip(recounted, engine, strict=False)]
         return merged + recounted[len(merged) :]
     if not (isinstance(recounted, dict) and isinstance(engine, dict)):
@@ -138,6 +140,8 @@ def _with_last_digits(recounted: Any, engine: Any) -> Any:
         other = engine.get(key)
         if isinstance(value, float) and not any(differences({key: other}, {key: value})):
             found[key] = other
+        elif isinstance(value, float) and key in ("ci_low", "ci_high"):
+            found[key] = float(f"{value:.9g}")
         else:
             found[key] = _with_last_digits(value, other)
     return found

@@ -10,6 +10,7 @@ from segviewer.bundle.recount.formulas import ratio
 from segviewer.bundle.recount.rules import Cases, Parts, Records
 
 _DRAWS_AT_ONCE = 1 << 20
+_MOST_PHOTOS_WITH_REPEATS = 10
 
 Resampled = list[float | None]
 
@@ -44,6 +45,10 @@ def resample(records: Records, paired: Cases, figures: Sequence[Parts]) -> list[
     for row, column in enumerate(columns.values()):
         np.add.at(table[row], photo_of[list(column)], list(column.values()))
     for times_drawn in _draws(records, len(in_order)):
+        # Few photos can be drawn in few ways, and each way is worked out once.
+        ways = np.arange(len(times_drawn))
+        if len(in_order) <= _MOST_PHOTOS_WITH_REPEATS:
+            times_drawn, ways = np.unique(times_drawn, axis=0, return_inverse=True)
         sums = times_drawn @ table.T
         for at in usable:
             parts = figures[at]
@@ -51,10 +56,11 @@ def resample(records: Records, paired: Cases, figures: Sequence[Parts]) -> list[
                 given = times_drawn[:, photo_of[list(parts.columns[0])]]
             else:
                 given = sums[:, [row_of[id(column)] for column in parts.columns]]
-            if parts.finish_all:
-                found[at] += parts.finish_all(given)
-            else:
-                found[at] += map(parts.finish, given.tolist())
+            finished = (
+                parts.finish_all(given) if parts.finish_all else map(parts.finish, given.tolist())
+            )
+            values = list(finished)
+            found[at] += [values[way] for way in ways.ravel().tolist()]
     return found
 
 
@@ -74,8 +80,12 @@ def _draws(records: Records, photos: int) -> Iterator[Any]:
     generator, left = np.random.PCG64(bootstrap["seed"]), bootstrap["resamples"]
     while left:
         times_drawn = np.empty((min(left, _DRAWS_AT_ONCE // photos + 1), photos))
-        for row in times_drawn:
-            raw: Any = generator.random_raw(photos)
-            row[:] = np.bincount(((raw >> 32) * photos >> 32).astype(np.int64), minlength=photos)
+        for block in np.array_split(
+            times_drawn, min(times_drawn.size >> 15, len(times_drawn)) or 1
+        ):
+            raw: Any = generator.random_raw(block.shape)
+            cells = ((raw >> 32) * photos >> 32).view(np.int64)
+            cells[1:] += photos * np.arange(1, len(block))[:, None]
+            block[:] = np.bincount(cells.ravel(), minlength=block.size).reshape(block.shape)
         left -= len(times_drawn)
         yield times_drawn

@@ -17,12 +17,13 @@ from segviewer.gui.widgets import menu_text
 from segviewer.model.text import NO_TAG
 
 _REVIEW_STATES = {
-    "unreviewed": "Not reviewed",
-    "reviewed": "Reviewed",
-    **{str(verdict): name for verdict, name in VERDICT_NAMES.items()},
-    "stale": "Stale",
-    "pinned": "Pinned",
-    WORSE_BEFORE: "Judged worse before",
+    "unreviewed": "&Not reviewed",
+    "reviewed": "&Reviewed",
+    **{str(verdict): f"&{name}" for verdict, name in VERDICT_NAMES.items()},
+    "reference_wrong": VERDICT_NAMES["reference_wrong"].replace("f", "&f"),
+    "stale": "S&tale",
+    "pinned": "&Pinned",
+    WORSE_BEFORE: "&Judged worse before",
 }
 _OUTCOMES: dict[Outcome, str] = {
     "declined": "&Declined in {}",
@@ -71,7 +72,7 @@ def fill_filter_menu(menu: QMenu, session: Session) -> None:
     for state, text in _REVIEW_STATES.items():
         _add(
             verdicts,
-            f"&{text}",
+            text,
             partial(_toggle_state, session, state),
             state in query.review_states,
         )

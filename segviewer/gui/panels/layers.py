@@ -21,7 +21,7 @@ from segviewer.gui.widgets import (
     tip,
     with_properties,
 )
-from segviewer.model.objects import PREDICTIONS
+from segviewer.model.objects import DEFAULT_MIN_SCORE, PREDICTIONS
 from segviewer.render.kinds import style_of
 from segviewer.render.look import ROLES, LayerRole
 
@@ -155,7 +155,8 @@ class LayersPanel(QWidget):
         if stages and not self.confidence.isSliderDown() and not self._recount_soon.isActive():
             sources = (session.loader.pending or session.evaluation).corpus.sources
             stage = session.pair[1] if session.pair[1] in stages else stages[0]
-            self.confidence.setValue(round((sources[stage].spec.min_score or 0) * 100))
+            lowest = sources[stage].spec.min_score
+            self.confidence.setValue(round((DEFAULT_MIN_SCORE if lowest is None else lowest) * 100))
             self._show_confidence(self.confidence.value())
 
     def _show_confidence(self, percent: int) -> None:

@@ -91,7 +91,7 @@ class TopBar(QFrame):
         if answer is None:
             return [gates]
         *fuller, shortest = answer_versions(answer)
-        return [*(version + gates for version in (*fuller, shortest)), gates[:1] + shortest]
+        return [*(gates + version for version in (*fuller, shortest)), gates[:1] + shortest]
 
     def _fits(self, parts: Headline) -> bool:
         text = _SEPARATOR.join(part.text for part in parts)

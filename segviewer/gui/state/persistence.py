@@ -196,7 +196,13 @@ def fitted_state(state: ViewState, evaluation: Evaluation) -> ViewState:
         state = replace(state, metric=lead_metric_id(task, corpus.aggregates, corpus.config.lead))
     if not corpus.has_reference and state.sort in ("raw", "test", "change"):
         state = replace(state, sort="disagreement")
-    return replace(state, format=STATE_FORMAT, layer_kind=task.kind.name, look=look, query=fitted_query(state.query, corpus))
+    return replace(
+        state,
+        format=STATE_FORMAT,
+        layer_kind=task.kind.name,
+        look=look,
+        query=fitted_query(state.query, corpus),
+    )
 
 
 def fitted_query(query: Query, corpus: Corpus) -> Query:

@@ -29,12 +29,15 @@ def photo_matches(
             photos[image_id] = PhotoMatches(image_id, [], left_over[image_id], [], [])
         return photos[image_id]
 
+    groups = list(groups)
+    targets = [(group.image_id, target) for group, _ in groups for target in group.targets]
+    all_areas = iter(overlaps.areas([*cases.values(), *targets]))
     for case_id, (image_id, annotation) in cases.items():
         photo(image_id).case_ids.append(case_id)
-        area = overlaps.area(image_id, annotation)
+        area = next(all_areas)
         photo(image_id).references.append((class_of(annotation), area))
     for group, measured in groups:
-        areas = [overlaps.area(group.image_id, target) for target in group.targets]
+        areas = [next(all_areas) for _ in group.targets]
         photo(group.image_id).results.extend(_results(group, measured, areas))
     found = list(photos.values())
     return [found[position] for position in in_coco_order(list(photos))]

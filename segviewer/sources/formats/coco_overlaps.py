@@ -1,5 +1,6 @@
 """How far COCO results overlap the annotations that they may match."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -74,11 +75,22 @@ class Overlaps:
         height, width = self._reference_rle(image_id, annotation)["size"]
         return width, height
 
-    def area(self, image_id: str, annotation: Annotation) -> float:
-        """As the reference states it, or else as `annotation` is drawn."""
-        return annotation.stated_area or float(
-            mask_tools().area(self._reference_rle(image_id, annotation))
+    def areas(self, annotations: Sequence[tuple[str, Annotation]]) -> list[float]:
+        """As the reference states them, or else as they are drawn. Each comes with its image id."""
+        unstated = [(image_id, each) for image_id, each in annotations if not each.stated_area]
+
+        def draw() -> list[float]:
+            return [float(mask_tools().area(self._reference_rle(*each))) for each in unstated]
+
+        def inputs() -> object:
+            shapes = [(self._reference.size(at), bytes(each.segmentation)) for at, each in unstated]
+            return "areas", shapes
+
+        is_worth_keeping = unstated and not self._reference.pngs
+        drawn = iter(
+            self._findings.remember(inputs, list[float], draw) if is_worth_keeping else draw()
         )
+        return [each.stated_area or next(drawn) for _, each in annotations]
 
     def _shapes_digest(self, stage: CocoFile, group: Group) -> bytes:
         sizes = self._reference.size(group.image_id), stage.size(group.image_id)
