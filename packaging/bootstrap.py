@@ -179,12 +179,19 @@ def demo(arguments: list[str]) -> int:
 def test(arguments: list[str]) -> int:
     if sys.platform == "linux":
         provide(missing_basics() | missing_test_programs())
-    installs = [["-r", str(LOCK), "--editable", ".[dev]"], ["--no-deps", "-r", str(ORACLES)]]
+    # Most modules of these packages are never imported, so none is compiled beforehand.
+    installs = [
+        ["--no-compile", "-r", str(LOCK), "--editable", ".[dev]"],
+        ["--no-compile", "--no-deps", "-r", str(ORACLES)],
+    ]
     pytest = [str(environment(".venv-test", installs)), "-m", "pytest"]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     workers = min(cores or 1, MOST_TEST_WORKERS)
     can_use_xvfb = sys.platform == "linux" and shutil.which("Xvfb") and not missing_libraries()
-    env = {name: value for name, value in os.environ.items() if name != "WAYLAND_DISPLAY"}
+    # Tests start hundreds of processes, which must not each compile the package or start threads.
+    unwanted = ("WAYLAND_DISPLAY", "PYTHONDONTWRITEBYTECODE")
+    env = {name: value for name, value in os.environ.items() if name not in unwanted}
+    env["OPENBLAS_NUM_THREADS"] = "1"
     with ExitStack() as servers:
         # A display for each worker: windows that shared one would take each other's focus.
         count = workers if can_use_xvfb else 0

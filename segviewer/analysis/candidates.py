@@ -107,54 +107,51 @@ def rank_candidates(results: Results, baseline: str, gates: Sequence[Gate]) -> l
 def candidates_table(
     results: Results, baseline: str, gates: Sequence[Gate], descriptions: Mapping[str, str]
 ) -> Table:
-    figure, scope = lead_of(results).figure, headline_query(results)
-    ranked = rank_candidates(results, baseline, gates)
-    rows = []
-    for candidate in ranked:
-        stage, comparison = candidate.stage, candidate.comparison
-        means = stage_means(results, stage)
-        row = [
-            Cell(stage, query=Query(), pair=(baseline, stage)) if comparison else Cell(stage),
-            Cell(descriptions.get(stage, "")),
-            coverage_cell(stage, cases=means.cases, total=means.cases_total, scope=scope),
-            Cell(score_text(candidate.value, figure.unit)),
-        ]
-        if comparison:
-            change = comparison[figure.id]
-            row += [
-                change_cell(change, figure),
-                interval_cell(change, figure.unit, comparison.groups),
-            ]
-        else:
-            row += [Cell("baseline"), Cell("")]
-        row.append(
-            Cell(NO_VALUE if candidate.first_share is None else f"{candidate.first_share:.0%}")
-        )
-        if any(each.verdict for each in ranked):
-            row.append(
-                Cell(candidate.verdict or "", VERDICT_TONES.get(candidate.verdict or "", ""))
-            )
-        rows.append(row)
-    header = [
-        "Stage",
-        "Made by",
-        "Cases",
-        figure.label,
-        "Change",
-        "95% interval",
-        "First in",
-        "Gates",
-    ]
-    best = ranked[0]
-    lead = f"{best.stage} has the best {figure.label}"
-    if best.first_share is not None:
-        lead += f", and comes first in {best.first_share:.0%} of resamples"
+    figure, ranked = lead_of(results).figure, rank_candidates(results, baseline, gates)
+    rows = [_cells(results, baseline, each, descriptions.get(each.stage, "")) for each in ranked]
+    header = [name for name in rows[0] if any(row[name].text for row in rows)]
     note = (
         "First in: how often the stage is best when photos are resampled; tied stages share it. "
         "The best of many looks better than it is, so confirm it on new data."
     )
-    title = f"All stages against {baseline}"
-    has_descriptions = any(descriptions.values())
-    kept = [at for at in range(len(rows[0])) if has_descriptions or header[at] != "Made by"]
-    rows = [[row[at] for at in kept] for row in rows]
-    return Table(title, [header[at] for at in kept], rows, f"{lead}.", note, 1 + has_descriptions)
+    cells = [[row[name] for name in header] for row in rows]
+    return Table(f"All stages against {baseline}", header, cells, _best_words(ranked, figure), note)
+
+
+def _cells(results: Results, baseline: str, candidate: Candidate, about: str) -> dict[str, Cell]:
+    """By heading. A column that is blank for every stage is left out."""
+    figure, stage, comparison = lead_of(results).figure, candidate.stage, candidate.comparison
+    means, scope = stage_means(results, stage), headline_query(results)
+    name, change, interval = Cell(stage), Cell("baseline"), Cell("")
+    if comparison:
+        name = Cell(stage, query=Query(), pair=(baseline, stage))
+        change = change_cell(comparison[figure.id], figure)
+        interval = interval_cell(comparison[figure.id], figure.unit, comparison.groups)
+    share, verdict = candidate.first_share, candidate.verdict or ""
+    return {
+        "Stage": name,
+        "Cases": coverage_cell(stage, cases=means.cases, total=means.cases_total, scope=scope),
+        figure.label: Cell(score_text(candidate.value, figure.unit)),
+        "Change": change,
+        "95% interval": interval,
+        "First in": Cell(NO_VALUE if share is None else f"{share:.0%}"),
+        "Gates": Cell(verdict, VERDICT_TONES.get(verdict, "")),
+        "Made by": Cell(about),
+    }
+
+
+def _best_words(ranked: Sequence[Candidate], figure: Metric | Aggregate) -> str:
+    best = ranked[0]
+    if best.value is None:
+        return f"No stage has a value of {figure.label}."
+    tied = [
+        each.stage
+        for each in ranked
+        if each.value is not None and abs(each.value - best.value) <= TIE
+    ]
+    if len(tied) > 1:
+        return f"{', '.join(tied[:-1])} and {tied[-1]} tie for the best {figure.label}."
+    text = f"{best.stage} has the best {figure.label}"
+    if best.first_share is not None:
+        text += f", and comes first in {best.first_share:.0%} of resamples"
+    return f"{text}."

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from segviewer.analysis.query import Query
-from segviewer.analysis.tables import Cell, Table, gain_cell
+from segviewer.analysis.tables import Cell, Table, Tone
 from segviewer.model.error_kinds import BROKEN_COUNTS, FIXED_COUNTS, KINDS, iou_deltas
 from segviewer.model.metric import TIE
 from segviewer.model.results import CaseCounts, Results
@@ -98,7 +98,8 @@ def kinds_table(
     for at in sorted(range(len(changes)), key=lambda at: -changes[at].iou_delta):
         kind, change = KINDS[at], changes[at]
         name = Cell(kind.label, query=kind_query(results, counts, chosen, at), pair=pair)
-        size = gain_cell(change_text(change.iou_delta), gain=change.iou_delta)
+        tone: Tone = "good" if change.iou_delta > TIE else "bad" if change.iou_delta < -TIE else ""
+        size = Cell(change_text(change.iou_delta), tone)
         rows.append([name, Cell(kind.meaning), size])
     return Table(
         title=f"Why: {' → '.join(pair)} by kind of error",

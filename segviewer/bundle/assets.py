@@ -7,7 +7,7 @@ from segviewer.bundle.schema import Mismatch
 from segviewer.model.config import REFERENCE, TRIMAPS
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
-from segviewer.pixels import Photo
+from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.photos import photo_file_type
 from segviewer.render.colors import IGNORED, ROLE_COLORS, class_color, rgb
 from segviewer.render.look import ROLES
@@ -60,8 +60,8 @@ def rebuilt_layer(
         raise Mismatch(error.name, str(error)) from error
 
 
-def overlay(task: Task, role: str, layer: Any, results: Results) -> Photo | None:
-    """RGBA for the report, where the exact file is not itself a picture to lay on a photo."""
+def overlay(task: Task, role: str, layer: Any, results: Results) -> IndexedPicture | None:
+    """A picture for the report, where the exact file is not itself a picture to lay on a photo."""
     if role == _BAND:
         return None
     return task.kind.overlay(

@@ -240,10 +240,13 @@ def _write_visuals(
         progress("Writing visuals", number - 1, len(examples))
         pixels = _loaded(material, example.index, illustrator.sources(example), photo=True)
         files = illustrator.files(example, pixels, _photo_bytes(material, example.index))
+        case_id, orientation = pixels.case_id, pixels.orientation
+        # The entry decodes everything again, and a large case should not be in memory twice.
+        del pixels
         try:
-            entries.append(illustrator.entry(number, example, files, pixels.orientation))
+            entries.append(illustrator.entry(number, example, files, orientation))
         except Mismatch as error:
-            raise InputError(f"Case {pixels.case_id}, {error}.", _AGAIN) from error
+            raise InputError(f"Case {case_id}, {error}.", _AGAIN) from error
         for name, content in files.items():
             writer.write(f"visuals/{illustrator.directory(number, example)}/{name}", content)
     content = to_json(illustrator.manifest(entries, runtime_versions()))

@@ -36,6 +36,7 @@ from segviewer.pixels import Array
 from segviewer.pixels.codec import picture_to_png
 from segviewer.pixels.geometry import Box, bounding_box
 from segviewer.pixels.hashes import pixels_sha256, sha256
+from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.photos import browsers_show_as_decoded, decode_photo, read_photo_header
 from segviewer.render.colors import ROLE_COLORS
 from segviewer.support.errors import InputError
@@ -116,7 +117,9 @@ class Illustrator:
             files |= assets.layer_files(self.task, role, pixels.layers[source])
             view = assets.overlay(self.task, role, pixels.layers[source], self.results)
             if view is not None:
-                files[f"{role}-view.png"] = picture_to_png(view)
+                is_format_1 = self.spec.format_version == 1
+                png = picture_to_png(view.rgba()) if is_format_1 else view.to_png()
+                files[f"{role}-view.png"] = png
         if self._explains:
             layers = {role: pixels.layers[name] for role, name in self._roles(example).items()}
             files[CHANGE_VIEW] = picture_to_png(self._close_up(example.index, layers)[1])
@@ -269,14 +272,26 @@ def _asset_facts(name: str, content: bytes) -> dict[str, Any]:
     }
 
 
+def _gap(first: Array, second: Array) -> int:
+    return int((np.maximum(first, second) - np.minimum(first, second)).max())
+
+
 def _check_picture(
-    name: str, files: Mapping[str, bytes], expected: Array, origin: str, slack: int = 0
+    name: str,
+    files: Mapping[str, bytes],
+    expected: Array | IndexedPicture,
+    origin: str,
+    slack: int = 0,
 ) -> None:
     """By pixels: PNG bytes vary with the compressor's version."""
     try:
         with PngImageFile(io.BytesIO(files.get(name, b""))) as image:
-            found = np.asarray(image) if image.size == expected.shape[1::-1] else np.empty(0)
+            if isinstance(expected, IndexedPicture):
+                is_same = expected.is_shown_by(image)
+            else:
+                found = np.asarray(image) if image.size == expected.shape[1::-1] else np.empty(0)
+                is_same = found.shape == expected.shape and _gap(found, expected) <= slack
     except (OSError, SyntaxError, ValueError):
-        found = np.empty(0)
-    if found.shape != expected.shape or abs(found.astype(np.int16) - expected).max() > slack:
+        is_same = False
+    if not is_same:
         raise Mismatch(name, f"it does not follow from {origin}")

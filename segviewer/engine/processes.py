@@ -19,6 +19,7 @@ import cv2
 import numpy as np
 
 from segviewer.support.errors import Cancelled
+from segviewer.support.garbage import collect_garbage_rarely
 
 _MOST_WORKERS_ON_WINDOWS = 61
 """Windows cannot wait on more processes at once."""
@@ -95,6 +96,7 @@ def prepare_worker(wanted: Connection | None = None) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_one_thread()
     keep_freed_memory()
+    collect_garbage_rarely()
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if wanted:
         threading.Thread(target=_notice_cancelling, args=(wanted,), daemon=True).start()

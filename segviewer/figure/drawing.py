@@ -1,6 +1,7 @@
 """Lays a figure out with matplotlib, at its exact width and with real text."""
 
 import io
+import math
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -9,10 +10,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import matplotlib.style
-from matplotlib.collections import LineCollection
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch, PathPatch, Rectangle
+from matplotlib.path import Path
 from matplotlib.patheffects import withStroke
 from matplotlib.textpath import text_to_path
 
@@ -23,6 +25,7 @@ from segviewer.pixels.geometry import Box
 from segviewer.render.drawing import LegendEntry, one_line
 
 PNG_DPI = 600
+_INSET_DPI = 300
 _PT_PER_MM = 72 / 25.4
 _ZOOM_COLORS = ("#f0e442", "#cc79a7", "#009e73")
 _LINE_PT = 0.5
@@ -115,13 +118,20 @@ class _Sheet:
         extent = box.left, box.right, box.bottom, box.top
         # An inset is never smoothed. In PDF and SVG, "none" also keeps the very pixels.
         is_small = frame is not None or picture.rgb.shape[1] < area[2] / 72 * PNG_DPI
-        axes.imshow(picture.rgb, extent=extent, interpolation="none" if is_small else "antialiased")
+        rgb = picture.rgb
+        if frame:
+            # Some viewers smooth whatever they enlarge, so the pixels are enlarged beforehand.
+            factor = math.ceil(area[2] / 72 * _INSET_DPI / rgb.shape[1])
+            rgb = rgb.repeat(factor, axis=0).repeat(factor, axis=1)
+        axes.imshow(rgb, extent=extent, interpolation="none" if is_small else "antialiased")
         for color, segments in picture.outlines:
             width = _LINE_PT if frame else _LINE_PT * 0.6
-            lines = LineCollection(
-                list(segments), colors=color, linewidths=width, capstyle="projecting"
+            # One path, since each path costs as much to write as a hundred of its segments.
+            codes = np.tile([Path.MOVETO, Path.LINETO], len(segments))
+            path = Path(segments.reshape(-1, 2), codes) if len(segments) else Path([(0, 0)])
+            axes.add_artist(
+                PathPatch(path, fill=False, color=color, linewidth=width, capstyle="projecting")
             )
-            axes.add_collection(lines, autolim=False)
         axes.set_axis_off()
         if frame:
             _outline(axes, box, frame, _LINE_PT * 3)

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,6 +28,7 @@ _FEWEST_CELLS_FOR_THREADS = 2_000_000
 _THREADS = 2
 
 
+@lru_cache(1 << 16)
 def _outside_bits(area: float) -> int:
     bits = 0
     for size, (low, high) in enumerate(SIZE_RANGES):
@@ -191,6 +193,51 @@ def class_rankings(matches: Matches, size: int, steps: Sequence[int]) -> dict[in
             steps=steps,
         )
     return rankings
+
+
+class AllRankings:
+    """Every class's results by falling score, for the figures of the photos as they are.
+
+    It gives what `ClassRanking` gives for weights of 1, but for all classes at once.
+    """
+
+    def __init__(self, matches: Matches) -> None:
+        self._matches = matches
+        order = np.lexsort((matches.photo, -matches.score, matches.class_id))
+        self._classes = matches.class_id[order]
+        self._hits, self._ignored = matches.hits[order], matches.ignored[order]
+
+    def by_class(self, size: int, steps: Sequence[int], *, recall: bool) -> dict[int, float]:
+        """AP or AR of each class that has a reference object in the size range."""
+        low, high = SIZE_RANGES[size]
+        areas = self._matches.reference_area
+        counted = self._matches.reference_class[(areas >= low) & (areas <= high)]
+        class_ids, objects = np.unique(counted, return_counts=True)
+        totals = np.zeros(len(class_ids))
+        for step in steps:
+            bit = 1 << size * _STEPS + step
+            rows = np.flatnonzero(self._hits & bit)
+            # Only a class with a counted object can have a hit.
+            owners = np.searchsorted(class_ids, self._classes[rows])
+            if recall:
+                totals += np.bincount(owners, minlength=len(class_ids)) / objects
+            else:
+                credit = self._credit(bit, rows, owners, objects)
+                totals += np.bincount(owners, credit, len(class_ids)) / len(RECALL_POINTS)
+        return dict(zip(class_ids.tolist(), (totals / len(steps)).tolist(), strict=True))
+
+    def _credit(self, bit: int, rows: Array, owners: Array, objects: Array) -> Array:
+        """For each hit, its best precision from there on, times the recall points that it adds."""
+        tried = np.append(0, np.cumsum((self._ignored & bit == 0) | (self._hits & bit != 0)))
+        firsts = np.searchsorted(self._classes, self._classes[rows])
+        found = np.arange(1, len(rows) + 1) - np.searchsorted(owners, owners)
+        precision = found / (tried[rows + 1] - tried[firsts])
+        # Complex numbers compare by their real part first, which keeps the classes apart.
+        best = np.maximum.accumulate((1j * precision - owners)[::-1])[::-1].imag
+        reached = np.searchsorted(RECALL_POINTS, found / objects[owners], side="right")
+        before = np.where(found == 1, 0, np.roll(reached, 1))
+        credit: Array = best * (reached - before)
+        return credit
 
 
 def class_values(rankings: Mapping[int, ClassRanking], weights: Array, *, recall: bool) -> Array:

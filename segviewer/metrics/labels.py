@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from segviewer.metrics.class_outlines import OutlineCounts, outline_counts
 from segviewer.metrics.mask import MaskScore, binary, count_mask, same_size_planes
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Array, Indices, LabelMap, Mask
@@ -92,18 +93,16 @@ def score_labels(
     # Ranks stand in for ids, so that nothing is sized by an id or by the classes declared.
     predicted_rank = np.searchsorted(ids, runs.predicted.astype(np.int64))
     expected_rank = np.searchsorted(ids, runs.expected.astype(np.int64))
-    boxes = _joint_boxes(runs, (predicted_rank, expected_rank), ids.size)
-
-    classes = {}
-    for class_id, box in zip(ids.tolist(), boxes, strict=True):
-        if class_id == ignore_id:
-            continue
-        predicted_mask = predicted[box.slices] == class_id
-        expected_mask = expected[box.slices] == class_id
-        if kept is not None:
-            predicted_mask &= kept[box.slices]
-            expected_mask &= kept[box.slices]
-        classes[class_id] = count_mask(predicted_mask, expected_mask, radius_px)
+    if outlines := outline_counts(predicted, expected, kept, ids, radius_px):
+        scores = _scores_from_runs(runs, predicted_rank, expected_rank, *outlines)
+    else:
+        boxes = _joint_boxes(runs, (predicted_rank, expected_rank), ids.size)
+        scores = [
+            _score_of_class(predicted, expected, kept, class_id, box, radius_px)
+            for class_id, box in zip(ids.tolist(), boxes, strict=True)
+        ]
+    classes = dict(zip(ids.tolist(), scores, strict=True))
+    classes.pop(ignore_id, None)
     return LabelScore(
         classes=classes,
         confusion=_confusion(ids, expected_rank, predicted_rank, runs.length),
@@ -111,6 +110,38 @@ def score_labels(
         correct=sum(score.tp for score in classes.values()),
         omit=omitted,
     )
+
+
+def _scores_from_runs(
+    runs: _Runs,
+    predicted_rank: Indices,
+    expected_rank: Indices,
+    predicted: OutlineCounts,
+    expected: OutlineCounts,
+) -> list[MaskScore]:
+    def pixels(ranks: Indices, lengths: Array) -> Array:
+        return np.bincount(ranks, lengths, len(predicted.outline)).astype(np.int64)
+
+    tp = pixels(expected_rank, runs.length * (predicted_rank == expected_rank))
+    fp, fn = (pixels(ranks, runs.length) - tp for ranks in (predicted_rank, expected_rank))
+    columns = tp, fp, fn, predicted.outline, expected.outline, predicted.matched, expected.matched
+    return [MaskScore(*counts) for counts in np.column_stack(columns).tolist()]
+
+
+def _score_of_class(
+    predicted: LabelMap,
+    expected: LabelMap,
+    kept: Mask | None,
+    class_id: int,
+    box: Box,
+    radius_px: float,
+) -> MaskScore:
+    predicted_mask = predicted[box.slices] == class_id
+    expected_mask = expected[box.slices] == class_id
+    if kept is not None:
+        predicted_mask &= kept[box.slices]
+        expected_mask &= kept[box.slices]
+    return count_mask(predicted_mask, expected_mask, radius_px)
 
 
 def _mean(scores: list[float]) -> float | None:
@@ -164,7 +195,7 @@ def _joint_runs(prediction: LabelMap, reference: LabelMap, kept: Mask | None) ->
     begins[:, 0] = True
     for plane in (prediction, reference, kept):
         if plane is not None:
-            begins[:, 1:] |= plane[:, 1:] != plane[:, :-1]
+            begins.ravel()[1:] |= plane.ravel()[1:] != plane.ravel()[:-1]
     starts = np.flatnonzero(begins)
     length = np.diff(starts, append=begins.size).astype(np.int64, copy=False)
     row, left = np.divmod(starts, reference.shape[1])

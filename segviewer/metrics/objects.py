@@ -1,5 +1,6 @@
 """Matches predicted objects with reference objects, and says why the rest went unmatched."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -27,16 +28,23 @@ class Overlap(NamedTuple):
     """Against a crowd, the share of the prediction that lies on it."""
 
 
-def shared_pixels(first: Objects, second: Objects) -> tuple[Array, Array, Array]:
-    """The indices of each pair of objects that overlap, and the pixels that they share."""
-    found = [np.zeros((3, 0), np.int64)]
-    # Neighbours are taken together, so that thousands of objects need no full matrix.
+def _blocks(first: Objects, second: Objects) -> Iterator[tuple[Array, Array]]:
+    """Neighbours are taken together, so that thousands of objects need no full matrix."""
+    if len(first) <= _PREDICTIONS_AT_ONCE:
+        yield np.arange(len(first)), np.arange(len(second))
+        return
     order = np.argsort(first.boxes[:, 0], kind="stable")
     for start in range(0, len(order), _PREDICTIONS_AT_ONCE):
         rows = order[start : start + _PREDICTIONS_AT_ONCE]
         left, right = first.boxes[rows, 0].min(), first.boxes[rows, 2].max()
-        columns = np.flatnonzero((second.boxes[:, 0] < right) & (second.boxes[:, 2] > left))
-        if not len(columns):
+        yield rows, np.flatnonzero((second.boxes[:, 0] < right) & (second.boxes[:, 2] > left))
+
+
+def shared_pixels(first: Objects, second: Objects) -> tuple[Array, Array, Array]:
+    """The indices of each pair of objects that overlap, and the pixels that they share."""
+    found = [np.zeros((3, 0), np.int64)]
+    for rows, columns in _blocks(first, second):
+        if not len(rows) or not len(columns):
             continue
         own = [first.rles[at] for at in rows.tolist()]
         other = [second.rles[at] for at in columns.tolist()]

@@ -14,7 +14,8 @@ from segviewer.pixels.geometry import Box
 
 _HEADER = struct.Struct("<II3sB")
 _BOX = struct.Struct("<4I")
-_VALUES, _BITS_IN_BOX, _DEFLATED_BITS_IN_BOX = range(3)
+_VALUES, _BITS_IN_BOX, _DEFLATED_BITS_IN_BOX, _RUNS = range(4)
+_SHORTEST_MEAN_RUN = 32
 _WORTH_DEFLATING_BYTES = 2048
 
 
@@ -27,7 +28,8 @@ def pack(pixels: Array, bits: Bits | None = None) -> bytes:
     """`bits` are those of `pixels`, if they are already known."""
     about = *pixels.shape, pixels.dtype.str.encode()
     if not (bits := bits or Bits.if_exact(pixels)):
-        return _HEADER.pack(*about, _VALUES) + zlib.compress(np.ascontiguousarray(pixels).data, 1)
+        form, body = _packed_values(np.ascontiguousarray(pixels).ravel())
+        return _HEADER.pack(*about, form) + body
     form, body = _BITS_IN_BOX, bits.inside.tobytes()
     if len(body) > _WORTH_DEFLATING_BYTES:
         deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
@@ -35,11 +37,27 @@ def pack(pixels: Array, bits: Bits | None = None) -> bytes:
     return _HEADER.pack(*about, form) + _BOX.pack(*bits.box) + body
 
 
+def _packed_values(values: Array) -> tuple[int, bytes]:
+    """Long runs are stored as their lengths and then their values, which is far quicker."""
+    stored = values.view(f"u{values.itemsize}")
+    is_end = np.append(stored[1:] != stored[:-1], True)
+    if np.count_nonzero(is_end) * _SHORTEST_MEAN_RUN > len(values):
+        return _VALUES, zlib.compress(values.data, 1)
+    ends = np.flatnonzero(is_end)
+    lengths = np.diff(ends, prepend=-1).astype("<u4")
+    return _RUNS, zlib.compress(lengths.tobytes() + values[ends].tobytes(), 1)
+
+
 def unpack(blob: bytes) -> Array:
     height, width, dtype, form = _HEADER.unpack_from(blob)
     if form == _VALUES:
         values = np.frombuffer(zlib.decompress(blob[_HEADER.size :]), dtype.decode())
         return read_only(values.reshape(height, width))
+    if form == _RUNS:
+        body = zlib.decompress(blob[_HEADER.size :])
+        runs = len(body) // (4 + np.dtype(dtype.decode()).itemsize)
+        values = np.frombuffer(body, dtype.decode(), offset=4 * runs)
+        return read_only(values.repeat(np.frombuffer(body, "<u4", runs)).reshape(height, width))
     box, body = Box(*_BOX.unpack_from(blob, _HEADER.size)), blob[_HEADER.size + _BOX.size :]
     body = zlib.decompress(body) if form == _DEFLATED_BITS_IN_BOX else body
     inside = np.frombuffer(body, np.uint8).reshape(box.height, box.width)

@@ -22,7 +22,9 @@ ANY_OBJECT = 2**32 - 2
 _MASKS_AT_ONCE = 255
 
 
-class Instance(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Instance(
+    msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True, gc=False
+):
     """One object. `counts` is its mask, as COCO's compressed run lengths."""
 
     counts: str

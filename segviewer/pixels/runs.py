@@ -8,7 +8,7 @@ from segviewer.pixels import Indices, Mask
 def to_runs(mask: Mask) -> Indices:
     """An (N, 3) array of x, y and length, in reading order."""
     edges = np.diff(mask.astype(np.int8), axis=1, prepend=np.int8(0), append=np.int8(0))
-    rows, columns = np.nonzero(edges)
+    rows, columns = np.divmod(np.flatnonzero(edges != 0), edges.shape[1])
     return np.column_stack([columns[0::2], rows[0::2], columns[1::2] - columns[0::2]])
 
 
@@ -17,7 +17,8 @@ def from_runs(runs: Indices, width: int, height: int) -> Mask:
     x, y, length = runs.reshape(-1, 3).T
     if ((x < 0) | (y < 0) | (length < 1) | (x + length > width) | (y >= height)).any():
         raise ValueError("a run lies outside the picture")
-    mask = np.zeros((height, width), np.bool_)
-    for left, row, count in runs.tolist():
-        mask[row, left : left + count] = True
+    steps, starts = np.zeros(height * width + 1, np.int8), y * width + x
+    np.add.at(steps, starts, np.int8(1))
+    np.add.at(steps, starts + length, np.int8(-1))
+    mask: Mask = np.cumsum(steps[:-1], dtype=np.int8).reshape(height, width) > 0
     return mask

@@ -1,7 +1,7 @@
 """One case prepared for drawing. Each plane is computed when first needed, then kept."""
 
 import copy
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -33,6 +33,7 @@ NOTICEABLE = 12
 STILL_WRONG, FIXED, BROKEN, CHANGED = range(4)
 """The bits of `Scene.change`."""
 _LAYERS_PER_PLANE = 6
+_STRIP_PIXELS = 4_000_000
 _SMALLEST_OBJECT_CHANGE = 0.005
 _BLANK_PHOTO_GREY = 58
 
@@ -51,6 +52,12 @@ class Marks:
             bits |= mask.view(np.uint8) * np.uint8(1 << bit)
         counts = tuple(int(np.count_nonzero(mask)) for mask in masks)
         return cls(Plane(bits, flags=True), counts)
+
+    @classmethod
+    def stacked(cls, strips: Iterable["Marks | None"]) -> "Marks":
+        parts = [each for each in strips if each]
+        counts = tuple(map(sum, zip(*(each.counts for each in parts), strict=True)))
+        return cls(Plane(np.vstack([each.plane.values for each in parts]), flags=True), counts)
 
     def mask(self, bit: int) -> Array:
         mask: Array = (self.plane.values & (1 << bit)) != 0
@@ -237,6 +244,20 @@ class Scene:
             ("opacity", name), lambda: Plane(self.task.kind.opacity(self.layers[name]))
         )
 
+    def _strips(self) -> Iterator["Scene"] | None:
+        """A large scene in strips, so that working planes stay small. None for any other."""
+        rows = max(_STRIP_PIXELS // self.width, 1)
+        if rows >= self.height or self.task.kind.lists_objects:
+            return None
+
+        def strip(top: int) -> Scene:
+            layers = {name: layer[top : top + rows] for name, layer in self.layers.items()}
+            height = min(rows, self.height - top)
+            pixels = replace(self.pixels, height=height, photo=None, layers=layers)
+            return Scene(pixels, self.pair, self.task)
+
+        return map(strip, range(0, self.height, rows))
+
     def _empty_mask(self) -> Array:
         return np.zeros((self.height, self.width), np.bool_)
 
@@ -271,9 +292,11 @@ class Scene:
             if layer.dtype.itemsize > 2:
                 ids, positions = np.unique(layer, return_inverse=True)
             else:
-                present = np.bincount(layer.ravel()) > 0
+                # Both steps would otherwise widen every pixel to eight bytes.
+                flat = layer.ravel()
+                present = np.bincount(flat[np.append(True, flat[1:] != flat[:-1])]) > 0
                 ids = np.flatnonzero(present)
-                positions = (np.cumsum(present) - 1).astype(layer.dtype).take(layer)
+                positions = (np.cumsum(present) - 1).astype(layer.dtype)[layer]
             return ClassPlane(Plane(positions.reshape(layer.shape), everywhere=True), ids.tolist())
 
         return self.cached(("classes", name), compute)
@@ -344,6 +367,8 @@ class Scene:
             return None
 
         def compute() -> Marks:
+            if strips := self._strips():
+                return Marks.stacked(strip.change(class_id) for strip in strips)
             difference = self.task.kind.error(self.layers[after], self.layers[before], class_id)
             changed = self._without_ignored(difference > NOTICEABLE)
             if REFERENCE not in self.layers:
@@ -411,12 +436,15 @@ class Scene:
         if changed := self.object_rows() and self.largest_changes(None):
             agreeing = [each for each in changed if (each.fixed if gain > 0 else each.broken)]
             return fitted((agreeing or changed)[0].box, self.width, self.height, margin=1.5)
-        masks = []
+        return next(filter(None, map(proposed_zoom, self._telling_masks(gain))), self.whole)
+
+    def _telling_masks(self, gain: float) -> Iterator[Array]:
+        """The pixels that moved the way the case did, then all that changed, then the errors."""
         if change := self.change(None):
-            masks = [change.mask(FIXED if gain > 0 else BROKEN), change.mask(CHANGED)]
+            yield change.mask(FIXED if gain > 0 else BROKEN)
+            yield change.mask(CHANGED)
         if self.can_judge(self.pair[1]):
-            masks.append(self.error_levels(self.pair[1], None).values > NOTICEABLE)
-        return next(filter(None, map(proposed_zoom, masks)), self.whole)
+            yield self.error_levels(self.pair[1], None).values > NOTICEABLE
 
     def worst_error(self, class_id: int | None) -> Region | None:
         """The largest group of the test stage's most wrong pixels."""

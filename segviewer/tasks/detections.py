@@ -4,20 +4,22 @@ The matches are in each case's tables where a case is a photo. Where a case is o
 are in `Results.detections`, beside the number of results that no case accounts for.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from segviewer.metrics.average_precision import (
     IOU_THRESHOLDS,
+    AllRankings,
     Matches,
     class_rankings,
     class_values,
     mean_over_classes,
 )
-from segviewer.model.aggregate import Aggregate, Estimate, Family, Sample
+from segviewer.model.aggregate import Aggregate, Estimate, Family, Sample, Weighted
 from segviewer.model.objects import PREDICTIONS, REFERENCES, Expected, PhotoMatches, in_coco_order
 from segviewer.pixels import Array
 
@@ -32,6 +34,10 @@ class _Photos:
 
     matches: Matches
     cases: Array
+
+    @cached_property
+    def rankings(self) -> AllRankings:
+        return AllRankings(self.matches)
 
     def weights(self, case_weights: Array) -> Array:
         """A photo with no case counts once in every resample."""
@@ -135,22 +141,24 @@ class _Figure:
         photos = sample.shared(_photos)
         if photos is None:
             return Estimate(None, covered=len(sample.cases))
+        values = list(self.by_class(sample).values())
+        mean = math.fsum(values) / len(values) if values else None
+        return Estimate(mean, len(sample.cases), partial(self._resampler, photos))
+
+    def _resampler(self, photos: _Photos) -> Weighted:
         rankings = class_rankings(photos.matches, self.size, self.steps)
 
         def formula(case_weights: Array) -> Array:
             weights = photos.weights(case_weights)
             return mean_over_classes(class_values(rankings, weights, recall=self.is_recall))
 
-        cases = photos.cases[photos.cases != _NO_CASE]
-        return Estimate.of_weights(cases, formula, covered=len(sample.cases))
+        return Weighted(photos.cases[photos.cases != _NO_CASE], formula)
 
     def by_class(self, sample: Sample) -> dict[int, float]:
         photos = sample.shared(_photos)
         if photos is None:
             return {}
-        rankings = class_rankings(photos.matches, self.size, self.steps)
-        values = class_values(rankings, np.ones((1, len(photos.cases))), recall=self.is_recall)
-        return dict(zip(rankings, values[:, 0].tolist(), strict=True))
+        return photos.rankings.by_class(self.size, self.steps, recall=self.is_recall)
 
 
 def _unmatched(sample: Sample) -> Estimate:

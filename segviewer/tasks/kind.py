@@ -9,9 +9,10 @@ import numpy as np
 
 from segviewer.model.config import SourceSpec
 from segviewer.model.protocol import ScoringProtocol
-from segviewer.pixels import Array, LabelMap, Mask, MaskLayer, Photo, Shades
+from segviewer.pixels import Array, LabelMap, Mask, MaskLayer, Shades
 from segviewer.pixels.bits import Bits
 from segviewer.pixels.decode import Raster
+from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError
 
@@ -185,7 +186,9 @@ class LayerKind(ABC, Generic[Layer]):
         """The unknown band that band scores cover, if this kind has one."""
         return None
 
-    def overlay(self, layer: Layer, color: Rgb, class_color: Callable[[int], Rgb]) -> Photo | None:
+    def overlay(
+        self, layer: Layer, color: Rgb, class_color: Callable[[int], Rgb]
+    ) -> IndexedPicture | None:
         """RGBA to lay on the photo in a report; None if `example_files` can be laid on it."""
         return None
 

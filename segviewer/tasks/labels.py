@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from segviewer.model.config import SourceSpec
-from segviewer.pixels import Array, LabelMap, Mask, Photo, Shades
+from segviewer.pixels import Array, LabelMap, Mask, Shades
 from segviewer.pixels.channels import holds_class_scores, ids_of, most_likely_class, plane_of
 from segviewer.pixels.decode import Raster
+from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError
 from segviewer.tasks.array_kind import LARGEST_16_BIT, ArrayKind, wrong_refiner_values
@@ -91,15 +92,20 @@ class LabelsKind(ArrayKind):
             return f"{class_names[class_id]} ({text})"
         return text
 
-    def overlay(self, layer: LabelMap, color: Rgb, class_color: Callable[[int], Rgb]) -> Photo:
-        ids, positions = np.unique(layer, return_inverse=True)
+    def overlay(
+        self, layer: LabelMap, color: Rgb, class_color: Callable[[int], Rgb]
+    ) -> IndexedPicture:
+        if layer.dtype == np.uint8:
+            ids, positions = np.arange(int(layer.max()) + 1), layer
+        else:
+            ids = np.unique(layer)
+            positions = np.searchsorted(ids, layer)
         palette = np.full((len(ids), 4), 255, np.uint8)
         for position, class_id in enumerate(ids.tolist()):
             palette[position, :3] = class_color(class_id)
             if class_id == self.protocol.ignore:
                 palette[position, 3] = 0
-        rgba: Array = palette[positions.reshape(layer.shape)]
-        return rgba
+        return IndexedPicture(positions, palette)
 
     def to_refiner(self, layer: LabelMap) -> LabelMap:
         return layer.copy()

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from segviewer.metrics.alpha import derive_band
 from segviewer.model.config import SourceSpec
-from segviewer.pixels import Array, Levels, Mask, MaskLayer, Photo, Shades
+from segviewer.pixels import Array, Levels, Mask, MaskLayer, Shades
 from segviewer.pixels.channels import at_least, levels_of, plane_of, scale_of
 from segviewer.pixels.decode import Raster
+from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.reading import Reading
 from segviewer.support.errors import InputError, ReadWarning
 from segviewer.tasks.array_kind import LARGEST_16_BIT, ArrayKind, wrong_refiner_values
@@ -79,12 +80,11 @@ class MatteKind(ArrayKind):
     def value_text(self, layer: Levels, x: int, y: int, class_names: Mapping[int, str]) -> str:
         return f"{layer[y, x].item() / scale_of(layer):.3f}"
 
-    def overlay(self, layer: Levels, color: Rgb, class_color: Callable[[int], Rgb]) -> Photo:
-        height, width = layer.shape
-        rgba = np.empty((height, width, 4), np.uint8)
-        rgba[..., :3] = color
-        rgba[..., 3] = self.opacity(layer)
-        return rgba
+    def overlay(
+        self, layer: Levels, color: Rgb, class_color: Callable[[int], Rgb]
+    ) -> IndexedPicture:
+        palette = np.array([(*color, alpha) for alpha in range(256)], np.uint8)
+        return IndexedPicture(self.opacity(layer), palette)
 
     def to_refiner(self, layer: Levels) -> Levels:
         return layer.astype(np.float32) / np.float32(scale_of(layer))

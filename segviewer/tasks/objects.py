@@ -9,10 +9,11 @@ import numpy as np
 
 from segviewer.model.config import SourceSpec
 from segviewer.model.objects import DEFAULT_MIN_SCORE, SPECIAL_CLASSES
-from segviewer.pixels import LabelMap, Mask, Photo, Shades
+from segviewer.pixels import LabelMap, Mask, Shades
 from segviewer.pixels.bits import Bits
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.geometry import resized_nearest
+from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.objects import ANY_OBJECT, NO_OBJECT, Objects
 from segviewer.pixels.reading import Reading
 from segviewer.pixels.run_lengths import are_whole, compressed_patch, decompressed
@@ -148,11 +149,12 @@ class ObjectsKind(LayerKind[Objects]):
             texts.append(name if item.score is None else f"{name} {item.score:.2f}")
         return ", ".join(texts) or "none"
 
-    def overlay(self, layer: Objects, color: Rgb, class_color: Callable[[int], Rgb]) -> Photo:
+    def overlay(
+        self, layer: Objects, color: Rgb, class_color: Callable[[int], Rgb]
+    ) -> IndexedPicture:
         order = layer.largest_first(self.shown(layer))
         masks = ((layer.items[index].counts, number) for number, index in enumerate(order, 1))
         palette = np.zeros((len(order) + 1, 4), np.uint8)
         for number in range(1, len(palette)):
             palette[number] = (*class_color(ANY_OBJECT - number), 255)
-        rgba: Photo = palette[layer.painted(masks, 0, np.int32)]
-        return rgba
+        return IndexedPicture(layer.painted(masks, 0, np.int32), palette)

@@ -113,7 +113,7 @@ def command_costs(cases):
         }
 
 
-def scaling_rows(fewer, repeats):
+def scaling_rows(fewer, repeats, most_gigabytes=1):
     more = 10 * fewer
     # A long run averages over the machine's fast and slow spells, and one short run does not.
     small_runs = [command_costs(fewer) for _ in range(repeats)]
@@ -125,9 +125,12 @@ def scaling_rows(fewer, repeats):
         yield (
             f"{command}, from {fewer:,} to {more:,} small cases",
             f"{growth:.1f}× ({small_s:.1f} s to {described(large)}); {megabytes(large)}",
-            "at most 11×, and under 1 GB with its workers",
-            growth <= 11 and large.peak_bytes < GIGABYTE,
+            f"at most 11×, and under {most_gigabytes} GB with its workers",
+            growth <= 11 and large.peak_bytes < most_gigabytes * GIGABYTE,
         )
+    if more == 100_000:
+        seconds = large_run["`export`"].seconds
+        yield "`export` of 100,000 cached cases", f"{seconds:.1f} s", "at most 15 s", seconds <= 15
 
 
 def cached_score_row(cases):

@@ -16,8 +16,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from segviewer.demo import write_demo
+from tests.benchmarks.bench_large import write_large
+from tests.benchmarks.bench_objects import write_cells
 from tests.benchmarks.corpora import kept, scaled_corpus
 from tests.benchmarks.measuring import cost_of, empty_home, reopening_row
 
@@ -102,8 +105,38 @@ def rows(quick):
         large = probe(display, home, "window_probe.py", kept("large", write_large_corpus), "large")
         yield at_most("Window, 6000×4000: layer toggle", large["toggle"], 50)
         yield at_most("Window, 6000×4000: pan, at the slowest zoom", large["pan"], 50)
+        yield from _newer_pages(display, home)
         if not quick:
             yield from _many_cases(display, home)
+
+
+def write_six_stages(directory):
+    source = photos_corpus()
+    for folder in ("images", "reference"):
+        shutil.copytree(source / folder, directory / folder)
+    for number in range(6):
+        (directory / f"stage-{number}").mkdir()
+        for path in (source / "test").iterdir():
+            moved = np.roll(cv2.imread(str(path), cv2.IMREAD_GRAYSCALE), number, axis=1)
+            cv2.imwrite(str(directory / f"stage-{number}" / path.name), moved)
+
+
+def _newer_pages(display, home):
+    def run(corpus, kind):
+        cost_of(home, "score", corpus)
+        return probe(display, home, "window_probe.py", corpus, kind)
+
+    grid = run(kept("six-stages", write_six_stages), "grid")
+    yield at_most("Window, a grid of six stages: next case", grid["next"], 50)
+    cells = run(kept("cells", write_cells), "toggles")
+    yield at_most("Window, 6,000 objects on one photo: layer toggle", cells["toggle"], 50)
+    huge = run(kept("huge", lambda folder: write_large(folder, "labels", (8000, 6000), 4)), "huge")
+    yield at_most("Window, 8000×6000 label maps: peak memory", huge["peak"] / 1e6, 1000, "MB")
+    videos = photos_corpus().with_name("video")
+    if videos.is_dir():
+        rate = run(videos, "video")["frames_per_second"]
+        measured = f"{rate:.1f} frames a second"
+        yield "Window, 854×480: playback", measured, "24", round(rate) >= 24
 
 
 def _against_napari(display, home, corpus, ours):

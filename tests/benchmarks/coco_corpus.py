@@ -14,8 +14,11 @@ VERTICES = 24
 STAGE_ERRORS_PX = {"raw": 3.0, "test": 1.5}
 
 
-def write_coco_corpus(directory, photos, annotations):
-    """Each stage misses one annotation in twenty, and adds as many false results."""
+def write_coco_corpus(directory, photos, annotations, results_per_photo=0):
+    """Each stage misses one annotation in twenty, and adds as many false results.
+
+    Given `results_per_photo`, weak false results fill each photo up, as a detector's do.
+    """
     directory, rng = Path(directory), np.random.default_rng(0)
     images = _write_photos(directory / "images", photos, rng)
     records, results = [], {stage: [] for stage in STAGE_ERRORS_PX}
@@ -26,13 +29,28 @@ def write_coco_corpus(directory, photos, annotations):
         about = {"image_id": image_id, "category_id": (image_id + number % 3) % CATEGORIES + 1}
         ring = outline.round(2).ravel().tolist()
         records.append({"id": number + 1, **about, "iscrowd": 0, "segmentation": [ring]})
+        if results_per_photo:
+            records[-1]["area"] = float(mask_tools.area(_run_lengths(outline)))
         for stage, error in STAGE_ERRORS_PX.items():
             is_false = rng.random() < 0.05
             drawn = _outline(rng) if is_false else outline + rng.normal(0, error, outline.shape)
             score = round(rng.uniform(0.05, 0.6) if is_false else rng.uniform(0.3, 1), 3)
             results[stage].append({**about, "score": score, "segmentation": _run_lengths(drawn)})
+    for found in results.values() if results_per_photo else ():
+        shapes = [_run_lengths(_outline(rng)) for _ in range(2000)]
+        for number in range(photos * results_per_photo - annotations):
+            image_id = (annotations + number) % photos + 1
+            found.append(
+                {
+                    "image_id": image_id,
+                    "category_id": (image_id + int(rng.integers(12))) % CATEGORIES + 1,
+                    "score": round(rng.beta(1, 8), 3),
+                    "segmentation": shapes[rng.integers(len(shapes))],
+                }
+            )
     categories = [{"id": n, "name": f"category {n}"} for n in range(1, CATEGORIES + 1)]
     files = {"instances": {"images": images, "annotations": records, "categories": categories}}
+    files["instances"]["info"] = {}
     for name, content in (files | results).items():
         (directory / f"{name}.json").write_text(json.dumps(content), encoding="utf-8")
 

@@ -68,11 +68,15 @@ def reopening_row(work, corpus, reopen, start_up, repeats):
 
 
 def cost_of(home, *arguments):
+    return cost_of_python(home, "-m", "segviewer", *arguments)
+
+
+def cost_of_python(home, *arguments):
     env = os.environ | {
         "SEGVIEWER_CACHE": str(home / "cache"),
         "SEGVIEWER_HOME": str(home / "data"),
     }
-    command = [sys.executable, "-m", "segviewer", *map(str, arguments)]
+    command = [sys.executable, *map(str, arguments)]
     totals, ended = [0], threading.Event()
     used, read, started = _children_seconds(), _children_disk_bytes(), time.perf_counter()
     process = subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)

@@ -1,6 +1,7 @@
 """Runs the real window in this process, times it from key press to painted frame, prints JSON."""
 
 import json
+import resource
 import statistics
 import sys
 import time
@@ -33,6 +34,7 @@ class Probe(QObject):
         self.window.resize(1280, 800)
         self.session, self.painted = self.window.session, None
         self.window.pages["case"].canvas.installEventFilter(self)
+        self.window.pages["grid"].grid.installEventFilter(self)
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint and self.session.scene:
@@ -75,6 +77,30 @@ class Probe(QObject):
         )
 
 
+def grid(probe):
+    probe.press("A")
+    probe.rest(500)
+    return {"next": probe.median_ms(["Down"] * 30)}
+
+
+def huge(probe):
+    probe.median_ms(["Down", "Down", "Down", "D", "D", "D"], pause=1500)
+    return {"peak": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024}
+
+
+def video(probe):
+    shown = []
+    probe.session.go_to("drift-straight/00000-1")
+    probe.rest(500)
+    probe.session.scene_changed.connect(lambda: shown.append(time.perf_counter()))
+    probe.press("R")
+    probe.rest(2000)
+    return {"frames_per_second": (len(shown) - 2) / (shown[-1] - shown[1])}
+
+
+PAGES = {"grid": grid, "huge": huge, "video": video}
+
+
 def main(corpus, kind):
     probe = Probe(Path(corpus))
     probe.until(lambda: probe.painted)
@@ -92,6 +118,8 @@ def main(corpus, kind):
         found["toggle"] = max(found["toggle"], probe.median_ms(["1", "Shift+2"] * 10))
         pans = ["Right", "Shift+Down", "Left", "Shift+Up"] * 4
         found["pan"] = max(probe.press("+") or probe.median_ms(pans) for _ in range(6))
+    if kind in PAGES:
+        found |= PAGES[kind](probe)
     if kind == "many":
         from segviewer.analysis.query import Query
 

@@ -152,3 +152,19 @@ def test_largest_ids_stay_apart_whatever_the_types(dtype):
 def test_bad_input_is_refused(prediction, options, cause):
     with pytest.raises(InputError, match=cause):
         score_labels(prediction, [[0, 1]], **options)
+
+
+@pytest.mark.parametrize("tolerance", [0, 1, 1.5, 2, 3.7])
+def test_counting_edges_and_counting_each_class_agree(monkeypatch, tolerance):
+    from segviewer.metrics import class_outlines
+
+    rng = np.random.default_rng(0)
+    for shape in [(1, 1), (1, 9), (7, 1), (2, 2), (12, 17), (30, 22)] * 4:
+        coarse = rng.choice([0, 1, 5, 255], (2, 8, 8)).astype(np.uint8)
+        maps = coarse.repeat(4, 1).repeat(3, 2)[:, : shape[0], : shape[1]]
+        for ignore in (None, 255, rng.random(shape) < 0.1):
+            found = []
+            for lookups in (0, 10**9):
+                monkeypatch.setattr(class_outlines, "_MOST_LOOKUPS_PER_PIXEL", lookups)
+                found.append(score_labels(*maps, tolerance, ignore))
+            assert found[0] == found[1]

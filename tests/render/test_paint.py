@@ -181,3 +181,13 @@ def test_a_picture_wider_than_opencv_s_limit_is_drawn_at_every_zoom(scale):
     scene = scene_of(np.zeros((8, 40_000), np.uint8), photo=photo)
     row = paint(scene, SOLID_TEST, Viewport(100, 4, scale, 39_000, 4)).rgba[2, :, 0]
     assert (row[:49] == 0).all() and (row[51:] == 200).all()
+
+
+def test_a_change_worked_out_in_strips_is_the_same(monkeypatch):
+    masks = list(np.random.default_rng(0).integers(0, 2, (3, 25, 12), np.uint8))
+    whole = scene_of(*masks).change(None)
+    monkeypatch.setattr("segviewer.render.scene._STRIP_PIXELS", 50)
+    stacked = scene_of(*masks).change(None)
+    assert stacked.counts == whole.counts and np.array_equal(
+        stacked.plane.values, whole.plane.values
+    )

@@ -24,7 +24,7 @@ from segviewer.sources.config_edit import edit_config
 from segviewer.support.progress import Progress
 from segviewer.workspace.evaluation import open_evaluation
 
-_ROW_PX = 108
+_ROW_PX = 98
 
 
 class GatesDialog(Dialog):
@@ -88,7 +88,7 @@ class GatesDialog(Dialog):
     def _fit_to_rows(self) -> None:
         self._invitation.setVisible(not self.rows and self.session.is_paired)
         room = self.session.window.size()
-        height = 130 + _ROW_PX * max(len(self.rows), 1)
+        height = 112 + _ROW_PX * max(len(self.rows), 1)
         self.resize(min(1000, room.width() - 40), min(height, room.height() - 40))
 
     def _remove(self, gate_row: GateRow) -> None:

@@ -63,3 +63,5 @@ class ReplayPreviews(QWidget):
                 picture.show_picture(drawn[at][0])
                 caption.setText(drawn[at][1])
         self.show()
+        dialog = self.window()
+        dialog.resize(max(dialog.width(), (_SIZE[0] + 6) * len(drawn) + 40), dialog.height())
