@@ -7,8 +7,8 @@ import numpy as np
 
 from segviewer.model.case import CasePixels
 from segviewer.model.config import REFERENCE
-from segviewer.pixels import Photo
 from segviewer.pixels.geometry import Box
+from segviewer.pixels.indexed import IndexedPicture
 from segviewer.render import colors
 from segviewer.render.scene import BROKEN, FIXED, STILL_WRONG, Scene
 from segviewer.tasks.base import Task
@@ -21,13 +21,13 @@ _MARKS = (
 )
 
 
-def close_up(task: Task, layers: Mapping[str, Any], gain: float) -> tuple[Box, Photo]:
-    """A box, and RGBA of its fixed, broken and still wrong pixels. `layers` are by role."""
+def close_up(task: Task, layers: Mapping[str, Any], gain: float) -> tuple[Box, IndexedPicture]:
+    """A box, and a picture of its fixed, broken and still wrong pixels. `layers` are by role."""
     width, height = task.kind.size(layers[REFERENCE])
     scene = Scene(CasePixels("", width, height, None, layers), ("raw", "test"), task)
     box, change = scene.proposed_zoom(gain), scene.change(None)
     assert change is not None
-    rgba = np.zeros((box.height, box.width, 4), np.uint8)
+    palette = np.zeros((1 << len(change.counts), 4), np.uint8)
     for bit, color, alpha in _MARKS:
-        rgba[change.plane.values[box.slices] >> bit & 1 == 1] = (*colors.rgb(color), alpha)
-    return box, rgba
+        palette[np.arange(len(palette)) >> bit & 1 == 1] = (*colors.rgb(color), alpha)
+    return box, IndexedPicture(np.ascontiguousarray(change.plane.values[box.slices]), palette)

@@ -79,7 +79,7 @@ class Illustrator:
     def _explains(self) -> bool:
         return FORMATS[self.spec.format_version].explains
 
-    def _close_up(self, index: int, layers: Mapping[str, Any]) -> tuple[Box, Array]:
+    def _close_up(self, index: int, layers: Mapping[str, Any]) -> tuple[Box, IndexedPicture]:
         gain = gains(self.results, self.record.stages, self.record.metric)[index]
         return close_up(self.task, layers, float(gain))
 
@@ -122,7 +122,7 @@ class Illustrator:
                 files[f"{role}-view.png"] = png
         if self._explains:
             layers = {role: pixels.layers[name] for role, name in self._roles(example).items()}
-            files[CHANGE_VIEW] = picture_to_png(self._close_up(example.index, layers)[1])
+            files[CHANGE_VIEW] = self._close_up(example.index, layers)[1].to_png()
         if photo is not None and pixels.photo is not None:
             files[assets.photo_name(photo)] = photo
             if not self._is_displayable(photo):

@@ -19,7 +19,7 @@ from segviewer.render.viewport import Viewport
 from segviewer.render.views import drawing_of, drawing_of_source
 from segviewer.render.zooms import fitted
 
-_LARGEST_PANEL_PX = 900
+_PANEL_PX_PER_MM = 360 / 25.4
 _LARGEST_INSET_PX = 2400
 _BORDERED_PANEL_PX = 360
 _MOST_SEGMENTS = 30_000
@@ -71,10 +71,10 @@ def row_panels(
     for box in zooms:
         view = view.joined(box)
     view = fitted(view, scene.width, scene.height, margin=1.15)
-    panels = []
+    panels, panel_px = [], math.ceil(plan.width_mm / len(plan.columns) * _PANEL_PX_PER_MM)
     for column in plan.columns:
         drawing = _drawing(scene, column, colors)
-        main = _picture(scene, drawing, view, _LARGEST_PANEL_PX)
+        main = _picture(scene, drawing, view, panel_px)
         insets = [_picture(scene, drawing, box, _LARGEST_INSET_PX) for box in zooms]
         legend = [replace(entry, pixels=None) for entry in drawing.legend if entry.color]
         panels.append(Panel(main, insets, texts.get(column, ""), legend))

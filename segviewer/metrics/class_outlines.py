@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from segviewer.pixels import Array, Indices, LabelMap, Mask
+from segviewer.pixels import Array, LabelMap, Mask
 
 _MOST_LOOKUPS_PER_PIXEL = 4
 
@@ -33,25 +33,10 @@ def _edges(labels: LabelMap, kept: Mask | None) -> Mask:
     return plane if kept is None else plane & kept
 
 
-def _offsets(radius_px: float) -> list[tuple[int, int]]:
-    """Every whole step within the radius, nearest first."""
-    steps = range(-int(radius_px), int(radius_px) + 1)
-    within = [(y, x) for y in steps for x in steps if y * y + x * x <= radius_px * radius_px]
-    return sorted(within, key=lambda step: step[0] ** 2 + step[1] ** 2)
-
-
-def _unmatched(
-    places: Indices, classes: Array, other: LabelMap, other_edges: Mask, radius_px: float
-) -> Array:
-    """The classes of the edge pixels that have no edge of their class within the radius."""
-    height, width = other.shape
-    rows, columns = np.divmod(places, width)
-    for down, across in _offsets(radius_px):
-        # A step past the frame ends on the frame, which is no further away.
-        there = (rows + down).clip(0, height - 1) * width + (columns + across).clip(0, width - 1)
-        left = ~(other_edges.ravel().take(there) & (other.ravel().take(there) == classes))
-        rows, columns, classes = rows[left], columns[left], classes[left]
-    return classes
+def _steps(radius_px: float, row_length: int) -> list[int]:
+    """Every whole step within the radius, as a distance in a flattened picture."""
+    span = range(-int(radius_px), int(radius_px) + 1)
+    return [y * row_length + x for y in span for x in span if y * y + x * x <= radius_px**2]
 
 
 def outline_counts(
@@ -59,19 +44,29 @@ def outline_counts(
 ) -> tuple[OutlineCounts, OutlineCounts] | None:
     """The counts of both maps; None where edges are so many that masks of classes are quicker."""
     maps = np.ascontiguousarray(prediction), np.ascontiguousarray(reference)
-    edges = [_edges(labels, kept) for labels in maps]
-    lookups = sum(map(np.count_nonzero, edges)) * (2 * radius_px + 1) ** 2
+    places = [np.flatnonzero(_edges(labels, kept)) for labels in maps]
+    lookups = sum(map(len, places)) * (2 * radius_px + 1) ** 2
     if lookups > _MOST_LOOKUPS_PER_PIXEL * reference.size:
         return None
-
-    def by_class(classes: Array) -> Array:
-        return np.bincount(np.searchsorted(ids, classes.astype(np.int64)), minlength=len(ids))
+    # Each edge pixel is written as its class's rank, counted from 1, into a picture with a margin.
+    (height, width), margin = reference.shape, int(radius_px)
+    row_length, dtype = width + margin, np.min_scalar_type(len(ids))
+    ranks = [
+        (np.searchsorted(ids, labels.ravel().take(at).astype(np.int64)) + 1).astype(dtype)
+        for labels, at in zip(maps, places, strict=True)
+    ]
+    padded = [at + at // width * margin + margin * (row_length + 1) for at in places]
 
     def counts(side: int) -> OutlineCounts:
-        places = np.flatnonzero(edges[side])
-        classes = maps[side].ravel().take(places)
-        left = _unmatched(places, classes, maps[1 - side], edges[1 - side], radius_px)
-        outline = by_class(classes)
-        return OutlineCounts(outline, outline - by_class(left))
+        other = np.zeros((height + 2 * margin + 1) * row_length, dtype)
+        other[padded[1 - side]] = ranks[1 - side]
+        is_matched = np.zeros(len(ranks[side]), np.bool_)
+        for step in _steps(radius_px, row_length):
+            is_matched |= other.take(padded[side] + step) == ranks[side]
+        outline, matched = (
+            np.bincount(each, minlength=len(ids) + 1)[1:]
+            for each in (ranks[side], ranks[side][is_matched])
+        )
+        return OutlineCounts(outline, matched)
 
     return counts(0), counts(1)

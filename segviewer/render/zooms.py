@@ -32,7 +32,8 @@ def proposed_zoom(marked: Mask) -> Box | None:
         return None
     cell = math.ceil(max(whole.width, whole.height) / _GRID_CELLS)
     part = marked[whole.slices].view(np.uint8)
-    rows = np.add.reduceat(part, np.arange(0, whole.height, cell), axis=0, dtype=np.int32)
+    bands = (part[top : top + cell] for top in range(0, whole.height, cell))
+    rows = np.array([band.sum(axis=0, dtype=np.int32) for band in bands])
     cells = np.add.reduceat(rows, np.arange(0, whole.width, cell), axis=1, dtype=np.int64)
     sums = np.pad(cells.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
     extent = max(len(cells), cells.shape[1] / ASPECT)
