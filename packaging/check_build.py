@@ -133,6 +133,12 @@ def check_commands(built: Install, pip: Install) -> None:
     pictures = [above_legend(scratch / f"{each.name}-snapshot.png") for each in (built, pip)]
     require(pictures[0] == pictures[1], "the snapshots have the same pixels")
     built.run("verify pip-bundle --corpus corpus --jobs 2")
+    built.run("demo things --task instances --cases 4 --no-open")
+    built.run("export things --out things-bundle --masks --visuals picks")
+    built.run("figure things --out things.png")
+    built.run("figure corpus --out figure.svg")
+    built.run("figure corpus --out figure.pdf")
+    require(b"/FontFile2" in (scratch / "figure.pdf").read_bytes(), "the figure embeds its font")
     # Help imports every command's module.
     built.run("--help")
 
@@ -184,7 +190,7 @@ def check_window(built: Install, display: str) -> None:
         screen.focus(".+ segviewer$")
         case = screen.photograph("case")
         screen.xdotool("key", "m")
-        require(screen.photograph("summary") != case, "M turns the page")
+        require(screen.photograph("overview") != case, "M turns the page")
         screen.xdotool("key", "ctrl+e")
         screen.focus("Export a bundle")
         screen.photograph("export")

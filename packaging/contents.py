@@ -18,6 +18,9 @@ UNUSED_MODULES = [
     "tkinter",
 ]
 
+# Matplotlib imports one of these by name when it saves a figure.
+FIGURE_BACKENDS = [f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg")]
+
 # The GTK theme alone would bring in dozens of system libraries. The window has no translations.
 _UNUSED_QT = re.compile(
     r"PySide6/Qt/(translations/|plugins/(egldeviceintegrations/|generic/|networkinformation/|tls/"

@@ -18,7 +18,8 @@ analysis = Analysis(
     [str(HERE / "entry.py")],
     pathex=[str(ROOT)],
     # Commands, dialogs and plots are imported by name, which the analysis cannot follow.
-    hiddenimports=contents.own_modules(ROOT),
+    hiddenimports=[*contents.own_modules(ROOT), *contents.FIGURE_BACKENDS],
+    hooksconfig={"matplotlib": {"backends": "Agg"}},
     datas=[
         (str(ROOT / "resources"), "segviewer/_resources"),
         # `doctor` reads versions from it.

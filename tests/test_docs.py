@@ -55,3 +55,25 @@ def test_every_command_and_key_is_in_the_manual():
             key for key in schema.__struct_fields__ if not re.search(rf"`\[*{key}\]*`", manual)
         ] == []
     assert [name for name in COMMANDS if f"`{name}" not in text("docs/interface.md")] == []
+
+
+def session(block):
+    """The commands of a console block, each with a pattern for the output that is shown."""
+    for part in block.split("$ segviewer ")[1:]:
+        command, *lines = part.splitlines()
+        patterns = [r"(.*\n)*" if line == "..." else re.escape(line) + r"\n" for line in lines]
+        yield command.split(), "".join(patterns)
+
+
+def test_the_tutorial_and_the_readme_show_real_output(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    steps = re.findall(r"^```(console|toml)\n(.*?)^```", text("docs/tutorial.md"), re.S | re.M)
+    assert set(blocks("README.md", "console")) < {block for _, block in steps}
+    for language, block in steps:
+        if language == "toml":
+            with open("segviewer.toml", "a", encoding="utf-8") as file:
+                file.write(block)
+        for arguments, pattern in session(block):
+            result = cli(*arguments)
+            assert result.code == 0
+            assert re.fullmatch(pattern, result.out.rstrip() + "\n"), result.out

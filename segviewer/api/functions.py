@@ -91,7 +91,7 @@ def from_arrays(
     An array is anything that `numpy.asarray` accepts. A wrong shape or type raises InputError,
     naming the case.
 
-    `task` is "mask", "labels" or "matte", and by default follows from the reference's values.
+    `task` is "mask", "labels", "matte" or "instances", and by default follows from the reference.
     `classes` names the class ids, as a dictionary or a list. `ignore` is the value of reference
     pixels that count nowhere. With `reference=None`, stages can only be compared with each other.
     """

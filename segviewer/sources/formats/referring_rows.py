@@ -28,7 +28,7 @@ from segviewer.sources.pairing import tails
 from segviewer.sources.place import Place, naming
 from segviewer.support.errors import InputError
 
-_SET_FIELDS = "Correct it, or name its keys with `fields` on its source; see docs/commands.md."
+_SET_FIELDS = "Correct it, or name its keys with `fields` on its source; see docs/referring.md."
 _INHERITED = (FAMILY_TAG, RENDER_STYLE_TAG, SPLIT_TAG, *CREDIT_TAGS)
 
 
