@@ -1,6 +1,6 @@
 """Every stage against one baseline, in one table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +26,7 @@ from segviewer.model.comparison import Comparison
 from segviewer.model.gate import Gate, Verdict
 from segviewer.model.metric import TIE, Metric
 from segviewer.model.results import Results
-from segviewer.model.text import NO_VALUE, score_text
+from segviewer.model.text import NO_VALUE, counted, score_text
 
 _LONGEST_DESCRIPTION = 70
 
@@ -115,7 +115,8 @@ def candidates_table(
         "The best of many looks better than it is, so confirm it on new data."
     )
     cells = [[row[name] for name in header] for row in rows]
-    return Table(f"All stages against {baseline}", header, cells, _best_words(ranked, figure), note)
+    words = " ".join([_best_words(ranked, figure), *_unchanged_words(results, ranked)])
+    return Table(f"All stages against {baseline}", header, cells, words, note)
 
 
 def _cells(results: Results, baseline: str, candidate: Candidate, about: str) -> dict[str, Cell]:
@@ -138,6 +139,19 @@ def _cells(results: Results, baseline: str, candidate: Candidate, about: str) ->
         "Gates": Cell(verdict, VERDICT_TONES.get(verdict, "")),
         "Made by": Cell(about),
     }
+
+
+def _unchanged_words(results: Results, ranked: Sequence[Candidate]) -> Iterator[str]:
+    """Names each stage whose masks are those of an earlier one."""
+    values = {each.stage: each.value for each in ranked}
+    stages, only = list(results.stages), [lead_of(results).figure.id]
+    for number, stage in enumerate(stages):
+        for earlier in (each for each in stages[:number] if values[each] == values[stage]):
+            comparison = compare(results, (earlier, stage), only=only)
+            if comparison.cases and not comparison.changed:
+                cases = counted(comparison.cases, "case")
+                yield f"{stage} changed nothing: it equals {earlier} in {cases}."
+                break
 
 
 def _best_words(ranked: Sequence[Candidate], figure: Metric | Aggregate) -> str:

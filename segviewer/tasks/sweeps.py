@@ -209,4 +209,5 @@ def _metric_at(metric: Metric, threshold: float, counters: tuple[Counter, ...]) 
         counters=counters,
         formula=formula,
         array_formula=None,
+        presence_counts=(),
     )

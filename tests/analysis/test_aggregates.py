@@ -181,7 +181,7 @@ def test_one_declaration_is_enough(declared, decided, cli, tmp_path):
 
     page = tmp_path / "board/page.md"
     assert cli("scoreboard", bundle, "--doc", page, "--no-figures").code == 0
-    assert "Ranking by Tails" in page.read_text("utf-8")
+    assert "Ranking: Tails" in page.read_text("utf-8")
     board = json.loads(next(page.parent.rglob("*.json")).read_bytes())
     assert board["headline"]["aggregates"]["stages"][-1] == {
         "stage": "test",

@@ -212,7 +212,8 @@ def test_export_holds_what_was_given_whatever_happens_to_the_arrays(tmp_path):
     assert list(segviewer.open(bundle).score().rows()) == rows == list(workspace.score().rows())
     with Image.open(next(bundle.rglob("photo.png"))) as photo:
         assert photo.getpixel((0, 0)) == (9, 99, 199)
-    assert json.loads((bundle / "specification.json").read_text())["tags"] == ["track"]
+    specification = json.loads((bundle / "specification.json").read_text())
+    assert specification["tags"] == ["track", *specification["attributes"]]
 
 
 def test_scoring_arrays_imports_no_qt():

@@ -30,7 +30,7 @@ EVERYTHING = {"masks": True, "visuals": "all"}
 def test_the_default_bundle_holds_no_pixels(corpus, tmp_path):
     assert set(contents(export(corpus, tmp_path / "bundle"))) == {
         *("per-case.csv", "per-case.json", "aggregate.csv", "aggregate.json"),
-        *("paired-changes.csv", "slices.csv", "slice-changes.csv"),
+        *("paired-changes.csv", "slices.csv", "slice-changes.csv", "error-kinds.csv"),
         *("specification.json", "README.md", "report.html", "checksums.json"),
         ".gitattributes",
     }

@@ -18,7 +18,7 @@ def test_score_says_what_got_worse_and_what_did_not_change(corpus, cli):
     for words in (
         "test changed 4 of 6",
         "pp (wrong way)",
-        "copy changed 0 of 6",
+        "copy changed nothing: it equals test in 6 cases",
         "By track: means",
     ):
         assert words in run.out

@@ -55,10 +55,13 @@ def launch(qtbot):
 
     # As in the program: a Qt object must never be freed by a background thread.
     gc.disable()
+    # Only this test's objects are then searched for garbage, which is many times faster.
+    gc.freeze()
     yield opened
     for driver in drivers:
         driver.dispose()
     gc.collect()
+    gc.unfreeze()
     gc.enable()
     assert not [each for each in threading.enumerate() if each.name.startswith("segviewer-")]
 

@@ -135,8 +135,9 @@ class Driver:
         for text in texts:
             menu = QApplication.activePopupWidget()
             item = next(each for each in menu.actions() if text in each.text().replace("&", ""))
+            submenu = item.menu()
             self.click(menu, menu.actionGeometry(item).center())
-            while item.menu() and not item.menu().isVisible():
+            while submenu and not submenu.isVisible():
                 self.wait(10)
         return self
 

@@ -123,7 +123,7 @@ def test_gates_are_edited_saved_and_registered_with_comments_kept(launch, tmp_pa
     dialog = app.press("Ctrl+G").dialog
     added = app.click(dialog.add) and dialog.rows[1]
     app.pick(added.by, "track").fill(added.low, "3")
-    assert plain(added.outcome).startswith("FAIL object")
+    assert plain(added.outcome).startswith("FAIL surface: -0.78 pp over 3 of 3 cases; object")
     app.click(dialog.register)
     assert app.headline.startswith("FAIL: 1 of 2 gates")
     assert (corpus / "segviewer.toml").read_text().startswith(config)

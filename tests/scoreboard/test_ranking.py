@@ -54,7 +54,7 @@ def test_a_held_out_split_has_a_table_and_no_part_in_the_headline(make):
 def test_a_stage_that_skips_cases_is_unranked_and_its_gaps_are_stated(make):
     found = tables(make(stages=STAGES | {"picky": {"day1": 10}}))
     assert "picky" not in column(found[MEAN], "Rank") | column(found[POOLED], "Rank")
-    assert column(found["Not in the headline"], "Why") == {
+    assert column(found["Not ranked"], "Why") == {
         "picky": "It has scores for 1 of the 3 cases of day, and 0 of the 1 case of dusk."
     }
     assert column(found["Split day: mean over cases"], "Rank")["picky"] == "unranked"

@@ -90,6 +90,8 @@ class Overlaps:
         drawn = iter(
             self._findings.remember(inputs, list[float], draw) if is_worth_keeping else draw()
         )
+        # Areas are asked for after the listing, which is when other findings are saved.
+        self._findings.flush()
         return [each.stated_area or next(drawn) for _, each in annotations]
 
     def _shapes_digest(self, stage: CocoFile, group: Group) -> bytes:
