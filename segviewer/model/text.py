@@ -1,6 +1,7 @@
 """How names are ordered and numbers are written, wherever they appear."""
 
 import re
+from decimal import Decimal
 
 from segviewer.model.metric import SHARE, TIE
 
@@ -47,8 +48,11 @@ def change_text(delta: float | None, unit: str = SHARE, *, suffix: bool = True) 
         text = "0.00"
     elif abs(shown) >= (0.005 if unit == SHARE else 0.1):
         text = f"{shown:+.2f}"
+    elif unit == SHARE:
+        # One significant digit, written out, since "-9e-05 pp" is hard to read.
+        text = f"{Decimal(f'{shown:.1g}'):+f}"
     else:
-        text = f"{shown:+.{1 if unit == SHARE else 2}g}"
+        text = f"{shown:+.2g}"
     name = {SHARE: " pp", "px": " px"}.get(unit, "")
     return text + name if suffix else text
 

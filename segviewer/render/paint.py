@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import lru_cache, reduce
 
 import cv2
 import numpy as np
@@ -23,7 +23,7 @@ _BitColors = list[str | None]
 SIDE_GAP_PX = 4
 _SQUARE = np.ones((3, 3), np.uint8)
 _HALO_BRIGHTNESS = 0.42
-_SURROUND = np.array([0.5, 0.5, 0.5, 1])
+_SURROUND_BRIGHTNESS = 0.5
 _DASH_PX = 5, 7
 # Greyer and darker, so that marks stand out on any photo.
 _DIMMING = np.vstack(
@@ -105,12 +105,10 @@ def paint_drawing(
     padded = replace(
         viewport, width=viewport.width + 2 * margin, height=viewport.height + 2 * margin
     )
-    frame = _filled(padded.height, padded.width, backdrop)
-    if sampled := drawing.picture.sample(padded):
-        place, picture = sampled
-        frame[place] = cv2.transform(picture, _DIMMING) if drawing.dimmed else picture
-        if drawing.spotlight:
-            _darken_outside(frame, place, *drawing.spotlight, padded)
+    frame = _ground(scene, drawing, padded, backdrop)
+    if frame is None:
+        frame = _filled(padded.height, padded.width, backdrop)
+    else:
         for tint in drawing.fills:
             _paint_tint(frame, tint, padded, line_px)
         outlines = []
@@ -130,6 +128,23 @@ def paint_drawing(
     if not scene.shows_scores:
         legend = [replace(entry, pixels=None) for entry in legend]
     return PaintedFrame(frame[margin:-margin, margin:-margin], legend, (drawing.labels,))
+
+
+def _ground(scene: Scene, drawing: Drawing, viewport: Viewport, backdrop: str) -> Array | None:
+    """The picture under the layers, or None if it is off screen. A toggled layer reuses it."""
+    key = drawing.picture, drawing.dimmed, drawing.spotlight, viewport, backdrop
+    last = scene.last_ground
+    if last is None or last[0] != key:
+        sampled = drawing.picture.sample(viewport)
+        if sampled is None:
+            return None
+        place, picture = sampled
+        frame = _filled(viewport.height, viewport.width, backdrop)
+        frame[place] = cv2.transform(picture, _DIMMING) if drawing.dimmed else picture
+        if drawing.spotlight:
+            _darken_outside(frame, place, *drawing.spotlight, viewport)
+        last = scene.last_ground = key, frame
+    return last[1].copy()
 
 
 def _joined_legends(left: list[LegendEntry], right: list[LegendEntry]) -> list[LegendEntry]:
@@ -154,7 +169,9 @@ def _darken_outside(
 ) -> None:
     sample = plane.sample(viewport)
     lit = None if sample is None else frame[sample.place].copy()
-    cv2.multiply(frame[place], _SURROUND, dst=frame[place])
+    # Scaling all four channels and restoring alpha is ten times as fast as scaling three.
+    cv2.convertScaleAbs(frame[place], dst=frame[place], alpha=_SURROUND_BRIGHTNESS)
+    frame.view(np.uint32)[place] |= _packed("#000000")
     if sample is not None and lit is not None:
         cv2.copyTo(lit, sample.most & np.uint8(1 << bit), frame[sample.place])
 
@@ -203,10 +220,11 @@ def _paint_outlines(frame: Array, groups: list[tuple[Array, _BitColors]], densit
         on_edge = bits != 0
         positions = halo[on_edge]
         y, x = np.divmod(positions, edges.shape[1])
-        dashes = _dash_table(colors)
+        dashes = _dash_table(tuple(colors))
         pixels[positions] = dashes[bits[on_edge], (x // across + y // down) % dashes.shape[1]]
 
 
+@lru_cache(maxsize=64)
 def _dash_table(colors: _BitColors) -> Array:
     """Where outlines coincide they take turns, in dashes, so that each stays visible."""
     period = math.lcm(*range(1, len(colors) + 1))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import cv2
 import numpy as np
@@ -27,6 +27,7 @@ class _ScreenAxis:
     last: Array
 
     @classmethod
+    @lru_cache(maxsize=64)
     def of(cls, origin: float, scale: float, screen: int, low: int, high: int) -> "_ScreenAxis":
         if scale >= 1:
             first = last = np.floor(origin + (np.arange(screen) + 0.5) / scale).astype(np.intp)

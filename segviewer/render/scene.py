@@ -112,6 +112,7 @@ class Scene:
         self.layers = {name: pixels.layers[name] for name in names if name in pixels.layers}
         """The stages and the reference that this case has."""
         self.last_frame: tuple[object, Any] | None = None
+        self.last_ground: tuple[object, Array] | None = None
         self.object_number: int | None = None
         """Which of its photo's `object_rows` it shows, if it shows one alone."""
         self._labels = labels or {}
@@ -121,7 +122,7 @@ class Scene:
         """This scene with two other stages compared, or one twice. Planes are shared."""
         other = copy.copy(self)
         other.pair = pair
-        other.last_frame = None
+        other.last_frame = other.last_ground = None
         return other
 
     def as_two_stages(self) -> "Scene":

@@ -131,10 +131,10 @@ def _draw_change(drawing: Drawing, pane: Pane) -> None:
             drawing, scene.as_two_stages(), pane.look
         )
     elif pane.only and REFERENCE not in scene.layers:
-        drawing.legend.append(LegendEntry("Layers, as a change needs both stages in one pane."))
+        drawing.legend.append(LegendEntry("Layers of each stage."))
         _draw_layers(drawing, replace(pane, look=pane.look.with_fill_shown("test")))
     elif pane.only or "raw" not in scene.roles:
-        drawing.legend.append(LegendEntry("Errors, as a change needs both stages in one pane."))
+        drawing.legend.append(LegendEntry("Errors of each stage."))
         _draw_errors(drawing, pane)
     elif "test" not in scene.roles:
         drawing.legend.append(LegendEntry(f"no {scene.role_label('test')} to compare"))

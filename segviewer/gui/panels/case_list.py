@@ -235,6 +235,7 @@ class CaseList(QTableView):
         session.loader.changed.connect(self._name_cases)
         session.list_changed.connect(self._relist)
         session.case_selected.connect(self._follow)
+        session.playback_stopped.connect(self._follow)
         session.reviews.changed.connect(self.viewport().update)
 
     def _name_cases(self) -> None:
@@ -320,6 +321,8 @@ class CaseList(QTableView):
         return "raw" if session.state.sort == "raw" else "test", "change"
 
     def _follow(self) -> None:
+        if self._session.is_playing:
+            return
         row = self._session.row
         if row is None:
             self.clearSelection()

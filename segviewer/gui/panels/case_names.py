@@ -32,7 +32,12 @@ class CaseNames:
 
     def fitted(self, index: int, font: QFontMetrics, width: int) -> str:
         """Both in a given width. The id gives way, from its start, since ids differ at the end."""
-        subject = font.elidedText(one_line(self.subject(index)), Qt.TextElideMode.ElideRight, width)
+        subject = self.subject(index)
+        if subject in self.short_id(index):
+            short_id = one_line(self.short_id(index))
+            if font.horizontalAdvance(short_id) <= width:
+                return short_id
+        subject = font.elidedText(one_line(subject), Qt.TextElideMode.ElideRight, width)
         lead = f"{subject}  " if subject else ""
         room = width - font.horizontalAdvance(lead)
         rest = font.elidedText(one_line(self.short_id(index)), Qt.TextElideMode.ElideLeft, room)

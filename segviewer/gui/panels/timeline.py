@@ -44,7 +44,7 @@ class Timeline(QFrame):
         self._player = QTimer(self, interval=4, timerType=Qt.TimerType.PreciseTimer)
         self._player.timeout.connect(self._play_on)
         session.corpus_changed.connect(self._start_over)
-        session.page_changed.connect(self._player.stop)
+        session.page_changed.connect(self._stop)
         for signal in (session.case_selected, session.list_changed, session.theme_changed):
             signal.connect(self._refresh)
         session.requests.handle(StepFrame, self._step)
@@ -55,8 +55,14 @@ class Timeline(QFrame):
     def is_playing(self) -> bool:
         return self._player.isActive()
 
+    def _stop(self) -> None:
+        if self.is_playing:
+            self._player.stop()
+            self._session.is_playing = False
+            self._session.playback_stopped.emit()
+
     def _start_over(self) -> None:
-        self._player.stop()
+        self._stop()
         self._track = None
         self._tracks = Tracks(self._session.corpus.tags) if has_frames(self._session) else None
         self.setVisible(self._tracks is not None)
@@ -74,7 +80,7 @@ class Timeline(QFrame):
         if self._tracks is None or session.index is None or not has_frames(session):
             return
         if self._position() is None:
-            self._player.stop()
+            self._stop()
             self._track = self._tracks.of_case(session.index)
         track, position = self._track, self._position()
         assert track is not None and position is not None
@@ -105,7 +111,7 @@ class Timeline(QFrame):
         self._session.go_to(case_ids[cases[position]], [case_ids[cases[at]] for at in near])
 
     def _step(self, request: StepFrame) -> None:
-        self._player.stop()
+        self._stop()
         position = self._position()
         if self._track and position is not None:
             last = len(self._track.cases) - 1
@@ -114,18 +120,22 @@ class Timeline(QFrame):
     def _toggle_playback(self) -> None:
         position = self._position()
         if self.is_playing or self._track is None or position is None:
-            self._player.stop()
+            self._stop()
             return
         self._show_frame(position if position < len(self._track.cases) - 1 else 0)
         self._due = time.monotonic() + 1 / FRAMES_PER_SECOND
+        self._session.is_playing = True
         self._player.start()
 
     def _play_on(self) -> None:
         """A frame that loads late slows the playback, since an audit must not skip any."""
-        session, position, now = self._session, self._position(), time.monotonic()
+        session, now = self._session, time.monotonic()
+        if now < self._due:
+            return
+        position = self._position()
         if self._track is None or position is None or position == len(self._track.cases) - 1:
-            self._player.stop()
-        elif now >= self._due and session.current_scene:
+            self._stop()
+        elif session.current_scene:
             period = 1 / FRAMES_PER_SECOND
             self._due = max(self._due, now - period) + period
             self._show_frame(position + 1)
@@ -136,7 +146,7 @@ class Timeline(QFrame):
         if results is None or metric_id is None or self._track is None or position is None:
             session.status_message.emit("There are no overlap scores to look for a loss in.")
             return
-        self._player.stop()
+        self._stop()
         found = sorted(
             (at <= position, at, stage)
             for stage in results.stages

@@ -28,7 +28,7 @@ def _charged_bytes(scene: Scene) -> int:
     return min(max(scene.nbytes, CACHE_BYTES // _MOST_SCENES), CACHE_BYTES)
 
 
-def predrawing(state: ViewState, camera: Camera, zoom: Zoom) -> Prepare:
+def predrawing(state: ViewState, camera: Camera, zoom: Zoom, *, with_tiles: bool) -> Prepare:
     """A function that draws a loaded case as the canvas will, for use off the GUI thread."""
     if state.page == "grid":
         return camera.predraw_grid
@@ -44,7 +44,8 @@ def predrawing(state: ViewState, camera: Camera, zoom: Zoom) -> Prepare:
         style_of(scene.task, look.class_id).prepare(scene, look.class_id, whole_scale)
         viewport = current if state.zoom_locked else framing(scene, look, zoom, *size)
         paint_cached(scene, look, viewport.kept_on(scene.width, scene.height), density, backdrop)
-        change_tiles(scene, look, density)
+        if with_tiles:
+            change_tiles(scene, look, density)
         locator_picture(scene, density)
 
     return prepare

@@ -60,6 +60,7 @@ class Session(QObject):
     scene_changed = Signal()
     look_changed = Signal()
     page_changed = Signal()
+    playback_stopped = Signal()
     theme_changed = Signal()
     status_message = Signal(str)
 
@@ -86,6 +87,8 @@ class Session(QObject):
         self._photo_look: Look | None = None
         """The look to go back to from a selected object."""
         self._upcoming: Sequence[str] = ()
+        self.is_playing = False
+        """Whether a video is playing. Panels that are slow to redraw wait until it stops."""
         """The cases that will be shown next, if they are not the next in the list."""
         self._feed = SceneFeed(self.background, self._show_scene)
         self._scene_loaded_for: object = None
@@ -403,7 +406,8 @@ class Session(QObject):
         self._save_timer.start()
 
     def _predrawing(self) -> Prepare:
-        return predrawing(self.state, self.camera, self.first_zoom)
+        # Only the timeline names upcoming cases, and it takes the place of the strip of tiles.
+        return predrawing(self.state, self.camera, self.first_zoom, with_tiles=not self._upcoming)
 
     def _show_scene(self, scene: Scene) -> None:
         if self.scene is None or self.scene.pixels.case_id != scene.pixels.case_id:
