@@ -100,6 +100,7 @@ def with_random_tags(results, seed, **more):
     return replace(results, tags=CaseTable(columns | more))
 
 
+@pytest.mark.slow
 def test_shuffled_tags_give_a_finding_about_one_time_in_twenty(sixty):
     searches = [search_slices(with_random_tags(sixty, seed), PAIR) for seed in range(160)]
     assert searches[0].candidates >= 24

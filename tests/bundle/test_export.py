@@ -36,6 +36,7 @@ def test_the_default_bundle_holds_no_pixels(corpus, tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_every_way_of_exporting_gives_the_same_bytes(corpus, tmp_path, cli, monkeypatch):
     review(corpus, "worse", "verdict", verdict="worse")
     (corpus / "test/same.png").write_bytes(b"not a picture")

@@ -10,6 +10,8 @@ import pytest
 import segviewer
 from tests.bundle.handling import export, fit_checksums, review, write_task_corpus
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = int(os.environ.get("SEGVIEWER_FUZZ_ROUNDS", "24"))
 ODD_VALUES = (None, True, -1, 0, 2**40, 2**70, 1e308, -0.5, "", "raw", "../x", "ab", [], {}, [[]])
 DOCUMENTS = ("specification.json", "per-case.json", "aggregate.json", "visuals/manifest.json")

@@ -36,6 +36,7 @@ def verdicts(path):
 
 
 @pytest.mark.parametrize("task", ["mask", "labels", "matte"])
+@pytest.mark.slow
 def test_a_pack_stands_in_for_its_corpus(task, tmp_path, cli, packed):
     corpus = write_task_corpus(tmp_path / "corpus", task, GATES)
     (corpus / "test/same.png").write_bytes(b"not a picture")

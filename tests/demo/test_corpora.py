@@ -12,6 +12,8 @@ from segviewer.metrics import score_mask
 from segviewer.refiners import grabcut_band, guided_filter, morphological_cleanup
 from segviewer.support.errors import Cancelled, InputError
 
+pytestmark = pytest.mark.slow
+
 CASES = 4
 TASKS = ("mask", "labels", "matte")  # Commands, several to a picture, are tested with their task.
 

@@ -18,6 +18,8 @@ from tests.benchmarks.corpora import write_scaled_corpus
 from tests.engine.faults.children import child, kill, wait_for_line
 from tests.engine.probes import files_in, uncached_export, watch_work
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("distributed")
 
 SCHEDULER = """

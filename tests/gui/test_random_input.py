@@ -13,6 +13,8 @@ from tests.bundle.handling import write_task_corpus
 from tests.objects import write_pets
 from tests.videos import write_videos
 
+pytestmark = pytest.mark.slow
+
 # These leave the corpus, or start other programs and processes.
 AVOIDED = {"quit", "close", "open", "open file", "save view", "replay"}
 KEYS = [

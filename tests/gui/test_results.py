@@ -27,6 +27,7 @@ def export(app, target, *boxes, visuals="none"):
 
 
 @pytest.mark.parametrize("real", [False, True])
+@pytest.mark.slow
 def test_window_cli_and_python_export_the_same_bytes(launch, corpus, cli, tmp_path, request, real):
     source = request.getfixturevalue("data") / "coco60" if real else corpus
     dialog = export(launch(source), tmp_path / "window", "masks", visuals="picks")

@@ -15,6 +15,8 @@ from segviewer.support.errors import Cancelled, InputError
 from segviewer.workspace.evaluation import open_evaluation
 from tests.corpora import rectangle, save
 
+pytestmark = pytest.mark.slow
+
 DYING = """
     if number == 0:
         os._exit(3)

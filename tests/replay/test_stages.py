@@ -42,6 +42,7 @@ def changes(root):
     return open_corpus(root).sources["new"].facts["replay"]["changed_since"]
 
 
+@pytest.mark.slow
 def test_the_guided_filter_reproduces_coco60_and_can_be_gated_and_exported(
     data, tmp_path, cli, run_replay
 ):

@@ -21,6 +21,8 @@ from segviewer.sources.formats.brush import brush_alpha
 from segviewer.sources.formats.coco_rle import to_patch, whole
 from segviewer.support.errors import InputError
 
+pytestmark = pytest.mark.slow
+
 ODD_VALUES = st.sampled_from([
     None, True, -1, 0, 3, 0.5, 10**6, 10**30, -1e308, float("nan"), "", "x", "7", "../..", "\0",
     "²", [], [[]], [None], [1, 2], [[1, 2], [3]], ["a"] * 6, [1e9] * 6, {}, {"counts": 1},

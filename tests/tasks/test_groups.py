@@ -78,6 +78,7 @@ def test_j_and_f_equal_an_independent_scorer_with_several_objects_and_void(tmp_p
     assert segviewer.verify(export(corpus, tmp_path / "bundle")).ok
 
 
+@pytest.mark.slow
 def test_the_official_figures_of_osvos_are_reproduced_and_proposals_are_suspect(data):
     evaluation = open_evaluation(data / "video")
     with segviewer.open(data / "video", metrics=["davis_f"]) as workspace:

@@ -16,6 +16,8 @@ from tests.corpora import CASES, REFERENCE, rectangle, save
 from tests.engine.faults.children import PATIENCE_S, command, wait_for_line
 from tests.engine.probes import files_in, iou, opened, scored, uncached_export, watch_work
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("times_are_trusted", [True, False])
 def test_rewrite_with_the_same_size_and_time_is_noticed(corpus, monkeypatch, times_are_trusted):

@@ -15,6 +15,8 @@ from tests.corpora import write_corpus
 from tests.engine.faults.children import PATIENCE_S, child, command, posix_only
 from tests.engine.probes import everything, files_in, opened, scored, uncached, watch_work
 
+pytestmark = pytest.mark.slow
+
 NO_ROOM = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))"
 
 

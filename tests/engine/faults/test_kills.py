@@ -21,6 +21,8 @@ from tests.engine.faults.children import (
 )
 from tests.engine.probes import everything, files_in, scored, uncached, watch_work
 
+pytestmark = pytest.mark.slow
+
 CASES = 60
 PAUSE_AT_A_SEGMENT = """
     import itertools
