@@ -15,6 +15,7 @@ from segviewer.support.errors import InputError
 IGNORE_LABEL = "__ignore__"
 _REMEDY = "List a class on each line, as `name`, `id name` or `R G B name`."
 _MAX_YAML_BYTES = 1 << 20
+_MOST_TITLE_LINES = 10
 _NUMBER = r"([0-9]{1,9})"
 _RGB = r"([0-9]{1,3})[\s,;]+([0-9]{1,3})[\s,;]+([0-9]{1,3})"
 _LINE_FORMS = (
@@ -50,7 +51,7 @@ def read_class_file(path: Path) -> ClassFile:
         if extension in (".yaml", ".yml"):
             # YOLO's numbers leave no room for a background, as a plain list does not.
             return ClassFile(_table(_structured_rows(_yaml_names(data))).classes, False)
-        return _table(_text_rows(decode_text(data)))
+        return _table(_text_rows(decode_text(data), is_table=extension in (".csv", ".tsv")))
 
 
 def _yaml_names(data: bytes) -> Any:
@@ -97,14 +98,20 @@ def _fields(record: dict[str, Any]) -> _Row:
     return {_FIELD_OF[key]: value for key, value in reversed(list(named)) if key in _FIELD_OF}
 
 
-def _text_rows(text: str) -> list[_Row]:
+def _text_rows(text: str, *, is_table: bool) -> list[_Row]:
     lines = [line.strip() for line in text.splitlines()]
     lines = [line for line in lines if line.strip(",;") and not line.startswith("#")]
     if any(len(line) > 1000 for line in lines):
         return []
-    if lines:
-        header, *rows = csv.reader(lines, delimiter=separator_of(lines[0]), skipinitialspace=True)
-        if len(known := _fields(dict.fromkeys(header))) > 1 and "name" in known:
+    for start, line in enumerate(lines[: _MOST_TITLE_LINES + 1]):
+        rows = csv.reader(lines[start:], delimiter=separator_of(line), skipinitialspace=True)
+        header = next(rows)
+        known = _fields(dict.fromkeys(header))
+        # In a plain list, a lone word such as "label" is a class and not a header.
+        is_only_column = is_table and start == 0 and len(header) == len(known) == 1
+        if is_only_column and "name" not in known:
+            raise InputError("It has no column of names.", "Add one, with the header `name`.")
+        if is_only_column or (len(known) > 1 and "name" in known):
             return [_fields(dict(zip(header, row, strict=False))) for row in rows]
     for form, fields in _LINE_FORMS:
         matches = [found for line in lines if (found := form.fullmatch(line))]
