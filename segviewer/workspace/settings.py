@@ -14,7 +14,7 @@ from segviewer.model.referring import FAMILY_TAG
 from segviewer.model.results import SPLIT_TAG, unknown_name
 from segviewer.model.review import Pair
 from segviewer.model.text import counted
-from segviewer.model.tolerance import Tolerance
+from segviewer.model.tolerance import Tolerance, parse_tolerance
 from segviewer.sources.base import Corpus
 from segviewer.sources.config_file import written_gates
 from segviewer.sources.formats.options import check_run_threshold
@@ -57,9 +57,11 @@ def with_settings(corpus: Corpus, settings: Settings) -> Corpus:
     """Also checks everything in the configuration that names a stage, tag or metric."""
     corpus = _without_stages(corpus, settings.left_out)
     protocol = corpus.task.protocol
+    tolerance = protocol.tolerance if settings.tolerance is None else settings.tolerance
     protocol = changed(
         protocol,
-        tolerance=protocol.tolerance if settings.tolerance is None else settings.tolerance,
+        # Older versions of msgspec do not check a replaced field.
+        tolerance=parse_tolerance(tolerance),
         metrics=tuple(dict.fromkeys(protocol.metrics + settings.metrics)),
     )
     config = changed(
