@@ -58,6 +58,11 @@ class Answer:
         return " ".join(sentence.text for sentence in self.sentences)
 
 
+def unchanged_text(pair: Pair, cases: int) -> str:
+    """Says that the later stage has the earlier one's masks."""
+    return f"{pair[1]} changed nothing: it equals {pair[0]} in {counted(cases, 'case')}."
+
+
 def answer_for(results: Results, pair: Pair, wrong_references: Array | None = None) -> Answer:
     """For two stages, or for one that is given twice."""
     if pair[0] == pair[1]:
@@ -84,8 +89,7 @@ def answer(
             *_classes(results, pair),
         ]
     else:
-        cases = counted(comparison.cases, "case")
-        text = f"{pair[1]} changed nothing: it equals {pair[0]} in {cases}."
+        text = unchanged_text(pair, comparison.cases)
         sentences = [Sentence(text, "unsure", role="headline", short=f"{pair[1]} changed nothing")]
     sentences += _caveats(results, comparison)
     if wrong_references is not None and (wrong_references & results.headline).any():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from segviewer.analysis.answer import unchanged_text
 from segviewer.analysis.bootstrap import resample
 from segviewer.analysis.changes import compare
 from segviewer.analysis.estimates import estimates
@@ -26,7 +27,7 @@ from segviewer.model.comparison import Comparison
 from segviewer.model.gate import Gate, Verdict
 from segviewer.model.metric import TIE, Metric
 from segviewer.model.results import Results
-from segviewer.model.text import NO_VALUE, counted, score_text
+from segviewer.model.text import NO_VALUE, score_text
 
 _LONGEST_DESCRIPTION = 70
 
@@ -149,8 +150,7 @@ def _unchanged_words(results: Results, ranked: Sequence[Candidate]) -> Iterator[
         for earlier in (each for each in stages[:number] if values[each] == values[stage]):
             comparison = compare(results, (earlier, stage), only=only)
             if comparison.cases and not comparison.changed:
-                cases = counted(comparison.cases, "case")
-                yield f"{stage} changed nothing: it equals {earlier} in {cases}."
+                yield unchanged_text((earlier, stage), comparison.cases)
                 break
 
 

@@ -87,9 +87,9 @@ class Session(QObject):
         self._photo_look: Look | None = None
         """The look to go back to from a selected object."""
         self._upcoming: Sequence[str] = ()
+        """The cases that will be shown next, if they are not the next in the list."""
         self.is_playing = False
         """Whether a video is playing. Panels that are slow to redraw wait until it stops."""
-        """The cases that will be shown next, if they are not the next in the list."""
         self._feed = SceneFeed(self.background, self._show_scene)
         self._scene_loaded_for: object = None
         self._selects_first_case = False
