@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from segviewer.render.colors import GOOD, for_light_background, stage_colors
+from segviewer.render.colors import GOOD, stage_colors
 from segviewer.support.resources import resource_path
 
 # Spacing, in points: within a control, between controls, between groups, and around a page.
@@ -50,10 +50,6 @@ class Theme:
     def stage_colors(self, stages: Iterable[str]) -> dict[str, str]:
         """Each stage's colour in plots and labels. Give all of the corpus's stages, in order."""
         return stage_colors(stages, on_light=self.is_light)
-
-    def on_panel(self, layer_color: str) -> str:
-        """A layer's colour as it is shown in text and plots."""
-        return for_light_background(layer_color) if self.is_light else layer_color
 
     def tone(self, name: str) -> str:
         """The colour for good, bad or unsure; else the plain one."""
