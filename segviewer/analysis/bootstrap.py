@@ -19,6 +19,8 @@ from segviewer.support.code_digest import code_digest
 RESAMPLES = 2000
 SEED = 0
 _DRAWS_AT_ONCE = 1 << 20
+_WEIGHTED_DRAWS_AT_ONCE = 10_000_000
+"""A weighted figure makes many small calls for each block of resamples, so it gets larger ones."""
 _COUNTED_AT_ONCE = 1 << 15
 _FEWEST_GROUPS_TO_REMEMBER = 5000
 
@@ -68,10 +70,11 @@ def _draw(table: "_GroupSums", weighted: dict[int, Weighted]) -> tuple[Array, di
     totals = np.empty((RESAMPLES, table.width))
     values = {at: np.empty(RESAMPLES) for at in weighted}
     widest = max([table.groups, *(len(each.cases) for each in weighted.values())])
-    for rows, weights in _weights(table.groups, rows_at_once=max(1, _DRAWS_AT_ONCE // widest)):
+    draws = _WEIGHTED_DRAWS_AT_ONCE if weighted else _DRAWS_AT_ONCE
+    for rows, weights in _weights(table.groups, rows_at_once=max(1, draws // widest)):
         totals[rows] = table.totals(weights)
         for at, figure in weighted.items():
-            values[at][rows] = figure.formula(weights[:, table.group_of[figure.cases]])
+            values[at][rows] = figure.formula(weights.take(table.group_of[figure.cases], axis=1))
     return totals, values
 
 

@@ -199,12 +199,6 @@ class _PackReader(Reader):
         self._pack.close()
 
 
-def looks_like_bundle(path: Path) -> bool:
-    if path.is_dir():
-        return (path / SPECIFICATION).is_file() and (path / CHECKSUMS).is_file()
-    return path.suffix.lower() == ".zip" or is_pack_file(path)
-
-
 def open_reader(path: Path) -> Reader:
     remedy = "Give a folder or a .zip that `segviewer export` wrote, or a pack."
     try:

@@ -73,7 +73,7 @@ def app() -> None:
 
 def run() -> None:
     sys.stdout, sys.stderr = _prepared(sys.stdout), _prepared(sys.stderr)
-    sys.exit(exit_code(sys.argv[1:]))
+    sys.exit(exit_code(sys.argv[1:], owns_process=True))
 
 
 def _prepared(stream: TextIO | None) -> TextIO:
@@ -87,9 +87,10 @@ def _prepared(stream: TextIO | None) -> TextIO:
     return stream
 
 
-def exit_code(arguments: list[str]) -> int:
+def exit_code(arguments: list[str], *, owns_process: bool = False) -> int:
+    """Runs a command. It finds `owns_process` as its context's object."""
     try:
-        return app.main(arguments, "segviewer", standalone_mode=False) or 0
+        return app.main(arguments, "segviewer", standalone_mode=False, obj=owns_process) or 0
     except InputError as error:
         _refuse(error.cause, error.remedy)
         if isinstance(error, UndecidedSources):

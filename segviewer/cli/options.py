@@ -17,6 +17,7 @@ from segviewer.sources.named import TASK_NAMES, NamedSources
 from segviewer.support.errors import InputError
 from segviewer.workspace.evaluation import Evaluation, open_evaluation, require_verified
 from segviewer.workspace.settings import Settings
+from segviewer.workspace.stores import has_cache
 
 PATH = click.Path(path_type=Path, readable=False)
 corpus_argument = click.argument("corpus", type=PATH)
@@ -78,8 +79,13 @@ class Run:
     settings: Settings
     runner: Runner
     strict: bool
+    may_fork: bool = False
+    """Whether this process is segviewer's own, and has done nothing yet but start."""
 
     def open(self, corpus: Path) -> Evaluation:
+        if self.may_fork and not has_cache(corpus):
+            # Every case is still to be read, so the workers will be wanted.
+            click.get_current_context().with_resource(self.runner.workers_ahead())
         with progress_bar() as progress:
             evaluation = open_evaluation(corpus, self.settings, self.runner, progress)
         for note in evaluation.corpus.notes:
@@ -161,7 +167,8 @@ def scoring_options(command: Callable[..., Any]) -> Callable[..., Any]:
             sources=given.pop("sources"),
         )
         runner = Runner(given.pop("jobs"), given.pop("scheduler"))
-        return command(run=Run(settings, runner, given.pop("strict")), **given)
+        may_fork = bool(click.get_current_context().obj)
+        return command(run=Run(settings, runner, given.pop("strict"), may_fork), **given)
 
     for option in reversed(_SCORING_OPTIONS):
         with_run = option(with_run)

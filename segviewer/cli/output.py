@@ -8,7 +8,6 @@ from contextlib import contextmanager
 import click
 import msgspec
 import rich.box
-import rich.progress
 import rich.table
 from rich.console import Console
 from rich.text import Text
@@ -82,6 +81,8 @@ def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield _ProgressLog()
         return
+    import rich.progress  # A run in a script starts sooner without it.
+
     columns = (*rich.progress.Progress.get_default_columns(), rich.progress.MofNCompleteColumn())
     console = Console(stderr=True)
     with rich.progress.Progress(

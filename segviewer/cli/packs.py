@@ -10,9 +10,9 @@ from segviewer.cli.output import progress_bar, say
 from segviewer.model.text import counted
 from segviewer.sources.named import NamedSources
 from segviewer.workspace import packs
+from segviewer.workspace.bundle_stores import pack_journal_path
 from segviewer.workspace.evaluation import open_evaluation
 from segviewer.workspace.settings import Settings
-from segviewer.workspace.stores import pack_journal_path
 
 
 @click.command("pack")

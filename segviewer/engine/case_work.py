@@ -9,9 +9,16 @@ from functools import cached_property
 import msgspec
 
 from segviewer.engine.fitting import scorable_stages
-from segviewer.engine.pairs import pair_key
 from segviewer.engine.processes import stop_if_unwanted
-from segviewer.engine.reading import Layer, LayerReader, Seen, Size, pixels_key, reference_size
+from segviewer.engine.reading import (
+    Layer,
+    LayerReader,
+    Seen,
+    Size,
+    pair_key,
+    pixels_key,
+    reference_size,
+)
 from segviewer.model.case import Case, LayerRecord
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
 from segviewer.model.counter import Counter, Measurement

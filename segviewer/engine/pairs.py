@@ -11,8 +11,6 @@ from segviewer.cache.columns import Rows, digest_column, text_column
 from segviewer.cache.index import KeyIndex
 from segviewer.cache.keys import KEY_BYTES, digest
 from segviewer.engine.layers import SourceLayers, State
-from segviewer.engine.reading import LayerReader, pixels_key
-from segviewer.model.case import LayerRecord
 from segviewer.model.config import REFERENCE, TRIMAPS
 from segviewer.model.counter import Counter
 from segviewer.pixels import Array
@@ -23,26 +21,6 @@ _PAIRS_AT_ONCE = 1 << 16
 
 def reads_files(counters: Iterable[Counter]) -> bool:
     return any(counter.reads_files for counter in counters)
-
-
-def pair_key(
-    records: Mapping[str, LayerRecord],
-    stage: str,
-    *,
-    readers: Mapping[str, LayerReader],
-    with_files: bool,
-) -> bytes:
-    """The key of one pair. `Pairs` gives the same keys for whole columns.
-
-    `with_files` is for counters that read the files again, and so depend on their bytes and on
-    their sources' options.
-    """
-    used = [name for name in (stage, REFERENCE, TRIMAPS) if name in records]
-    parts = [pixels_key(records[name]) for name in used]
-    if with_files:
-        parts += [records[name].source_sha256 or bytes(_SHA256_BYTES) for name in used]
-        parts += [readers[name].options_key for name in used]
-    return digest(b"".join(parts))
 
 
 class Pairs:

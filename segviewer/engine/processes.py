@@ -90,8 +90,13 @@ def keep_freed_memory() -> None:
     np.empty(24 << 20, np.uint8)
 
 
-def prepare_worker(wanted: Connection | None = None) -> None:
-    """Runs first in each worker. The parent closes the other end of `wanted` to cancel."""
+def prepare_worker(wanted: Connection | None = None, inherited: Connection | None = None) -> None:
+    """Runs first in each worker. The parent closes the other end of `wanted` to cancel.
+
+    A forked worker has `inherited` its own copy of that end, which would keep the pipe open.
+    """
+    if inherited:
+        inherited.close()
     # Ctrl+C reaches the whole process group; the parent decides what stops.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     use_one_thread()

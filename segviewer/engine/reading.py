@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from segviewer.cache.keys import KEY_BYTES, cache_key
+from segviewer.cache.keys import KEY_BYTES, cache_key, digest
 from segviewer.engine.stamps import STAMP_FIELDS, fetch_stamped, stamp_of
 from segviewer.model.case import LayerRecord, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
@@ -30,6 +30,7 @@ FILE_KEY = np.dtype(
 )
 """What identifies one version of one file: a digest of its locator, and then its stamp."""
 MISSING_AS_EMPTY = "missing, scored as empty"
+_SHA256_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -145,6 +146,26 @@ class LayerReader:
 def pixels_key(record: LayerRecord) -> bytes:
     """Identifies a layer's pixels, whichever file they came from."""
     return cache_key(record.pixels_sha256, record.width, record.height, record.dtype)
+
+
+def pair_key(
+    records: Mapping[str, LayerRecord],
+    stage: str,
+    *,
+    readers: Mapping[str, LayerReader],
+    with_files: bool,
+) -> bytes:
+    """The key of one pair. `pairs.Pairs` gives the same keys for whole columns.
+
+    `with_files` is for counters that read the files again, and so depend on their bytes and on
+    their sources' options.
+    """
+    used = [name for name in (stage, REFERENCE, TRIMAPS) if name in records]
+    parts = [pixels_key(records[name]) for name in used]
+    if with_files:
+        parts += [records[name].source_sha256 or bytes(_SHA256_BYTES) for name in used]
+        parts += [readers[name].options_key for name in used]
+    return digest(b"".join(parts))
 
 
 def reference_size(records: Mapping[str, LayerRecord]) -> Size | None:

@@ -1,21 +1,20 @@
 """Runs batches of work here, on all cores, or on a cluster, through one executor interface."""
 
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import Executor, Future, wait
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
 from segviewer.engine.cluster import cluster_pool, require_dask
+from segviewer.engine.pools import forked_workers, local_pool, spare_workers
 from segviewer.engine.processes import (
-    SPAWN,
     keep_freed_memory,
-    prepare_worker,
     stop_if_unwanted,
     worker_count,
 )
@@ -29,6 +28,8 @@ Pool = AbstractContextManager[tuple[Executor, int]]
 # About what it costs to start workers: shorter work is finished sooner without them.
 _WORTH_WORKERS_S = 0.8
 _HEARTBEAT_S = 0.1
+_BATCHES_AHEAD = 16
+"""How far this process may get ahead of workers that are still starting."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class Runner:
                 raise InputError("The scheduler's address is empty.", "Give tcp://HOST:PORT.")
             require_dask()
 
+    def workers_ahead(self) -> AbstractContextManager[None]:
+        """Starts the workers that `map` would share its work with. See `forked_workers`."""
+        return forked_workers(self._workers - 1 if self._is_free_to_share() else 0)
+
     def map(
         self,
         work: Callable[[Batch], Outcome],
@@ -55,32 +60,44 @@ class Runner:
         *,
         expected: int,
         heartbeat: Callable[[], None],
+        may_share: bool = False,
     ) -> Generator[Outcome, None, None]:
         """Yields outcomes in order. `heartbeat` is called while waiting, and may raise to stop.
 
         `expected` is the most batches there can be. Close the iterator to end the workers.
+        With `may_share`, this process may take the place of one worker, which saves starting it.
         """
         batches = iter(batches)
         keep_freed_memory()
         spent = 0.0
         for done, batch in enumerate(batches):
             remaining_s = spent / max(done, 1) * (expected - done)
-            if pool := self._pool(batches=expected, remaining_s=remaining_s):
-                yield from _spread(work, chain([batch], batches), pool, heartbeat)
+            if self._wants_workers(batches=expected, remaining_s=remaining_s):
+                rest = chain([batch], batches)
+                if may_share and self._is_free_to_share():
+                    pool = local_pool(self._workers - 1)
+                    yield from _share(work, rest, pool, heartbeat, expected=expected - done)
+                else:
+                    yield from _spread(work, rest, self._pool(), heartbeat)
                 return
             started = time.perf_counter()
             outcome = work(batch)
             spent += time.perf_counter() - started
             yield outcome
 
-    def _pool(self, *, batches: int, remaining_s: float) -> Pool | None:
-        """Where to send the remaining batches, or None to go on in this process."""
+    def _wants_workers(self, *, batches: int, remaining_s: float) -> bool:
         if self.scheduler:
-            return cluster_pool(self.scheduler)
-        was_asked = self.jobs is not None and batches > 1
-        if (was_asked or remaining_s > _WORTH_WORKERS_S) and self._workers > 1:
-            return _local_pool(self._workers)
-        return None
+            return True
+        is_ready = self.jobs is not None or spare_workers() > 0
+        return ((is_ready and batches > 1) or remaining_s > _WORTH_WORKERS_S) and self._workers > 1
+
+    def _is_free_to_share(self) -> bool:
+        """The window scores in a background thread, where work would make it stutter."""
+        is_main_thread = threading.current_thread() is threading.main_thread()
+        return is_main_thread and self.jobs is None and not self.scheduler
+
+    def _pool(self) -> Pool:
+        return cluster_pool(self.scheduler) if self.scheduler else local_pool(self._workers)
 
     @cached_property
     def _workers(self) -> int:
@@ -104,6 +121,33 @@ def _spread(
             yield _outcome(running.popleft(), heartbeat)
 
 
+def _share(
+    work: Callable[[Batch], Outcome],
+    batches: Iterator[Batch],
+    pool: Pool,
+    heartbeat: Callable[[], None],
+    *,
+    expected: int,
+) -> Iterator[Outcome]:
+    """Like `_spread`, but a batch is done here whenever the workers have enough to go on with."""
+    with pool as (executor, slots):
+        running: deque[Future[Outcome]] = deque()
+        for number, batch in enumerate(batches):
+            # Near the end, a batch that waited for a worker would leave this process idle.
+            is_near_end = expected - number <= slots + 1
+            backlog = slots if is_near_end else 2 * slots
+            if sum(not future.done() for future in running) < backlog:
+                running.append(executor.submit(_if_wanted, work, batch))
+            else:
+                heartbeat()
+                running.append(Future())
+                running[-1].set_result(work(batch))
+            while len(running) > 4 * slots + _BATCHES_AHEAD or (running and running[0].done()):
+                yield _outcome(running.popleft(), heartbeat)
+        while running:
+            yield _outcome(running.popleft(), heartbeat)
+
+
 def _if_wanted(work: Callable[[Batch], Outcome], batch: Batch) -> Outcome:
     stop_if_unwanted()
     return work(batch)
@@ -113,20 +157,3 @@ def _outcome(future: Future[Outcome], heartbeat: Callable[[], None]) -> Outcome:
     while not wait([future], _HEARTBEAT_S).done:
         heartbeat()
     return future.result()
-
-
-@contextmanager
-def _local_pool(workers: int) -> Iterator[tuple[Executor, int]]:
-    wanted, wanting = SPAWN.Pipe(duplex=False)
-    pool = ProcessPoolExecutor(workers, SPAWN, initializer=prepare_worker, initargs=(wanted,))
-    try:
-        yield pool, workers
-    except BrokenProcessPool as error:
-        raise InputError(
-            "A worker process died, perhaps for lack of memory.",
-            "Run it again, which resumes; if it recurs, use `--jobs 1`.",
-        ) from error
-    finally:
-        wanting.close()
-        pool.shutdown(cancel_futures=True)
-        wanted.close()

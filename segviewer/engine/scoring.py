@@ -49,6 +49,7 @@ def score_corpus(
         _batches(collector, unfinished, batch_size),
         expected=math.ceil(len(unfinished) / batch_size),
         heartbeat=report,
+        may_share=True,
     )
     try:
         with closing(outcomes):

@@ -1,7 +1,6 @@
 """Matches predicted objects with reference objects, and says why the rest went unmatched."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -28,22 +27,28 @@ class Overlap(NamedTuple):
     """Against a crowd, the share of the prediction that lies on it."""
 
 
-def _blocks(first: Objects, second: Objects) -> Iterator[tuple[Array, Array]]:
+def _blocks(first: Objects, second: Objects, among: Array) -> Iterator[tuple[Array, Array]]:
     """Neighbours are taken together, so that thousands of objects need no full matrix."""
-    if len(first) <= _PREDICTIONS_AT_ONCE:
-        yield np.arange(len(first)), np.arange(len(second))
+    if len(among) <= _PREDICTIONS_AT_ONCE:
+        yield among, np.arange(len(second))
         return
-    order = np.argsort(first.boxes[:, 0], kind="stable")
+    order = among[np.argsort(first.boxes[among, 0], kind="stable")]
     for start in range(0, len(order), _PREDICTIONS_AT_ONCE):
         rows = order[start : start + _PREDICTIONS_AT_ONCE]
         left, right = first.boxes[rows, 0].min(), first.boxes[rows, 2].max()
         yield rows, np.flatnonzero((second.boxes[:, 0] < right) & (second.boxes[:, 2] > left))
 
 
-def shared_pixels(first: Objects, second: Objects) -> tuple[Array, Array, Array]:
-    """The indices of each pair of objects that overlap, and the pixels that they share."""
+def shared_pixels(
+    first: Objects, second: Objects, among: Array | None = None
+) -> tuple[Array, Array, Array]:
+    """The indices of each pair of objects that overlap, and the pixels that they share.
+
+    `among` holds the indices of the objects of `first` to look at; by default, all.
+    """
+    among = np.arange(len(first)) if among is None else among
     found = [np.zeros((3, 0), np.int64)]
-    for rows, columns in _blocks(first, second):
+    for rows, columns in _blocks(first, second, among):
         if not len(rows) or not len(columns):
             continue
         own = [first.rles[at] for at in rows.tolist()]
@@ -57,8 +62,7 @@ def shared_pixels(first: Objects, second: Objects) -> tuple[Array, Array, Array]
     return rows, columns, pixels
 
 
-@dataclass(frozen=True)
-class PredictedObject:
+class PredictedObject(NamedTuple):
     """What became of one predicted object."""
 
     outcome: Predicted
@@ -98,7 +102,16 @@ class Matching:
         return pixels
 
     def _measure(self) -> list[Overlap]:
-        predicted, expected, pixels = shared_pixels(self.prediction, self.reference)
+        """A result under `min_score` counts only in AP, where only its own class matters."""
+        present = set(self.expected_classes)
+        is_present = np.array([each in present for each in self.predicted_classes], np.bool_)
+        among = np.flatnonzero(self.prediction.counted | is_present)
+        predicted, expected, pixels = shared_pixels(self.prediction, self.reference, among)
+        is_same_class = np.equal(
+            np.take(self.predicted_classes, predicted), np.take(self.expected_classes, expected)
+        )
+        kept = is_same_class | self.prediction.counted[predicted]
+        predicted, expected, pixels = predicted[kept], expected[kept], pixels[kept]
         own = self.prediction.areas[predicted]
         unions = own - self._on_void[predicted] + self.reference.areas[expected] - pixels
         is_crowd = np.array([item.is_crowd for item in self.reference.items], np.bool_)

@@ -1,7 +1,7 @@
 """A list of objects on one picture. They may overlap, so each keeps its own run lengths."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -54,7 +54,13 @@ class Objects:
 
     @property
     def nbytes(self) -> int:
-        return sum(len(item.counts) + 200 for item in self.items)
+        return sum(3 * len(item.counts) + 400 for item in self.items)
+
+    @cached_property
+    def json(self) -> bytes:
+        """Its fields as JSON, which is what is hashed, cached and exported."""
+        # Cached properties would be encoded too, and a fresh copy has none.
+        return msgspec.json.encode(replace(self))
 
     def rle(self, counts: str) -> dict[str, Any]:
         """A mask of this picture in pycocotools' form."""
@@ -62,7 +68,8 @@ class Objects:
 
     @cached_property
     def rles(self) -> list[dict[str, Any]]:
-        return [self.rle(item.counts) for item in self.items]
+        size = [self.height, self.width]
+        return [{"size": size, "counts": item.counts.encode()} for item in self.items]
 
     @cached_property
     def areas(self) -> Array:
@@ -70,6 +77,12 @@ class Objects:
         starts = range(0, len(self), _MASKS_AT_ONCE)
         parts = [mask_tools().area(self.rles[at : at + _MASKS_AT_ONCE]) for at in starts]
         return np.concatenate([np.zeros(0, np.int64), *parts])
+
+    def knowing(self, areas: Array) -> "Objects":
+        """The same objects, spared from counting their pixels again."""
+        known = replace(self)
+        vars(known)["areas"] = areas
+        return known
 
     @cached_property
     def boxes(self) -> Array:

@@ -11,26 +11,38 @@ _BITS = 5
 _LONGEST_COUNT = 6
 # From "0" on, 32 characters end a count, the upper 16 being negative, and 32 continue one.
 _KINDS = (b"?" * ord("0") + b"." * 32 + b"+" * 32).ljust(256, b"?")
+_CONTINUING = bytes(range(ord("0") + 32, ord("0") + 64))
 _DIGITS = bytes([0] * ord("0") + [*range(16), *range(240, 256), *range(32)]).ljust(256, b"\0")
 
 
 def mask_tools() -> Any:
-    """pycocotools' mask functions. They trust their input, so check it with `are_whole` first."""
+    """pycocotools' mask functions. They trust their input, so run `checked_areas` first."""
     from pycocotools import mask
 
     return mask
 
 
 def _stored_numbers(text: bytes) -> tuple[Array, Array]:
-    """The signed numbers in a text, and the position at which each starts."""
+    """The signed numbers in a text, and the positions of the characters that end no number."""
     kinds = text.translate(_KINDS)
-    if b"?" in kinds or b"+" * _LONGEST_COUNT in kinds or not kinds.endswith(b"."):
+    if b"?" in kinds or not kinds.endswith(b"."):
         raise ValueError("its `counts` text is damaged")
-    ends = (np.frombuffer(b"." + kinds, np.uint8) == ord(".")).nonzero()[0]
-    starts = ends[:-1]
-    shifts = (np.arange(len(text)) - starts.repeat(ends[1:] - starts)) * _BITS
     digits = np.frombuffer(text.translate(_DIGITS), np.int8)
-    return np.add.reduceat(digits << shifts, starts), starts
+    is_last = np.frombuffer(kinds, np.uint8) == ord(".")
+    numbers = np.frombuffer(text.translate(_DIGITS, _CONTINUING), np.int8).astype(np.int64)
+    # Most numbers are one character. The others get their lower digits one place at a time.
+    continued = (~is_last).nonzero()[0]
+    highest = is_last[continued + 1].nonzero()[0]
+    positions = continued[highest]
+    owners = positions - highest
+    for _ in range(_LONGEST_COUNT - 1):
+        numbers[owners] = (numbers[owners] << _BITS) + digits[positions]
+        # Before the first character comes the last one, which ends a number.
+        has_more = ~is_last[positions - 1]
+        if not has_more.any():
+            return numbers, continued
+        positions, owners = positions[has_more] - 1, owners[has_more]
+    raise ValueError("its `counts` text is damaged")
 
 
 def decompressed(text: bytes) -> Array:
@@ -42,28 +54,47 @@ def decompressed(text: bytes) -> Array:
     return runs
 
 
-def are_whole(texts: Sequence[bytes], pixels: int) -> bool:
-    """Whether every text is a mask of so many pixels. It is far quicker than decoding each."""
+def checked_areas(texts: Sequence[bytes], pixels: int) -> Array | None:
+    """The area of each mask, or None unless every text is a sound mask of so many pixels.
+
+    It is far quicker than decoding each.
+    """
     if not texts:
-        return True
-    if not all(text[-1:].translate(_KINDS) == b"." for text in texts):
-        return False
+        return np.zeros(0, np.int64)
+    if not all(texts) or bytes([text[-1] for text in texts]).translate(_KINDS).strip(b"."):
+        return None
     try:
-        numbers, starts = _stored_numbers(b"".join(texts))
+        numbers, continued = _stored_numbers(b"".join(texts))
     except ValueError:
-        return False
-    firsts = np.searchsorted(starts, np.cumsum([0, *map(len, texts[:-1])]))
-    lengths = np.diff(firsts, append=len(numbers))
-    backgrounds = numbers[firsts]
+        return None
+    offsets = np.cumsum([0, *map(len, texts)])
+    bounds = offsets - continued.searchsorted(offsets)
+    firsts = bounds[:-1]
+    leading_runs = numbers[firsts]
     numbers[firsts] = 0
-    runs = np.empty_like(numbers)
-    for parity in (0, 1):
-        sums = np.concatenate(([0], numbers[parity::2].cumsum()))
-        # Each text's chain of differences starts afresh, at its first number of this parity.
-        bounds = (np.append(firsts, firsts[-1] + lengths[-1]) + 1 - parity) // 2
-        runs[parity::2] = sums[1:] - sums[bounds[:-1]].repeat(np.diff(bounds))
-    runs[firsts] = backgrounds
-    return bool(runs.min() >= 0 and (np.add.reduceat(runs, firsts) == pixels).all())
+    # Each text has one chain of differences among the even numbers, and one among the odd.
+    even = _chain_totals(numbers[0::2], (bounds + 1) // 2)
+    odd = _chain_totals(numbers[1::2], bounds // 2)
+    if even is None or odd is None or leading_runs.min() < 0:
+        return None
+    if (leading_runs + even + odd != pixels).any():
+        return None
+    return np.where(firsts % 2, even, odd)
+
+
+def _chain_totals(differences: Array, bounds: Array) -> Array | None:
+    """The sum of the runs between each pair of bounds, or None if a run is negative."""
+    lengths = bounds[1:] - bounds[:-1]
+    totals = np.zeros(len(lengths), np.int64)
+    is_filled = lengths > 0
+    starts = bounds[:-1][is_filled]
+    if len(starts):
+        running = differences.cumsum()
+        carried = running[starts] - differences[starts]
+        if (np.minimum.reduceat(running, starts) < carried).any():
+            return None
+        totals[is_filled] = np.add.reduceat(running, starts) - carried * lengths[is_filled]
+    return totals
 
 
 def compressed(starts: Array, ends: Array, width: int, height: int) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from segviewer.bundle.container import looks_like_bundle
+from segviewer.bundle.recognition import looks_like_bundle
 from segviewer.bundle.schema import Specification
 from segviewer.bundle.stored import StoredBundle
 from segviewer.bundle.verification import Verification, verify_bundle

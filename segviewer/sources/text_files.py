@@ -11,9 +11,11 @@ if TYPE_CHECKING:
     from charset_normalizer import CharsetMatch
 
 # Latin-1 stands in for Windows-1252 where a file uses one of the five bytes that it lacks.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_LEGACY = ["cp1252", "latin_1"]
+# With ASCII among them, the library stops early on plain text.
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", *_LEGACY]
 # In short files the library can rank a legacy or UTF-16 reading above the obvious one.
-_PREFERENCE = {"utf_8": -3, "utf_16": -3, "utf_32": -3, "cp1252": -2, "latin_1": -1}
+_PREFERENCE = {"ascii": -3, "utf_8": -3, "utf_16": -3, "utf_32": -3, "cp1252": -2, "latin_1": -1}
 _END_OF_FILE_MARKS = "\x1a\0"
 _SAVE_AS_UTF8 = "Save it as UTF-8."
 
@@ -37,7 +39,7 @@ def decode_text(data: bytes) -> str:
 
 def encoding_warnings(path: Path, *, source: str, label: str) -> list[Problem]:
     """A warning if a text file is not Unicode, since its encoding is then only a guess."""
-    if _reading(path.read_bytes()).encoding.startswith("utf"):
+    if _reading(path.read_bytes()).encoding not in _LEGACY:
         return []
     cause = "It is not Unicode, and was read as Windows-1252."
     remedy = "If its accented letters look wrong, save it as UTF-8."

@@ -1,7 +1,6 @@
 """The versions of the libraries that decode, draw or measure pixels."""
 
 from functools import cache
-from importlib import metadata
 
 import cv2
 import PIL
@@ -17,6 +16,8 @@ def library_versions() -> dict[str, str]:
     Releases of OpenCV and Pillow fill the same polygon differently, so a result that one of
     them produced is only valid for that release.
     """
+    from importlib import metadata  # Workers start sooner without it.
+
     versions = {"OpenCV": cv2.__version__, "Pillow": PIL.__version__}
     for name in _KNOWN_BY_METADATA:
         for distribution in metadata.distributions(name=name):

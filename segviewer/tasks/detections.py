@@ -15,10 +15,9 @@ from segviewer.metrics.average_precision import (
     IOU_THRESHOLDS,
     AllRankings,
     Matches,
-    class_rankings,
-    class_values,
     mean_over_classes,
 )
+from segviewer.metrics.weighted_precision import class_rankings, class_values
 from segviewer.model.aggregate import Aggregate, Estimate, Family, Sample, Weighted
 from segviewer.model.objects import PREDICTIONS, REFERENCES, Expected, PhotoMatches, in_coco_order
 from segviewer.pixels import Array
@@ -40,14 +39,26 @@ class _Photos:
         return AllRankings(self.matches)
 
     def weights(self, case_weights: Array) -> Array:
-        """A photo with no case counts once in every resample."""
-        weights = np.ones((len(case_weights), len(self.cases)))
-        weights[:, self.cases != _NO_CASE] = case_weights
+        """A row for each photo. One with no case counts once in every resample."""
+        weights = np.ones((len(self.cases), len(case_weights)), np.int32)
+        weights[self.cases != _NO_CASE] = case_weights.T
         return weights
 
 
 def _photos(sample: Sample) -> _Photos | None:
-    """None where there are no scores to rank by."""
+    """None where there are no scores to rank by.
+
+    Most tables ask about the same cases, so each stage's latest answer is kept.
+    """
+    cases = sample.mask.tobytes(), sample.scored.tobytes()
+    key = "ranked photos", sample.stage
+    latest: tuple[object, _Photos | None] = sample.results.derived.get(key, (None, None))
+    if latest[0] != cases:
+        latest = sample.results.derived[key] = cases, _gather_photos(sample)
+    return latest[1]
+
+
+def _gather_photos(sample: Sample) -> _Photos | None:
     if not len(sample.cases):
         return None
     if sample.results.detections is None:

@@ -16,7 +16,7 @@ from segviewer.pixels.geometry import resized_nearest
 from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.objects import ANY_OBJECT, NO_OBJECT, Objects
 from segviewer.pixels.reading import Reading
-from segviewer.pixels.run_lengths import are_whole, compressed_patch, decompressed
+from segviewer.pixels.run_lengths import checked_areas, compressed_patch, decompressed
 from segviewer.tasks.kind import Fingerprint, LayerKind, Rgb, full_scale
 from segviewer.tasks.objects_reading import read_objects
 
@@ -54,7 +54,8 @@ class ObjectsKind(LayerKind[Objects]):
         min_score = None
         if any(item.score is not None for item in objects.items):
             min_score = DEFAULT_MIN_SCORE if spec.min_score is None else float(spec.min_score)
-        return replace(reading, pixels=replace(objects, min_score=min_score, void=None))
+        predicted = replace(objects, min_score=min_score, void=None).knowing(objects.areas)
+        return replace(reading, pixels=predicted)
 
     def as_decisions(self) -> "ObjectsKind":
         return replace(self, reference_is_stage=True)
@@ -78,8 +79,7 @@ class ObjectsKind(LayerKind[Objects]):
         return Fingerprint(layer, layer.width, layer.height, "objects", digest)
 
     def pack(self, layer: Objects, bits: Bits | None = None) -> bytes:
-        # A dataclass's cached properties would be encoded with it, so a fresh copy is.
-        return msgspec.json.encode(replace(layer))
+        return layer.json
 
     def unpack(self, blob: bytes) -> Objects:
         return _decode(blob)
@@ -92,7 +92,7 @@ class ObjectsKind(LayerKind[Objects]):
         if self.size(layer) != (width, height):
             raise ValueError(f"it is {layer.width}×{layer.height}, not {width}×{height}")
         texts = [item.counts for item in layer.items] + ([] if layer.void is None else [layer.void])
-        if not are_whole([text.encode() for text in texts], width * height):
+        if checked_areas([text.encode() for text in texts], width * height) is None:
             raise ValueError("its run lengths do not fit the picture")
         if not all(0 <= item.class_id < NO_OBJECT for item in layer.items):
             raise ValueError("it has an impossible class")

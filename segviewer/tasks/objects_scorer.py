@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from segviewer.metrics.objects import Matching
+from segviewer.metrics.objects import Matching, PredictedObject
 from segviewer.model.aggregate import Aggregate
 from segviewer.model.counter import (
     CONFUSION,
@@ -41,8 +41,7 @@ def _count_objects(layers: CaseLayers) -> Measurement:
     ious: dict[int, list[float]] = {}
     for index, overlap in matching.pairs.items():
         ious.setdefault(matching.expected_classes[index], []).append(overlap.iou)
-    predicted = zip(matching.predicted_classes, matching.predicted, strict=True)
-    false = Tally(class_id for class_id, found in predicted if found.outcome.is_false)
+    false = Tally(class_id for class_id, found in _counted(matching) if found.outcome.is_false)
     expected = zip(matching.expected_classes, matching.expected, strict=True)
     missed = Tally(class_id for class_id, outcome in expected if outcome.is_missed)
     classes = {
@@ -61,6 +60,12 @@ def _count_objects(layers: CaseLayers) -> Measurement:
     return Measurement(counts, classes, tables)
 
 
+def _counted(matching: Matching) -> list[tuple[int, PredictedObject]]:
+    """The class and the outcome of each prediction that reaches `min_score`."""
+    indices = np.flatnonzero(matching.prediction.counted).tolist()
+    return [(matching.predicted_classes[at], matching.predicted[at]) for at in indices]
+
+
 def _match_counts(ious: list[float], false: int, missed: int) -> Counts:
     return {
         "objects_matched": len(ious),
@@ -73,23 +78,19 @@ def _match_counts(ious: list[float], false: int, missed: int) -> Counts:
 def _prediction_rows(matching: Matching) -> Rows:
     _, merges = matching.splits_and_merges
     hits, ignored = matching.ap_matches()
-    rows = []
-    for index, found in enumerate(matching.predicted):
-        score = matching.prediction.items[index].score
-        rows.append(
-            (
-                matching.predicted_classes[index],
-                int(found.outcome),
-                found.partner,
-                found.iou,
-                int(index in merges),
-                int(score is not None),
-                score or 0.0,
-                hits[index],
-                ignored[index],
-            )
-        )
-    return tuple(rows)
+    outcomes, items = matching.predicted, matching.prediction.items
+    columns = (
+        matching.predicted_classes,
+        [int(found.outcome) for found in outcomes],
+        [found.partner for found in outcomes],
+        [found.iou for found in outcomes],
+        [int(index in merges) for index in range(len(items))],
+        [int(item.score is not None) for item in items],
+        [item.score or 0.0 for item in items],
+        hits,
+        ignored,
+    )
+    return tuple(zip(*columns, strict=True))
 
 
 def _reference_rows(matching: Matching) -> Rows:
@@ -107,7 +108,7 @@ def _confusion_rows(matching: Matching) -> Rows:
     """A missed object pairs with the first false one that is it under another class."""
     cells: Tally[tuple[int, int]] = Tally()
     waiting = {index for index, outcome in enumerate(matching.expected) if outcome.is_missed}
-    for class_id, found in zip(matching.predicted_classes, matching.predicted, strict=True):
+    for class_id, found in _counted(matching):
         if found.outcome is Predicted.MATCHED:
             cells[class_id, class_id] += 1
         elif found.outcome is Predicted.WRONG_CLASS and found.partner in waiting:

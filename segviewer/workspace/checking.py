@@ -8,7 +8,8 @@ from msgspec.structs import replace as changed
 
 from segviewer.analysis.registration import in_force
 from segviewer.bundle.checks.original import Original
-from segviewer.bundle.container import looks_like_bundle, open_reader
+from segviewer.bundle.container import open_reader
+from segviewer.bundle.recognition import looks_like_bundle
 from segviewer.bundle.schema import Mismatch
 from segviewer.bundle.stored import read_specification
 from segviewer.bundle.verification import Verification, verify_bundle

@@ -14,7 +14,7 @@ from segviewer.analysis.candidates import candidates_table, describe_stage
 from segviewer.analysis.registration import Registered, RegistrationStatus
 from segviewer.analysis.statement import statement
 from segviewer.analysis.tables import Table
-from segviewer.bundle.verification import Verification
+from segviewer.bundle.outcome import Verification
 from segviewer.engine.explaining import Explainer
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.parity import parity_corpus

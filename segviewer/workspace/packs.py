@@ -16,9 +16,9 @@ from segviewer.review.jsonl import read_lines
 from segviewer.review.records import Record
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
+from segviewer.workspace.bundle_stores import pack_journal
 from segviewer.workspace.evaluation import Evaluation
 from segviewer.workspace.exports import ExportOptions, material_for
-from segviewer.workspace.stores import pack_journal
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import segviewer
 from segviewer.cache import pack_file
 from segviewer.cache.pack_file import PackFile, PackFileWriter
 from segviewer.workspace import measurer
+from segviewer.workspace.bundle_stores import PackStore
 from segviewer.workspace.evaluation import open_evaluation
-from segviewer.workspace.stores import PackStore
 from tests.bundle.handling import PAIR, contents, export, review, write_task_corpus
 from tests.corpora import rectangle, save
 

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -12,7 +13,7 @@ from types import SimpleNamespace
 import loky
 import pytest
 
-from segviewer.engine import processes, runner
+from segviewer.engine import pools, processes, runner
 from segviewer.engine.processes import stop_if_unwanted
 from segviewer.engine.runner import Runner
 from segviewer.support.errors import Cancelled, InputError
@@ -108,6 +109,66 @@ def test_only_long_work_starts_workers(monkeypatch, worth_s, is_spread):
     assert (ids[0], ids[-1] != os.getpid(), len(ids)) == (os.getpid(), is_spread, 5)
 
 
+def slow_process_id(batch):
+    time.sleep(0.05)
+    return batch, os.getpid()
+
+
+def test_this_process_takes_the_place_of_one_worker(monkeypatch):
+    monkeypatch.setattr(processes, "available_cores", lambda: 2)
+    monkeypatch.setattr(runner, "_WORTH_WORKERS_S", 0)
+    outcomes = Runner().map(
+        slow_process_id, range(12), expected=12, heartbeat=lambda: None, may_share=True
+    )
+    batches, ids = zip(*outcomes, strict=True)
+    assert batches == tuple(range(12))
+    assert len(set(ids[1:])) == 2 and os.getpid() in ids[1:]
+
+
+FORKING = """
+import os, sys, time
+from segviewer.engine import processes
+from segviewer.engine.runner import Runner
+
+def work(batch):
+    print(os.getpid(), flush=True)
+    for _ in range(int(sys.argv[1])):
+        processes.stop_if_unwanted()
+        time.sleep(0.01)
+
+processes.available_cores = lambda: 2
+runner = Runner()
+with runner.workers_ahead():
+    list(runner.map(work, range(6), expected=6, heartbeat=lambda: None, may_share=True))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Workers are forked only on Linux.")
+@pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGKILL])
+def test_a_forked_worker_ends_with_its_parent(ending):
+    steps = "6000" if ending else "2"
+    command = [sys.executable, "-c", FORKING, steps]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as parent:
+        ids = set()
+        while len(ids) < 2:
+            ids.add(int(parent.stdout.readline()))
+        assert parent.pid in ids
+        if ending:
+            parent.send_signal(ending)
+        # The pipe closes only once the worker has ended too.
+        parent.communicate(timeout=30)
+    assert parent.returncode == (-ending if ending else 0)
+
+
+def test_the_command_gives_the_same_scores_with_forked_workers(many, private_home):
+    def printed(*options):
+        shutil.rmtree(private_home / "cache", ignore_errors=True)
+        command = [sys.executable, "-m", "segviewer", "score", many, "--json", *options]
+        return subprocess.run(command, capture_output=True, check=True).stdout
+
+    assert printed() == printed("--jobs", "1")
+
+
 def test_workers_keep_to_the_cpu_limit_of_a_container(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 64)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: set(range(64)), raising=False)
@@ -124,7 +185,7 @@ def test_windows_gets_no_more_workers_than_it_can_wait_on(monkeypatch):
         return ThreadPoolExecutor(1)
 
     monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
-    monkeypatch.setattr(runner, "ProcessPoolExecutor", pool)
+    monkeypatch.setattr(pools, "ProcessPoolExecutor", pool)
     assert list(Runner(64).map(abs, [-1, -2], expected=2, heartbeat=lambda: None)) == [1, 2]
     assert sizes == [61]
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -202,11 +203,11 @@ def _read_pictures(place: Place, coco: CocoFile, document: _Document) -> None:
 
 def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
     bare = []
+    mapped = cache(partial(_mapped_category, place))
     for number, each in enumerate(_records(place, coco, raws, Annotation, "Record"), 1):
         each.id = number if each.id is None else each.id
-        if not coco.categories and (category := _number(each.category_id)) is not None:
-            shifted = category + place.spec.shift
-            each.category_id = place.spec.ids.get(str(shifted), shifted)
+        if not coco.categories:
+            each.category_id = mapped(each.category_id)
         if len(each.segmentation) < 40 and _squeezed(each.segmentation) in _NO_SEGMENTATION:
             bare.append(each.id)
         else:
@@ -217,6 +218,15 @@ def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
         )
         remedy = "Export masks or polygons; boxes alone cannot be scored."
         coco.problems.append(place.problem(place.label, cause, remedy))
+
+
+def _mapped_category(place: Place, category_id: Id | None) -> Id | None:
+    """A bare category id after its source's `shift` and `ids`."""
+    number = _number(category_id)
+    if number is None:
+        return category_id
+    shifted = number + place.spec.shift
+    return place.spec.ids.get(str(shifted), shifted)
 
 
 def _number(id_: Id | None) -> int | None:

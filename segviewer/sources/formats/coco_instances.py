@@ -10,7 +10,7 @@ from segviewer.pixels.channels import listed
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.limits import check_size
 from segviewer.pixels.objects import Instance, Objects, masks_by_id
-from segviewer.pixels.run_lengths import are_whole
+from segviewer.pixels.run_lengths import checked_areas
 from segviewer.sources.drawing import BadShape, ObjectLegend, Size, capped
 from segviewer.sources.formats.coco import RULE, id_number, segment_ids
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
@@ -35,19 +35,26 @@ class _RunLengths(msgspec.Struct, gc=False):
     counts: str
 
 
+class _StoredRecord(_Record, gc=False):
+    segmentation: _RunLengths  # type: ignore[assignment]
+
+
 _decode_records = msgspec.json.Decoder(list[_Record]).decode
-_decode_run_lengths = msgspec.json.Decoder(_RunLengths).decode
+_decode_stored_records = msgspec.json.Decoder(list[_StoredRecord]).decode
 
 
 def objects_locator(
     coco: CocoFile, records: Sequence[Annotation], label: str, size: Size, legend: ObjectLegend
 ) -> Locator:
+    by_category = {record.category_id: record for record in records}
+    class_ids = {key: legend.values.get(coco.category(each)) for key, each in by_category.items()}
     kept = []
     for record in records:
-        class_id = legend.values.get(coco.category(record))
+        class_id = class_ids[record.category_id]
         if class_id is not None:
             score = record.score if math.isfinite(record.score or 0) else None
-            is_crowd, area = bool(record.iscrowd), record.stated_area
+            is_crowd = bool(record.iscrowd)
+            area = None if record.area is None else record.stated_area
             kept.append(_Record(record.id, class_id, score, is_crowd, area, record.segmentation))
     detail = size, legend.has_classes
     return Locator(label, content=msgspec.json.encode(kept), detail=detail, decode=_objects)
@@ -55,37 +62,43 @@ def objects_locator(
 
 def _objects(data: bytes, locator: Locator) -> Raster:
     size, has_classes = locator.detail
-    records = _decode_records(data)
     warnings: list[ReadWarning] = []
-    found = _stored_run_lengths(records)
-    if found is None:
+    objects = _stored_objects(data, has_classes)
+    if objects is None:
+        check_size(*size)
+        records = _decode_records(data)
         masks = [_mask(record, size, warnings) for record in records]
-    else:
-        # Results of another size are scored only if their stage may be resized.
-        size, masks = found
-    check_size(*size)
-    items = tuple(
-        Instance(counts, record.class_id, record.score, record.is_crowd, record.area)
-        for record, counts in zip(records, masks, strict=True)
-    )
-    objects = Objects(size[0], size[1], items, has_classes=has_classes)
+        objects = Objects(size[0], size[1], _items(records, masks), has_classes=has_classes)
     return Raster.of_objects(objects, "COCO objects", capped(warnings))
 
 
-def _stored_run_lengths(records: Sequence[_Record]) -> tuple[Size, list[str]] | None:
-    """The size and the masks, if all are sound run lengths of one size, as results usually are."""
+def _items(records: Sequence[_Record], masks: list[str]) -> tuple[Instance, ...]:
+    return tuple(
+        Instance(counts, record.class_id, record.score, record.is_crowd, record.area)
+        for record, counts in zip(records, masks, strict=True)
+    )
+
+
+def _stored_objects(data: bytes, has_classes: bool) -> Objects | None:
+    """The objects, if all have sound run lengths of one size, as results usually do.
+
+    That need not be the picture's size: they are then scored only if their stage may be resized.
+    """
     try:
-        masks = [_decode_run_lengths(record.segmentation) for record in records]
+        records = _decode_stored_records(data)
     except (msgspec.DecodeError, RecursionError):
         return None
-    sizes = {mask.size for mask in masks}
+    sizes = {record.segmentation.size for record in records}
     if len(sizes) != 1:
         return None
     ((height, width),) = sizes
     check_size(width, height)
-    if not are_whole([mask.counts.encode() for mask in masks], width * height):
+    masks = [record.segmentation.counts for record in records]
+    areas = checked_areas([mask.encode() for mask in masks], width * height)
+    if areas is None:
         return None
-    return (width, height), [mask.counts for mask in masks]
+    objects = Objects(width, height, _items(records, masks), has_classes=has_classes)
+    return objects.knowing(areas)
 
 
 def _mask(record: _Record, size: Size, warnings: list[ReadWarning]) -> str:
