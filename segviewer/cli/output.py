@@ -49,11 +49,15 @@ def print_table(table: Table) -> None:
         say(table.lead)
     if table.rows:
         grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
+        rows = [[Text(plain(cell.text), _STYLES[cell.tone]) for cell in row] for row in table.rows]
         for at, name in enumerate(table.header):
             justify = "left" if at < table.text_columns else "right"
-            grid.add_column(Text(plain(name)), justify=justify, no_wrap=True)  # type: ignore[arg-type]
-        for row in table.rows:
-            grid.add_row(*(Text(plain(cell.text), _STYLES[cell.tone]) for cell in row))
+            heading = Text(plain(name))
+            # A stated width spares rich from measuring each cell, which is slow.
+            width = max(text.cell_len for text in (heading, *(row[at] for row in rows)))
+            grid.add_column(heading, justify=justify, no_wrap=True, width=width)  # type: ignore[arg-type]
+        for row in rows:
+            grid.add_row(*row)
         console.print(grid)
     if table.note:
         say(table.note)

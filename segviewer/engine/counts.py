@@ -75,10 +75,10 @@ def _count_rows(counter: Counter, measurements: Sequence[Measurement]) -> Rows:
     for table in counter.tables:
         group = f"tables/{table.name}"
         rows[LENGTHS + group] = np.array([len(m.rows(table)) for m in measurements], np.int64)
-        table_rows = [row for found in measurements for row in found.rows(table)]
-        for position, column in enumerate(table.columns):
-            values = [row[position] for row in table_rows]
-            rows[f"{group}/{column.name}"] = np.array(values, _DTYPES[column.type])
+        table_rows = [tuple(row) for found in measurements for row in found.rows(table)]
+        typed = np.array(table_rows, [(each.name, _DTYPES[each.type]) for each in table.columns])
+        for column in table.columns:
+            rows[f"{group}/{column.name}"] = typed[column.name].copy()
     return rows
 
 

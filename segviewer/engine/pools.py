@@ -1,5 +1,6 @@
 """Pools of workers on this machine."""
 
+import gc
 import multiprocessing
 import sys
 import threading
@@ -41,6 +42,8 @@ def forked_workers(number: int) -> Iterator[None]:
     ask, before it has used OpenCV or Qt: a fork would lack their threads.
     """
     if sys.platform == "linux" and number and threading.active_count() == 1:
+        # A collection would write to every inherited object, and so copy its page.
+        gc.freeze()
         _spare.append(_Workers(number, multiprocessing.get_context("fork")))
         # The first task makes the executor fork all of its workers.
         _spare[0].executor.submit(int)

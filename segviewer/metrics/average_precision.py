@@ -50,7 +50,7 @@ def coco_matches(
     `candidates` gives, for a result, the IoU and index of each object of its class at 0.5 or more.
     """
     hits = [0] * len(scores)
-    ignored = [_outside_bits(area) for area in areas]
+    ignored = list(map(_outside_bits, areas))
     surplus = _surplus(classes, scores)
     for result in surplus:
         ignored[result] = _ALL_BITS

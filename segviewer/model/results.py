@@ -104,7 +104,7 @@ class TableRows:
     columns: dict[str, Array]
 
     def of_case(self, index: int) -> Rows:
-        first, last = np.searchsorted(self.case, [index, index + 1])
+        first, last = self.case.searchsorted((index, index + 1)).tolist()
         values = [column[first:last].tolist() for column in self.columns.values()]
         return tuple(zip(*values, strict=True))
 

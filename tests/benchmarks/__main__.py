@@ -10,6 +10,7 @@ import importlib
 import os
 import platform
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
@@ -43,7 +44,8 @@ def main():
     if unknown := set(parts) - set(PARTS):
         parser.error(f"there is no {min(unknown)}; choose from {', '.join(PARTS)}")
     # As pip does on installing. Under PYTHONDONTWRITEBYTECODE every launch would compile anew.
-    compileall.compile_dir(Path(segviewer.__file__).parent, quiet=1)
+    for folder in (Path(segviewer.__file__).parent, sysconfig.get_path("purelib")):
+        compileall.compile_dir(folder, quiet=2, workers=0)
     print("| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
     missed, durations = False, []
     for part in parts or PARTS:

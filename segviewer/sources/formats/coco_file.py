@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -202,7 +204,7 @@ def _read_pictures(place: Place, coco: CocoFile, document: _Document) -> None:
 
 
 def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
-    bare = []
+    bare, drawn = [], []
     mapped = cache(partial(_mapped_category, place))
     for number, each in enumerate(_records(place, coco, raws, Annotation, "Record"), 1):
         each.id = number if each.id is None else each.id
@@ -211,7 +213,8 @@ def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
         if len(each.segmentation) < 40 and _squeezed(each.segmentation) in _NO_SEGMENTATION:
             bare.append(each.id)
         else:
-            _keep(place, coco, each)
+            drawn.append(each)
+    _keep(place, coco, drawn)
     if bare:
         cause = (
             f"Skipped for having no segmentation: {counted(len(bare), 'record')}, from {bare[0]}."
@@ -236,15 +239,19 @@ def _number(id_: Id | None) -> int | None:
     return id_
 
 
-def _keep(place: Place, coco: CocoFile, annotation: Annotation) -> None:
-    if annotation.image_id == "" and isinstance(annotation.file_name, str):
-        annotation.image_id = picture_key(annotation.file_name)
-    image_id = str(annotation.image_id)
-    if not image_id or (coco.pictures and image_id not in coco.pictures):
-        cause = f"Record {annotation.id} was skipped: no image has its `image_id` {image_id!r}."
-        coco.problems.append(place.problem(place.label, cause, EXPORT_AGAIN, "error"))
-    else:
-        coco.annotations.setdefault(image_id, []).append(annotation)
+def _keep(place: Place, coco: CocoFile, annotations: list[Annotation]) -> None:
+    """Files annotations under their pictures. Those of one picture are usually neighbours."""
+    for each in annotations:
+        if each.image_id == "" and isinstance(each.file_name, str):
+            each.image_id = picture_key(each.file_name)
+    for written_id, neighbours in groupby(annotations, attrgetter("image_id")):
+        image_id = str(written_id)
+        if image_id and (image_id in coco.pictures or not coco.pictures):
+            coco.annotations.setdefault(image_id, []).extend(neighbours)
+            continue
+        for each in neighbours:
+            cause = f"Record {each.id} was skipped: no image has its `image_id` {image_id!r}."
+            coco.problems.append(place.problem(place.label, cause, EXPORT_AGAIN, "error"))
 
 
 def _read_segments(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
@@ -254,9 +261,10 @@ def _read_segments(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
         if os.path.isabs(name) or ".." in name.split("/") or "\0" in name:
             name = name.rpartition("/")[2].replace("\0", "")
         coco.pngs[str(record.image_id)] = below(place.disk.label(folder), name), str(folder / name)
-        for segment in _records(place, coco, record.segments_info, Annotation, f"{name}: segment"):
+        segments = list(_records(place, coco, record.segments_info, Annotation, f"{name}: segment"))
+        for segment in segments:
             segment.image_id = record.image_id
-            _keep(place, coco, segment)
+        _keep(place, coco, segments)
 
 
 def png_folder(place: Place) -> Path:

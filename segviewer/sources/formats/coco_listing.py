@@ -85,7 +85,8 @@ class CocoListing(Shapes):
 
     def _classes(self) -> SourceClasses:
         coco = self.coco
-        used = {str(each.category_id): each for of in coco.annotations.values() for each in of}
+        examples = {each.category_id: each for of in coco.annotations.values() for each in of}
+        used = {str(category_id): each for category_id, each in examples.items()}
         # Some tools list a parent category as 0, which would take the background's id.
         by_id = {key: spec for key, spec in coco.categories.items() if key != "0" or key in used}
         for key in sorted(used):

@@ -28,7 +28,7 @@ def _other_classes(stage: str, scores: StageScores) -> tuple[str, str, str] | No
     is_wrong = outcomes == Predicted.WRONG_CLASS
     rows = np.searchsorted(expected.case, predicted.case[is_wrong])
     rows += predicted.columns["partner"][is_wrong]
-    confused = len(np.unique(rows))
+    confused = len(set(rows.tolist()))
     matched = int(np.count_nonzero(outcomes == Predicted.MATCHED))
     if not confused or (matched and confused < max(_FEWEST_OBJECTS, 4 * matched)):
         return None
@@ -56,7 +56,7 @@ def _one_object_for_many(stage: str, scores: StageScores) -> tuple[str, str, str
         return None
     most = max(len(predicted.case), len(expected.case))
     for source, rows, spans_several in sides:
-        is_lone = len(rows.case) == len(np.unique(rows.case))
+        is_lone = bool(np.diff(rows.case).all())
         is_outnumbered = most >= max(_FEWEST_OBJECTS, 3 * len(rows.case))
         if is_lone and is_outnumbered and spans_several.sum() * 2 > len(rows.case):
             return (
