@@ -19,7 +19,7 @@ from segviewer.engine.reading import (
     pixels_key,
     reference_size,
 )
-from segviewer.model.case import Case, LayerRecord
+from segviewer.model.case import Case, LayerRecord, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
 from segviewer.model.counter import Counter, Measurement
 from segviewer.model.files import fetch
@@ -54,6 +54,12 @@ class CaseJob(msgspec.Struct):
     new_counts: list[Counted] = []
     out_of_reach: str = ""
     """A file that the worker was not able to open."""
+
+    def lighten(self) -> None:
+        """Drops what only the worker needed, so that it is not sent back."""
+        self.blobs, self.known_counts = {}, set()
+        locators = {name: Locator(each.label) for name, each in self.case.locators.items()}
+        self.case = Case(self.case.id, locators)
 
 
 @dataclass(frozen=True)
@@ -92,7 +98,7 @@ class CaseWorker:
         for job in batch:
             stop_if_unwanted()
             self._measure(job, self._read(job, photos))
-            job.blobs, job.known_counts = {}, set()
+            job.lighten()
         return batch
 
     def _read(self, job: CaseJob, photos: dict[bytes, Layer]) -> dict[str, Layer]:

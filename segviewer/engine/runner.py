@@ -28,6 +28,8 @@ Pool = AbstractContextManager[tuple[Executor, int]]
 # About what it costs to start workers: shorter work is finished sooner without them.
 _WORTH_WORKERS_S = 0.8
 _HEARTBEAT_S = 0.1
+_BATCHES_WAITING = 3
+"""For each worker, when this process works too and so is slow to send more."""
 _BATCHES_AHEAD = 16
 """How far this process may get ahead of workers that are still starting."""
 
@@ -134,8 +136,7 @@ def _share(
         running: deque[Future[Outcome]] = deque()
         for number, batch in enumerate(batches):
             # Near the end, a batch that waited for a worker would leave this process idle.
-            is_near_end = expected - number <= slots + 1
-            backlog = slots if is_near_end else 2 * slots
+            backlog = slots * max(1, min(_BATCHES_WAITING, expected - number))
             if sum(not future.done() for future in running) < backlog:
                 running.append(executor.submit(_if_wanted, work, batch))
             else:

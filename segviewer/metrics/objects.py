@@ -51,8 +51,7 @@ def shared_pixels(
     for rows, columns in _blocks(first, second, among):
         if not len(rows) or not len(columns):
             continue
-        own = [first.rles[at] for at in rows.tolist()]
-        other = [second.rles[at] for at in columns.tolist()]
+        own, other = first.rles_of(rows), second.rles_of(columns)
         # Against a crowd, pycocotools divides by the first mask's area alone.
         shares = mask_tools().iou(own, other, np.ones(len(other), np.uint8))
         down, across = np.nonzero(shares > 0)
@@ -91,7 +90,9 @@ class Matching:
         """By reference object, its overlap with the prediction that matched it."""
 
     def _classes(self, objects: Objects) -> list[int]:
-        return [item.class_id if self.by_class else ANY_OBJECT for item in objects.items]
+        if not self.by_class:
+            return [ANY_OBJECT] * len(objects)
+        return [item.class_id for item in objects.items]
 
     def _pixels_on_void(self) -> Array:
         prediction, void = self.prediction, self.reference.void

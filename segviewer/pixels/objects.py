@@ -68,8 +68,11 @@ class Objects:
 
     @cached_property
     def rles(self) -> list[dict[str, Any]]:
+        return self.rles_of(np.arange(len(self)))
+
+    def rles_of(self, indices: Array) -> list[dict[str, Any]]:
         size = [self.height, self.width]
-        return [{"size": size, "counts": item.counts.encode()} for item in self.items]
+        return [{"size": size, "counts": self.items[at].counts.encode()} for at in indices.tolist()]
 
     @cached_property
     def areas(self) -> Array:

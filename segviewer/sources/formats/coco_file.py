@@ -3,9 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
@@ -163,16 +161,16 @@ def _name_uncategorised(place: Place, coco: CocoFile) -> None:
         coco.problems.append(place.problem(place.label, cause, "Give each record its category."))
 
 
-def _records(
-    place: Place, coco: CocoFile, raws: list[Raw], schema: Any, noun: str
-) -> Iterator[Any]:
+def _records(place: Place, coco: CocoFile, raws: list[Raw], schema: Any, noun: str) -> list[Any]:
     decode = msgspec.json.Decoder(schema, strict=False).decode
+    records = []
     for number, raw in enumerate(raws, 1):
         try:
-            yield decode(raw)
+            records.append(decode(raw))
         except (msgspec.DecodeError, RecursionError) as error:
             cause = f"{noun} {number} was skipped: {mismatch_text(error)}."
             coco.problems.append(place.problem(place.label, cause, EXPORT_AGAIN, "error"))
+    return records
 
 
 def _read_pictures(place: Place, coco: CocoFile, document: _Document) -> None:
@@ -205,11 +203,14 @@ def _read_pictures(place: Place, coco: CocoFile, document: _Document) -> None:
 
 def _read_annotations(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
     bare, drawn = [], []
-    mapped = cache(partial(_mapped_category, place))
-    for number, each in enumerate(_records(place, coco, raws, Annotation, "Record"), 1):
-        each.id = number if each.id is None else each.id
-        if not coco.categories:
-            each.category_id = mapped(each.category_id)
+    records = _records(place, coco, raws, Annotation, "Record")
+    written = {each.category_id for each in records} if not coco.categories else set()
+    mapped = {key: _mapped_category(place, key) for key in written}
+    for number, each in enumerate(records, 1):
+        if each.id is None:
+            each.id = number
+        if mapped:
+            each.category_id = mapped[each.category_id]
         if len(each.segmentation) < 40 and _squeezed(each.segmentation) in _NO_SEGMENTATION:
             bare.append(each.id)
         else:
@@ -261,7 +262,7 @@ def _read_segments(place: Place, coco: CocoFile, raws: list[Raw]) -> None:
         if os.path.isabs(name) or ".." in name.split("/") or "\0" in name:
             name = name.rpartition("/")[2].replace("\0", "")
         coco.pngs[str(record.image_id)] = below(place.disk.label(folder), name), str(folder / name)
-        segments = list(_records(place, coco, record.segments_info, Annotation, f"{name}: segment"))
+        segments = _records(place, coco, record.segments_info, Annotation, f"{name}: segment")
         for segment in segments:
             segment.image_id = record.image_id
         _keep(place, coco, segments)
