@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from segviewer.pixels import Array, LabelMap, Mask
 
@@ -50,23 +51,30 @@ def outline_counts(
         return None
     # Each edge pixel is written as its class's rank, counted from 1, into a picture with a margin.
     (height, width), margin = reference.shape, int(radius_px)
-    row_length, dtype = width + margin, np.min_scalar_type(len(ids))
+    row_length = width + margin
+    origin = margin * (row_length + 1)
+    picture = np.zeros(height * row_length + 2 * origin, np.min_scalar_type(len(ids)))
     ranks = [
-        (np.searchsorted(ids, labels.ravel().take(at).astype(np.int64)) + 1).astype(dtype)
-        for labels, at in zip(maps, places, strict=True)
+        _ranks(labels.take(at), ids, picture.dtype) for labels, at in zip(maps, places, strict=True)
     ]
-    padded = [at + at // width * margin + margin * (row_length + 1) for at in places]
+    padded = [at + at // width * margin for at in places]
 
     def counts(side: int) -> OutlineCounts:
-        other = np.zeros((height + 2 * margin + 1) * row_length, dtype)
-        other[padded[1 - side]] = ranks[1 - side]
+        picture[origin:][padded[1 - side]] = ranks[1 - side]
         is_matched = np.zeros(len(ranks[side]), np.bool_)
         for step in _steps(radius_px, row_length):
-            is_matched |= other.take(padded[side] + step) == ranks[side]
-        outline, matched = (
-            np.bincount(each, minlength=len(ids) + 1)[1:]
-            for each in (ranks[side], ranks[side][is_matched])
-        )
-        return OutlineCounts(outline, matched)
+            is_matched |= picture[origin + step :].take(padded[side]) == ranks[side]
+        picture.fill(0)
+        outline = np.bincount(ranks[side], minlength=len(ids) + 1)
+        matched = np.bincount(ranks[side] * is_matched, minlength=len(ids) + 1)
+        return OutlineCounts(outline[1:], matched[1:])
 
     return counts(0), counts(1)
+
+
+def _ranks(values: Array, ids: Array, dtype: DTypeLike) -> Array:
+    """The position of each value among `ids`, counted from 1."""
+    if values.dtype == np.uint8:
+        table = np.searchsorted(ids, np.arange(256)) + 1
+        return table.astype(dtype).take(values)
+    return (np.searchsorted(ids, values.astype(np.int64)) + 1).astype(dtype)

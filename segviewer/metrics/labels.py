@@ -14,6 +14,7 @@ from segviewer.metrics.mask import MaskScore, binary, count_mask, same_size_plan
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Array, Indices, LabelMap, Mask
 from segviewer.pixels.geometry import Box
+from segviewer.pixels.ranks import ranked
 from segviewer.support.errors import InputError
 
 LARGEST_CLASS_ID = 2**32 - 1
@@ -58,8 +59,8 @@ class LabelScore:
 class _Runs(NamedTuple):
     """Stretches of a row along which neither map changes; one entry for each in every array."""
 
-    row: Indices
-    left: Indices
+    start: Indices
+    """Its first pixel, counted in reading order."""
     length: Array
     predicted: Array
     expected: Array
@@ -86,17 +87,16 @@ def score_labels(
     ignore_id, kept = _ignored(ignore, expected)
     predicted, expected = _integers(predicted, "prediction"), _integers(expected, "reference")
     runs = _joint_runs(predicted, expected, kept)
-    ids = np.union1d(
-        _present_ids(runs.predicted, ignore_id, "prediction"),
-        _present_ids(runs.expected, ignore_id, "reference"),
-    )
+    _check_ids(runs.predicted, ignore_id, "prediction")
+    _check_ids(runs.expected, ignore_id, "reference")
     # Ranks stand in for ids, so that nothing is sized by an id or by the classes declared.
-    predicted_rank = np.searchsorted(ids, runs.predicted.astype(np.int64))
-    expected_rank = np.searchsorted(ids, runs.expected.astype(np.int64))
+    both = np.concatenate((runs.predicted, runs.expected), dtype=np.int64, casting="unsafe")
+    ids, ranks = ranked(both)
+    predicted_rank, expected_rank = np.split(ranks, 2)
     if outlines := outline_counts(predicted, expected, kept, ids, radius_px):
         scores = _scores_from_runs(runs, predicted_rank, expected_rank, *outlines)
     else:
-        boxes = _joint_boxes(runs, (predicted_rank, expected_rank), ids.size)
+        boxes = _joint_boxes(runs, (predicted_rank, expected_rank), ids.size, width)
         scores = [
             _score_of_class(predicted, expected, kept, class_id, box, radius_px)
             for class_id, box in zip(ids.tolist(), boxes, strict=True)
@@ -191,48 +191,50 @@ def _integers(labels: Array, name: str) -> LabelMap:
 
 
 def _joint_runs(prediction: LabelMap, reference: LabelMap, kept: Mask | None) -> _Runs:
-    begins = np.zeros(reference.shape, np.bool_)
-    begins[:, 0] = True
-    for plane in (prediction, reference, kept):
-        if plane is not None:
-            begins.ravel()[1:] |= plane.ravel()[1:] != plane.ravel()[:-1]
+    width = reference.shape[1]
+    predicted, expected = prediction.ravel(), reference.ravel()
+    begins = np.empty(reference.size, np.bool_)
+    np.not_equal(predicted[1:], predicted[:-1], out=begins[1:])
+    begins[1:] |= expected[1:] != expected[:-1]
+    if kept is not None:
+        begins[1:] |= kept.ravel()[1:] != kept.ravel()[:-1]
+    begins[::width] = True
     starts = np.flatnonzero(begins)
     length = np.diff(starts, append=begins.size).astype(np.int64, copy=False)
-    row, left = np.divmod(starts, reference.shape[1])
     if kept is not None:
-        counted = kept[row, left]
-        row, left, length = row[counted], left[counted], length[counted]
-    return _Runs(row, left, length, prediction[row, left], reference[row, left])
+        counted = kept.take(starts)
+        starts, length = starts[counted], length[counted]
+    return _Runs(starts, length, predicted.take(starts), expected.take(starts))
 
 
-def _present_ids(values: Array, ignore_id: int | None, name: str) -> Array:
-    ids = np.unique(values)
-    for class_id in ids.tolist():
+def _check_ids(values: Array, ignore_id: int | None, name: str) -> None:
+    if np.can_cast(values.dtype, np.uint32):
+        return
+    for class_id in np.unique(values).tolist():
         if class_id != ignore_id and not 0 <= class_id <= LARGEST_CLASS_ID:
             raise InputError(
                 f"The {name} holds {class_id}; class ids run from 0 to {LARGEST_CLASS_ID}.",
                 "Renumber the classes, or set `ignore` if it marks unlabelled pixels.",
             )
-    return ids.astype(np.int64)
 
 
-def _joint_boxes(runs: _Runs, sides: tuple[Indices, Indices], count: int) -> list[Box]:
+def _joint_boxes(runs: _Runs, sides: tuple[Indices, Indices], count: int, width: int) -> list[Box]:
     """For each rank, the box around its pixels in both maps."""
+    row, column = np.divmod(runs.start, width)
     left, top = np.full((2, count), np.iinfo(np.int64).max)
     right, bottom = np.zeros((2, count), np.int64)
     for ranks in sides:
-        np.minimum.at(left, ranks, runs.left)
-        np.minimum.at(top, ranks, runs.row)
-        np.maximum.at(right, ranks, runs.left + runs.length)
-        np.maximum.at(bottom, ranks, runs.row + 1)
+        np.minimum.at(left, ranks, column)
+        np.minimum.at(top, ranks, row)
+        np.maximum.at(right, ranks, column + runs.length)
+        np.maximum.at(bottom, ranks, row + 1)
     return [Box(*edges) for edges in np.column_stack((left, top, right, bottom)).tolist()]
 
 
 def _confusion(
     ids: Array, expected_rank: Indices, predicted_rank: Indices, length: Array
 ) -> tuple[tuple[int, int, int], ...]:
-    cells, cell_of_run = np.unique(expected_rank * ids.size + predicted_rank, return_inverse=True)
-    pixels = np.zeros(cells.size, np.int64)
-    np.add.at(pixels, cell_of_run, length)
+    cells, cell_of_run = ranked(expected_rank * ids.size + predicted_rank)
+    pixels = np.bincount(cell_of_run, length, cells.size).astype(np.int64)
     rows, columns = np.divmod(cells, ids.size)
     return tuple(zip(ids[rows].tolist(), ids[columns].tolist(), pixels.tolist(), strict=True))

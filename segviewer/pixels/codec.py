@@ -4,6 +4,7 @@ import io
 import struct
 import zlib
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
@@ -40,12 +41,19 @@ def pack(pixels: Array, bits: Bits | None = None) -> bytes:
 def _packed_values(values: Array) -> tuple[int, bytes]:
     """Long runs are stored as their lengths and then their values, which is far quicker."""
     stored = values.view(f"u{values.itemsize}")
-    is_end = np.append(stored[1:] != stored[:-1], True)
+    is_end = np.empty(len(values), np.bool_)
+    np.not_equal(stored[1:], stored[:-1], out=is_end[:-1])
+    is_end[-1:] = True
     if np.count_nonzero(is_end) * _SHORTEST_MEAN_RUN > len(values):
-        return _VALUES, zlib.compress(values.data, 1)
+        return _VALUES, _deflated(stored.tobytes())
     ends = np.flatnonzero(is_end)
     lengths = np.diff(ends, prepend=-1).astype("<u4")
-    return _RUNS, zlib.compress(lengths.tobytes() + values[ends].tobytes(), 1)
+    return _RUNS, _deflated(lengths.tobytes() + values[ends].tobytes())
+
+
+def _deflated(content: bytes) -> bytes:
+    """In zlib's format. This library writes it several times as fast as zlib."""
+    return bytes(imagecodecs.deflate_encode(content, level=1))
 
 
 def unpack(blob: bytes) -> Array:

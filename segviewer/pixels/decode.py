@@ -16,6 +16,7 @@ from segviewer.pixels.pillow_files import (
     deep_png_colour,
     has_deep_png_colour,
     open_image,
+    stored_values,
 )
 from segviewer.pixels.tiff import Tiff, is_tiff, open_tiff
 from segviewer.support.errors import ReadWarning
@@ -72,7 +73,7 @@ def _pillow_raster(image: Image.Image, data: bytes) -> Raster:
     elif image.mode in ("CMYK", "YCbCr", "LAB", "HSV", "PA"):
         values = np.asarray(image.convert("RGBA" if image.mode == "PA" else "RGB"))
     else:
-        values = np.asarray(image)
+        values = stored_values(image, data)
     raster = _channel_raster(values.astype(values.dtype.newbyteorder("="), copy=False), container)
     if full_scale := _narrow_full_scale(image, data):
         return _with_stored_values(raster, full_scale)

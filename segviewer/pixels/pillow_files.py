@@ -2,10 +2,11 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 
 import cv2
+import imagecodecs
 import numpy as np
 from PIL import Image
 
@@ -52,6 +53,16 @@ def _by_signature(data: bytes) -> Image.Image:
     if data.startswith(b"version https://git-lfs"):
         raise InputError("It is a Git LFS pointer, not an image.", "Run `git lfs pull`.")
     raise InputError("It is not an image in a known format.", _SAVE_AS_PNG)
+
+
+def stored_values(image: Image.Image, data: bytes) -> Array:
+    """The values of an open image. A plain grey PNG goes to libpng, which is twice as fast."""
+    is_plain = image.format == "PNG" and image.mode == "L" and not image.info
+    if is_plain and data[PNG_BIT_DEPTH_OFFSET] == 8:
+        # Pillow has the last word on what is damaged: it forgives a wrong checksum.
+        with suppress(imagecodecs.PngError):
+            return imagecodecs.png_decode(data)
+    return np.asarray(image)
 
 
 def has_deep_png_colour(image: Image.Image, data: bytes) -> bool:

@@ -20,8 +20,10 @@ def refuse(*given):
 def test_detection_reads_its_samples_once(corpus, monkeypatch, cli, private_home):
     first = list(segviewer.open(corpus).score().rows())
     decoded = []
-    load = ImageFile.ImageFile.load
-    monkeypatch.setattr(ImageFile.ImageFile, "load", lambda image: decoded.append(1) or load(image))
+    open_image = ImageFile.ImageFile.__init__
+    monkeypatch.setattr(
+        ImageFile.ImageFile, "__init__", lambda *given: decoded.append(1) or open_image(*given)
+    )
     assert list(segviewer.open(corpus).score().rows()) == first and not decoded
     assert cli("cache", "--clear").code == 0 and not list(private_home.rglob("*.h5"))
     segviewer.open(corpus)

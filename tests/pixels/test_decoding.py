@@ -151,3 +151,17 @@ assert Image.MAX_IMAGE_PIXELS == 10
 assert filters == [each for each in warnings.filters if "PIL" in each[2].__module__]
 """
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_grey_png_with_a_wrong_checksum_is_read_as_pillow_reads_it(capfd):
+    data = bytearray(grey_png(IDS, 8))
+    data[data.index(b"IEND") - 5] ^= 0xFF
+    assert np.array_equal(decode_raster(bytes(data)).values, IDS)
+    assert capfd.readouterr().err == ""
+
+
+def test_a_grey_png_that_is_cut_short_is_refused(capfd):
+    noise = np.random.default_rng(0).integers(0, 256, IDS.shape, np.uint8)
+    with pytest.raises(InputError, match="truncated"):
+        decode_raster(grey_png(noise, 8)[:-200])
+    assert capfd.readouterr().err == ""
