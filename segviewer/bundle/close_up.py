@@ -10,7 +10,8 @@ from segviewer.model.config import REFERENCE
 from segviewer.pixels.geometry import Box
 from segviewer.pixels.indexed import IndexedPicture
 from segviewer.render import colors
-from segviewer.render.scene import BROKEN, FIXED, STILL_WRONG, Scene
+from segviewer.render.marks import BROKEN, FIXED, STILL_WRONG
+from segviewer.render.scene import Scene
 from segviewer.tasks.base import Task
 
 CHANGE_VIEW = "change-view.png"

@@ -87,3 +87,7 @@ class CasePixels:
     @property
     def reference(self) -> Any:
         return self.layers.get(REFERENCE)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(getattr(each, "nbytes", 0) for each in (self.photo, *self.layers.values()))

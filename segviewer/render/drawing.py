@@ -9,8 +9,8 @@ import numpy as np
 from segviewer.pixels import Array
 from segviewer.pixels.geometry import Box
 from segviewer.render.colors import rgb
+from segviewer.render.marks import Marks
 from segviewer.render.sampling import ColorPlane, Plane
-from segviewer.render.scene import Marks
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 

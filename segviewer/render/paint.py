@@ -84,6 +84,7 @@ def paint_cached(
     last = scene.last_frame
     if last is None or last[0] != key:
         last = scene.last_frame = key, paint(scene, look, viewport, density, backdrop)
+        scene.cache.trim()
     frame: PaintedFrame = last[1]
     return frame
 

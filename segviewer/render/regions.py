@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from segviewer.pixels import Array
-from segviewer.pixels.geometry import Box, as_bytes, bounding_box
+from segviewer.pixels.geometry import Box, bounding_box
+from segviewer.render.groups import group_numbers
+from segviewer.render.marks import BROKEN, FIXED
 
-_JOIN = np.ones((3, 3), np.uint8)
 _SMALLEST_VIEW_PX = 28
 _LONGEST_SLIVER_PX = 96
 _SLIVER_FILL = 0.2
@@ -26,25 +26,26 @@ class Region:
     """What happened here, where counts of pixels would not say it."""
 
 
-def largest_regions(
-    marked: Array, fixed: Array | None = None, broken: Array | None = None, most: int = 12
-) -> list[Region]:
-    """Groups of marked pixels that touch or nearly do, largest first."""
+def largest_regions(marked: Array, change: Array | None = None, most: int = 12) -> list[Region]:
+    """Groups of marked pixels that touch or nearly do, largest first.
+
+    Given the bits of a `change`, each group's fixed and broken pixels are counted.
+    """
     box = bounding_box(marked)
     if box is None:
         return []
     reach = max(_LONGEST_SLIVER_PX, min(marked.shape) // 4)
     marked = marked[box.slices]
-    _, labels = cv2.connectedComponents(cv2.dilate(as_bytes(marked), _JOIN), ltype=cv2.CV_32S)
+    groups = group_numbers(marked)
     rows, columns = np.nonzero(marked)
-    owners = _with_long_slivers_cut(labels[rows, columns], rows, columns, reach)
+    owners = _with_long_slivers_cut(groups, rows, columns, reach)
     sizes = np.bincount(owners)
     regions = []
     for label in np.argsort(-sizes, kind="stable")[: min(most, np.count_nonzero(sizes))]:
         own = owners == label
         y, x = rows[own] + box.top, columns[own] + box.left
-        fixed_px = 0 if fixed is None else int(fixed[y, x].sum())
-        broken_px = 0 if broken is None else int(broken[y, x].sum())
+        bits = np.zeros(0, np.uint8) if change is None else change[y, x]
+        fixed_px, broken_px = (int(np.count_nonzero(bits & (1 << bit))) for bit in (FIXED, BROKEN))
         bounds = Box(int(x.min()), int(y.min()), int(x.max()) + 1, int(y.max()) + 1)
         regions.append(Region(bounds, pixels=len(y), fixed=fixed_px, broken=broken_px))
     return regions

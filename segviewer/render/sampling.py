@@ -1,8 +1,9 @@
 """Samples pictures at screen resolution, so that drawing costs the same for any size of photo."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import cv2
 import numpy as np
@@ -11,11 +12,42 @@ from segviewer.pixels import Array
 from segviewer.pixels.geometry import Box, bounding_box
 from segviewer.render.viewport import Viewport
 
+_Level = tuple[Array, ...]
+
 
 def _level(scale: float, width: int, height: int) -> int:
     """How often to halve the picture for a screen pixel to cover one or two cells."""
     wanted = max(0, math.floor(math.log2(1 / scale) + 1e-9))
     return min(wanted, max(width, height).bit_length())
+
+
+class _Pyramid:
+    """A picture at its own size, a half, a quarter and so on. Levels are made when asked for."""
+
+    def __init__(self, whole: _Level, halve: Callable[[_Level], _Level]) -> None:
+        self._levels = {0: whole}
+        self._halve = halve
+
+    def at(self, number: int) -> _Level:
+        if number in self._levels:
+            return self._levels[number]
+        if number == 2 and 1 not in self._levels:
+            # The first level is thrice the size of all later ones, so it is kept only if used.
+            finer = self._halve(self._levels[0])
+        else:
+            finer = self.at(number - 1)
+        self._levels[number] = self._halve(finer)
+        return self._levels[number]
+
+    @property
+    def reduced_arrays(self) -> list[Array]:
+        # The copy is safe from a loading thread that adds a level.
+        return [array for number, level in self._levels.copy().items() if number for array in level]
+
+
+def _own_bytes(array: Array) -> int:
+    """A read-only array belongs to the case, whose memory is counted once elsewhere."""
+    return array.nbytes if array.flags.writeable else 0
 
 
 @dataclass(frozen=True)
@@ -85,13 +117,12 @@ class Plane:
         self.values = values
         self._least = np.bitwise_and if flags else np.minimum
         self._most = np.bitwise_or if flags else np.maximum
-        self._levels = [(values, values)]
+        self._levels = _Pyramid((values, values), partial(_halved_extremes, flags=flags))
         self._everywhere = everywhere
 
     @property
     def nbytes(self) -> int:
-        reduced = sum(least.nbytes + most.nbytes for least, most in self._levels[1:])
-        return self.values.nbytes + reduced
+        return sum(_own_bytes(array) for array in (self.values, *self._levels.reduced_arrays))
 
     @cached_property
     def box(self) -> Box | None:
@@ -102,13 +133,7 @@ class Plane:
     def prepare(self, scale: float) -> int:
         """Builds what sampling at this scale needs."""
         level = _level(scale, *self.values.shape) if self.box else 0
-        # The list is replaced, not grown: a loading thread may be preparing it too.
-        levels = self._levels
-        while len(levels) <= level:
-            least, most = levels[-1]
-            levels = [*levels, (_halved(least, self._least), _halved(most, self._most))]
-        if len(levels) > len(self._levels):
-            self._levels = levels
+        self._levels.at(level)
         return level
 
     def sample(self, viewport: Viewport) -> PlaneSample | None:
@@ -125,12 +150,19 @@ class Plane:
         if viewport.scale >= 1:
             picked = _pick(self.values, rows.first, columns.first)
             return PlaneSample(place, picked, picked)
-        least, most = self._levels[level]
+        least, most = self._levels.at(level)
         return PlaneSample(
             place,
             _pooled(least, rows, columns, self._least),
             _pooled(most, rows, columns, self._most),
         )
+
+
+def _halved_extremes(level: _Level, *, flags: bool) -> _Level:
+    least, most = level
+    if flags:
+        return _halved(least, np.bitwise_and), _halved(most, np.bitwise_or)
+    return _halved(least, np.minimum), _halved(most, np.maximum)
 
 
 def _halved(cells: Array, join: np.ufunc) -> Array:
@@ -156,23 +188,16 @@ class ColorPlane:
 
     def __init__(self, rgb: Array) -> None:
         self.height, self.width = rgb.shape[:2]
-        code = cv2.COLOR_GRAY2RGBA if rgb.ndim == 2 else cv2.COLOR_RGB2RGBA
-        self._levels = [cv2.cvtColor(rgb, code)]
+        self._rgb = rgb
+        self._levels = _Pyramid((rgb,), _halved_picture)
 
     @property
     def nbytes(self) -> int:
-        return sum(level.nbytes for level in self._levels)
+        return sum(_own_bytes(array) for array in (self._rgb, *self._levels.reduced_arrays))
 
     def prepare(self, scale: float) -> int:
-        level, levels = _level(scale, self.width, self.height), self._levels
-        while len(levels) <= level:
-            last = levels[-1]
-            if last.shape[0] % 2 or last.shape[1] % 2:
-                odd = last.shape[0] % 2, last.shape[1] % 2
-                last = cv2.copyMakeBorder(last, 0, odd[0], 0, odd[1], cv2.BORDER_REPLICATE)
-            levels = [*levels, cv2.resize(last, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)]
-        if len(levels) > len(self._levels):
-            self._levels = levels
+        level = _level(scale, self.width, self.height)
+        self._levels.at(level)
         return level
 
     def sample(self, viewport: Viewport) -> tuple[tuple[slice, slice], Array] | None:
@@ -180,9 +205,11 @@ class ColorPlane:
         rows, columns = _axes(viewport, level, Box(0, 0, self.width, self.height))
         if not len(rows.first) or not len(columns.first):
             return None
-        cells, place = self._levels[level], (rows.span, columns.span)
+        [cells], place = self._levels.at(level), (rows.span, columns.span)
         if viewport.scale >= 1:
-            picked = _pick(cells.view(np.uint32)[..., 0], rows.first, columns.first)
+            top, left = rows.first[0], columns.first[0]
+            in_view = _rgba(cells[top : rows.first[-1] + 1, left : columns.first[-1] + 1])
+            picked = _pick(in_view.view(np.uint32)[..., 0], rows.first - top, columns.first - left)
             return place, picked[..., None].view(np.uint8)
         cell = 1 << level
         x, y = viewport.to_image(columns.start + 0.5, rows.start + 0.5)
@@ -193,12 +220,24 @@ class ColorPlane:
         bottom = top + math.ceil(len(rows.first) * step) + 5
         to_cells = np.array([[step, 0, x / cell - 0.5 - left], [0, step, y / cell - 0.5 - top]])
         return place, cv2.warpAffine(
-            cells[top:bottom, left:right],
+            _rgba(cells[top:bottom, left:right]),
             to_cells,
             (len(columns.first), len(rows.first)),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
             borderMode=cv2.BORDER_REPLICATE,
         )
+
+
+def _halved_picture(level: _Level) -> _Level:
+    [picture] = level
+    odd_rows, odd_columns = picture.shape[0] % 2, picture.shape[1] % 2
+    if odd_rows or odd_columns:
+        picture = cv2.copyMakeBorder(picture, 0, odd_rows, 0, odd_columns, cv2.BORDER_REPLICATE)
+    return (cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),)
+
+
+def _rgba(picture: Array) -> Array:
+    return cv2.cvtColor(picture, cv2.COLOR_GRAY2RGBA if picture.ndim == 2 else cv2.COLOR_RGB2RGBA)
 
 
 def borders(sample: PlaneSample, line_px: int) -> Array:

@@ -1,8 +1,8 @@
 """One case prepared for drawing. Each plane is computed when first needed, then kept."""
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import cv2
@@ -19,7 +19,9 @@ from segviewer.model.tolerance import tolerance_px
 from segviewer.pixels import Array
 from segviewer.pixels.geometry import Box, bounding_box, outline, within_reach
 from segviewer.render.look import ROLES, LayerRole
+from segviewer.render.marks import BROKEN, CHANGED, FIXED, ClassPlane, Marks
 from segviewer.render.objects import ObjectRow, object_rows
+from segviewer.render.plane_cache import PlaneCache
 from segviewer.render.regions import Region, largest_regions
 from segviewer.render.sampling import ColorPlane, Plane
 from segviewer.render.zooms import fitted, proposed_zoom
@@ -30,54 +32,10 @@ _Cached = TypeVar("_Cached")
 
 NOTICEABLE = 12
 """The least error, of 255, that counts as wrong. Only mattes have any between 0 and 255."""
-STILL_WRONG, FIXED, BROKEN, CHANGED = range(4)
-"""The bits of `Scene.change`."""
 _LAYERS_PER_PLANE = 6
 _STRIP_PIXELS = 4_000_000
 _SMALLEST_OBJECT_CHANGE = 0.005
 _BLANK_PHOTO_GREY = 58
-
-
-@dataclass(frozen=True)
-class Marks:
-    """Up to eight masks as the bits of one plane, with the number of pixels in each."""
-
-    plane: Plane
-    counts: tuple[int, ...]
-
-    @classmethod
-    def of(cls, *masks: Array) -> "Marks":
-        bits = np.zeros(masks[0].shape, np.uint8)
-        for bit, mask in enumerate(masks):
-            bits |= mask.view(np.uint8) * np.uint8(1 << bit)
-        counts = tuple(int(np.count_nonzero(mask)) for mask in masks)
-        return cls(Plane(bits, flags=True), counts)
-
-    @classmethod
-    def stacked(cls, strips: Iterable["Marks | None"]) -> "Marks":
-        parts = [each for each in strips if each]
-        counts = tuple(map(sum, zip(*(each.counts for each in parts), strict=True)))
-        return cls(Plane(np.vstack([each.plane.values for each in parts]), flags=True), counts)
-
-    def mask(self, bit: int) -> Array:
-        mask: Array = (self.plane.values & (1 << bit)) != 0
-        return mask
-
-    @property
-    def nbytes(self) -> int:
-        return self.plane.nbytes
-
-
-@dataclass(frozen=True)
-class ClassPlane:
-    """A label map whose values are positions in `ids`, the class ids that occur in it."""
-
-    plane: Plane
-    ids: list[int]
-
-    @property
-    def nbytes(self) -> int:
-        return self.plane.nbytes
 
 
 class Scene:
@@ -116,7 +74,7 @@ class Scene:
         self.object_number: int | None = None
         """Which of its photo's `object_rows` it shows, if it shows one alone."""
         self._labels = labels or {}
-        self._cache: dict[Hashable, Any] = {}
+        self.cache = PlaneCache()
 
     def comparing(self, pair: Pair) -> "Scene":
         """This scene with two other stages compared, or one twice. Planes are shared."""
@@ -183,17 +141,13 @@ class Scene:
         return self.cached(("kinds", stage, class_id), compute)
 
     def cached(self, key: Hashable, compute: Callable[[], _Cached]) -> _Cached:
-        """The result of `compute`, which is called once for each key."""
-        if key not in self._cache:
-            self._cache[key] = compute()
-        value: _Cached = self._cache[key]
-        return value
+        """The result of `compute`, which is called again only if memory ran short."""
+        return self.cache.get(key, compute)
 
     @property
     def nbytes(self) -> int:
         """The memory held by the case's pixels and by the planes computed so far."""
-        held = [self.pixels.photo, *self.pixels.layers.values(), *self._cache.values()]
-        return sum(getattr(value, "nbytes", 0) for value in held)
+        return self.pixels.nbytes + self.cache.nbytes
 
     @property
     def identity(self) -> Hashable:
@@ -245,19 +199,24 @@ class Scene:
             ("opacity", name), lambda: Plane(self.task.kind.opacity(self.layers[name]))
         )
 
-    def _strips(self) -> Iterator["Scene"] | None:
-        """A large scene in strips, so that working planes stay small. None for any other."""
-        rows = max(_STRIP_PIXELS // self.width, 1)
+    def _in_strips(self, marks_of: Callable[["Scene"], Marks], reach_px: int = 0) -> Marks:
+        """The marks of this scene. A large one is done in strips, so that planes stay small.
+
+        `reach_px` is how many rows above and below a pixel can affect its marks.
+        """
+        rows = max(_STRIP_PIXELS // self.width, 4 * reach_px, 1)
         if rows >= self.height or self.task.kind.lists_objects:
-            return None
-
-        def strip(top: int) -> Scene:
-            layers = {name: layer[top : top + rows] for name, layer in self.layers.items()}
-            height = min(rows, self.height - top)
-            pixels = replace(self.pixels, height=height, photo=None, layers=layers)
-            return Scene(pixels, self.pair, self.task)
-
-        return map(strip, range(0, self.height, rows))
+            return marks_of(self)
+        bits, counts = np.empty((self.height, self.width), np.uint8), []
+        for top in range(0, self.height, rows):
+            start, stop = max(top - reach_px, 0), min(top + rows + reach_px, self.height)
+            layers = {name: layer[start:stop] for name, layer in self.layers.items()}
+            pixels = replace(self.pixels, height=stop - start, photo=None, layers=layers)
+            marks = marks_of(Scene(pixels, self.pair, self.task))
+            marks = marks.rows(top - start, top - start + rows)
+            bits[top : top + rows] = marks.plane.values
+            counts.append(marks.counts)
+        return Marks(Plane(bits, flags=True), tuple(np.sum(counts, axis=0).tolist()))
 
     def _empty_mask(self) -> Array:
         return np.zeros((self.height, self.width), np.bool_)
@@ -277,10 +236,10 @@ class Scene:
     def regions(self, group: tuple[str, ...], class_id: int | None) -> Marks:
         """A bit for each layer of one of `layer_groups`."""
 
-        def compute() -> Marks:
-            return Marks.of(*(self.region(name, class_id) for name in group))
+        def marks_of(part: Scene) -> Marks:
+            return Marks.of(*(part.region(name, class_id) for name in group))
 
-        return self.cached(("regions", group, class_id), compute)
+        return self.cached(("regions", group, class_id), lambda: self._in_strips(marks_of))
 
     def is_empty(self, name: str) -> bool:
         """Whether the layer marks no pixel."""
@@ -289,16 +248,7 @@ class Scene:
 
     def class_plane(self, name: str) -> ClassPlane:
         def compute() -> ClassPlane:
-            layer: Array = self.task.kind.class_map(self.layers[name])
-            if layer.dtype.itemsize > 2:
-                ids, positions = np.unique(layer, return_inverse=True)
-            else:
-                # Both steps would otherwise widen every pixel to eight bytes.
-                flat = layer.ravel()
-                present = np.bincount(flat[np.append(True, flat[1:] != flat[:-1])]) > 0
-                ids = np.flatnonzero(present)
-                positions = (np.cumsum(present) - 1).astype(layer.dtype)[layer]
-            return ClassPlane(Plane(positions.reshape(layer.shape), everywhere=True), ids.tolist())
+            return ClassPlane.of(self.task.kind.class_map(self.layers[name]))
 
         return self.cached(("classes", name), compute)
 
@@ -351,12 +301,12 @@ class Scene:
     def errors(self, stage: str, class_id: int | None) -> Marks:
         """Leaked and missed pixels. Among all classes, every wrong pixel counts as missed."""
 
-        def compute() -> Marks:
-            wrong = self.error_levels(stage, class_id).values > NOTICEABLE
-            inside = self.region(stage, class_id)
+        def marks_of(part: Scene) -> Marks:
+            wrong = part.error_levels(stage, class_id).values > NOTICEABLE
+            inside = part.region(stage, class_id)
             return Marks.of(wrong & inside, wrong & ~inside)
 
-        return self.cached(("errors", stage, class_id), compute)
+        return self.cached(("errors", stage, class_id), lambda: self._in_strips(marks_of))
 
     def change(self, class_id: int | None) -> Marks | None:
         """The pair's still wrong, fixed, broken and changed pixels; None without both stages.
@@ -367,30 +317,28 @@ class Scene:
         if before == after or before not in self.layers or after not in self.layers:
             return None
 
-        def compute() -> Marks:
-            if strips := self._strips():
-                return Marks.stacked(strip.change(class_id) for strip in strips)
-            difference = self.task.kind.error(self.layers[after], self.layers[before], class_id)
-            changed = self._without_ignored(difference > NOTICEABLE)
-            if REFERENCE not in self.layers:
-                empty = self._empty_mask()
+        def marks_of(part: Scene) -> Marks:
+            difference = part.task.kind.error(part.layers[after], part.layers[before], class_id)
+            changed = part._without_ignored(difference > NOTICEABLE)
+            if REFERENCE not in part.layers:
+                empty = part._empty_mask()
                 return Marks.of(empty, empty, empty, changed)
-            error_before = self.error_levels(before, class_id).values
-            error_after = self.error_levels(after, class_id).values
+            error_before = part.error_levels(before, class_id).values
+            error_after = part.error_levels(after, class_id).values
             fixed = cv2.subtract(error_before, error_after) > NOTICEABLE
             broken = cv2.subtract(error_after, error_before) > NOTICEABLE
             moved = fixed | broken
             return Marks.of((error_after > NOTICEABLE) & ~moved, fixed, broken, changed | moved)
 
-        return self.cached(("change", self.pair, class_id), compute)
+        return self.cached(("change", self.pair, class_id), lambda: self._in_strips(marks_of))
 
     def boundary(self, stage: str, class_ids: tuple[int | None, ...]) -> Marks:
         """Scored outline pixels: matched of the reference and the stage, then their unmatched."""
 
-        def compute() -> Marks:
-            masks = [self._empty_mask() for _ in range(4)]
+        def marks_of(part: Scene) -> Marks:
+            masks = [part._empty_mask() for _ in range(4)]
             for class_id in class_ids:
-                sides = [self.scored_region(name, class_id) for name in (REFERENCE, stage)]
+                sides = [part.scored_region(name, class_id) for name in (REFERENCE, stage)]
                 box = bounding_box(*sides)
                 if box is None:
                     continue
@@ -401,7 +349,10 @@ class Scene:
                     masks[side + 2][box.slices] |= edge & ~matched
             return Marks.of(*masks)
 
-        return self.cached(("boundary", stage, class_ids), compute)
+        # The last row of a strip looks like an outline, so it must be out of reach.
+        reach_px = int(self.radius_px) + 1
+        key = "boundary", stage, class_ids
+        return self.cached(key, lambda: self._in_strips(marks_of, reach_px))
 
     def largest_changes(self, class_id: int | None) -> list[Region]:
         """The pair's largest changes; with only one stage, its largest errors."""
@@ -411,8 +362,7 @@ class Scene:
                 return self._changed_objects(class_id)
             change = self.change(class_id)
             if change and self.shows_scores:
-                fixed, broken = change.mask(FIXED), change.mask(BROKEN)
-                return largest_regions(change.mask(CHANGED), fixed=fixed, broken=broken)
+                return largest_regions(change.mask(CHANGED), change=change.plane.values)
             if change:
                 return largest_regions(change.mask(CHANGED))
             if self.can_judge(self.pair[1]):

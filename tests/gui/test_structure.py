@@ -1,5 +1,6 @@
 """The window's extension points, and the bounds on its caches."""
 
+import weakref
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +19,7 @@ from segviewer.gui.state.persistence import (
     StateChanges,
     ViewState,
 )
+from segviewer.gui.state.presentation import SceneSource
 from segviewer.gui.state.requests import RequestBus, WindowRequest
 from segviewer.render.look import Look, LookChanges
 from segviewer.render.paint import paint
@@ -72,6 +74,23 @@ def test_in_a_blind_audit_the_session_gives_a_panel_no_score(app):
     changes = scene.largest_changes(None)
     assert changes and not any(region.fixed or region.broken for region in changes)
     assert caption_lines(scene, session.look) == ["much-worse · A → B · Change view"]
+
+
+def test_a_very_large_scene_is_given_up_before_the_next_is_loaded(launch, corpus, monkeypatch):
+    monkeypatch.setattr(scenes, "CACHE_BYTES", 100)
+    app = launch(corpus)
+    earlier = weakref.ref(app.session.scene.pixels.photo)
+    load, held_while_loading = SceneSource.load, []
+
+    def watched_load(source, case_id):
+        held_while_loading.append(earlier() is not None)
+        return load(source, case_id)
+
+    monkeypatch.setattr(SceneSource, "load", watched_load)
+    first = app.shown
+    assert app.press("Down").shown != first
+    assert held_while_loading == [False]
+    assert app.press("Up").shown == first
 
 
 def test_scenes_are_kept_within_a_number_of_bytes(launch, corpus, monkeypatch):

@@ -1,6 +1,7 @@
 """The shown case's problems, scores, classes and kinds of error."""
 
 from collections.abc import Sequence
+from weakref import ref
 
 from PySide6.QtWidgets import QWidget
 
@@ -59,7 +60,8 @@ class CaseFacts(QWidget):
     def __init__(self, session: Session, actions: WindowActions) -> None:
         super().__init__()
         self._session = session
-        self._explained: tuple[Scene, int | None, dict[ErrorKind, float]] | None = None
+        self._explained: tuple[ref[Scene], int | None, dict[ErrorKind, float]] | None = None
+        """The reference is weak, so that a large scene is freed when the next is asked for."""
         self._job: BackgroundJob | None = None
         # A case that is only passed on the way to another is not worth explaining.
         self._explain_soon = session.pause(_EXPLAIN_AFTER_MS, self._explain)
@@ -87,7 +89,7 @@ class CaseFacts(QWidget):
 
         def done(deltas: dict[ErrorKind, float]) -> None:
             assert scene is not None
-            self._explained = scene, class_id, deltas
+            self._explained = ref(scene), class_id, deltas
             self._refresh()
 
         if scene and scene.has_kinds(class_id):
@@ -98,7 +100,7 @@ class CaseFacts(QWidget):
     def _kinds(self, scene: Scene) -> str:
         """The kinds that moved this case's IoU, worst first."""
         class_id = self._session.look.class_id
-        if self._explained is None or self._explained[:2] != (scene, class_id):
+        if self._explained is None or self._explained[:2] != (ref(scene), class_id):
             is_video = self._session.first_zoom == "photo"
             self._explain_soon.start(_EXPLAIN_FRAME_AFTER_MS if is_video else _EXPLAIN_AFTER_MS)
             return ""

@@ -28,6 +28,10 @@ def _charged_bytes(scene: Scene) -> int:
     return min(max(scene.nbytes, CACHE_BYTES // _MOST_SCENES), CACHE_BYTES)
 
 
+def _needs_all_the_room(scene: Scene) -> bool:
+    return 2 * scene.pixels.nbytes > CACHE_BYTES
+
+
 def predrawing(state: ViewState, camera: Camera, zoom: Zoom, *, with_tiles: bool) -> Prepare:
     """A function that draws a loaded case as the canvas will, for use off the GUI thread."""
     if state.page == "grid":
@@ -52,15 +56,19 @@ def predrawing(state: ViewState, camera: Camera, zoom: Zoom, *, with_tiles: bool
 
 
 class SceneFeed:
-    """Loads scenes in the background and keeps the latest. The newest request wins."""
+    """Loads scenes in the background and keeps the latest. The newest request wins.
 
-    def __init__(self, background: Background, show: Callable[[Scene], None]) -> None:
+    A very large scene is given up before the next is loaded: `show` is then called with None.
+    """
+
+    def __init__(self, background: Background, show: Callable[[Scene | None], None]) -> None:
         self._background = background
         self._show = show
         self._source: SceneSource | None = None
         self._ready = LRUCache[str, Scene](CACHE_BYTES, getsizeof=_charged_bytes)
         self._loading: dict[str, BackgroundJob] = {}
         self._wanted: str | None = None
+        self._shows_large_scene = False
 
     def reset(self, source: SceneSource | None) -> None:
         self._source = source
@@ -72,15 +80,22 @@ class SceneFeed:
         """Shows the case now or once it is loaded, unless another is asked for first."""
         self._wanted = case_id
         if scene := self._ready.get(case_id):
-            self._show(scene)
-        else:
-            self._cancel_all_but((case_id,))
-            self._load(case_id, prepare)
+            self._deliver(scene)
+            return
+        if self._shows_large_scene:
+            self._ready.clear()
+            self._deliver(None)
+        self._cancel_all_but((case_id,))
+        self._load(case_id, prepare)
+
+    def _deliver(self, scene: Scene | None) -> None:
+        self._shows_large_scene = scene is not None and _needs_all_the_room(scene)
+        self._show(scene)
 
     def prefetch(self, case_ids: Sequence[str], prepare: Prepare) -> None:
-        """Loads as many of the cases as fit beside the one shown, and at least the first."""
+        """Loads as many of the cases as fit beside the one shown; none beside a very large one."""
         shown = self._ready.get(self._wanted or "")
-        if shown is None:
+        if shown is None or self._shows_large_scene:
             return
         room = CACHE_BYTES // _charged_bytes(shown) - 1
         affordable = case_ids[: max(room, 1)]
@@ -111,4 +126,4 @@ class SceneFeed:
         self._loading.pop(case_id, None)
         self._ready[case_id] = scene
         if case_id == self._wanted:
-            self._show(scene)
+            self._deliver(scene)

@@ -81,7 +81,7 @@ class Session(QObject):
         self.on_screen = OnScreen(self)
         self.queue = CaseQueue()
         self.scene: Scene | None = None
-        """The scene to draw. While the selected case loads, it is still the previous one."""
+        """The scene to draw. While the selected case loads, it is the previous one, or None."""
         self.photo_scene: Scene | None = None
         """The same, unless one object is selected: then it is the scene of that object's photo."""
         self._photo_look: Look | None = None
@@ -409,14 +409,15 @@ class Session(QObject):
         # Only the timeline names upcoming cases, and it takes the place of the strip of tiles.
         return predrawing(self.state, self.camera, self.first_zoom, with_tiles=not self._upcoming)
 
-    def _show_scene(self, scene: Scene) -> None:
-        if self.scene is None or self.scene.pixels.case_id != scene.pixels.case_id:
+    def _show_scene(self, scene: Scene | None) -> None:
+        if not (scene and self.scene and self.scene.pixels.case_id == scene.pixels.case_id):
             self.camera.change_number = None
         self.scene = self.photo_scene = scene
         self._restore_photo_look()
         self._scene_loaded_for = self._selection
         self.scene_changed.emit()
-        self._prefetch_timer.start()
+        if scene:
+            self._prefetch_timer.start()
 
     def _prefetch(self) -> None:
         """Runs once the photo is on screen, which neither it nor the first scoring may delay."""

@@ -11,8 +11,9 @@ from segviewer.pixels.geometry import Box
 from segviewer.render import colors
 from segviewer.render.drawing import Drawing, LegendEntry, MarkStyle, Tint, flag_table
 from segviewer.render.look import LayerRole, Look
+from segviewer.render.marks import CHANGED, Marks
 from segviewer.render.sampling import Plane
-from segviewer.render.scene import CHANGED, Marks, Scene
+from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
 from segviewer.tasks.base import Task
 

@@ -10,6 +10,7 @@ from segviewer.render import colors
 from segviewer.render.drawing import Drawing, LegendEntry, MarkStyle, Tint
 from segviewer.render.kinds.base import KindStyle
 from segviewer.render.look import LayerRole, Look
+from segviewer.render.marks import ClassPlane
 from segviewer.render.sampling import borders
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
@@ -46,7 +47,7 @@ class ClassesStyle(KindStyle):
         shown: set[int] = set()
         for name in fills:
             classes = scene.class_plane(name)
-            table = _class_table(scene, classes.ids, look.opacity / len(fills) ** 0.5)
+            table = _class_table(scene, classes, look.opacity / len(fills) ** 0.5)
             drawing.fills.append(Tint(classes.plane, table))
             drawing.legend.append(LegendEntry(f"{scene.label(name)}:"))
             shown.update(classes.ids)
@@ -78,9 +79,9 @@ class ClassesStyle(KindStyle):
         return edges
 
 
-def _class_table(scene: Scene, ids: list[int], opacity: float) -> Array:
-    rows = []
-    for class_id in ids:
+def _class_table(scene: Scene, classes: ClassPlane, opacity: float) -> Array:
+    table = np.zeros((max(classes.values, default=0) + 1, 4))
+    for class_id, value in zip(classes.ids, classes.values, strict=True):
         alpha = 0 if class_id == scene.task.protocol.ignore else opacity * 255
-        rows.append((*colors.rgb(colors.class_color(class_id, scene.classes)), alpha))
-    return np.array(rows, np.float64)
+        table[value] = (*colors.rgb(colors.class_color(class_id, scene.classes)), alpha)
+    return table
