@@ -38,7 +38,7 @@ from segviewer.bundle.summaries import summaries
 from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.bundle.visuals import Illustrator
 from segviewer.cache.store import Cache
-from segviewer.engine.explaining import Explainer, baseline_of
+from segviewer.engine.explaining import Explainer, baseline_of, explaining_counters
 from segviewer.engine.runner import Runner
 from segviewer.model.case import CasePixels
 from segviewer.model.config import PHOTOS
@@ -138,7 +138,10 @@ def _explained(material: Material, runner: Runner, progress: Progress) -> Materi
     if not newest_format().explains:
         return material
     explainer = Explainer(corpus, material.cache, runner, progress)
-    results = explainer.with_attributes(results, baseline_of(corpus.comparisons, corpus.stages))
+    baseline = baseline_of(corpus.comparisons, corpus.stages)
+    counters = explaining_counters(corpus, baseline, corpus.comparisons)
+    explainer = explainer.having_counted(results, counters)
+    results = explainer.with_attributes(results, baseline)
     results = explainer.with_kinds(results.with_more(error_kinds={}), corpus.comparisons)
     return replace(material, results=results)
 

@@ -45,14 +45,19 @@ class BlobStore:
         self._pending_bytes = 0
         self._has_grown = False
         self._open: LRUCache[str, _Segment] = LRUCache(_OPEN_SEGMENTS)
+        self._latest: _Segment | None = None
 
     def get(self, key: bytes) -> bytes | None:
         with self._lock:
             if key in self._pending:
                 return self._pending[key]
+            # Neighbouring cases are in one segment, and a search of the index is slower.
+            if self._latest and key in self._latest.row_of:
+                return self._latest.values[self._latest.row_of[key]]
             for _, checksum in self._loaded_index().find([key]):
                 segment = self._segment(checksum)
                 if segment and key in segment.row_of:
+                    self._latest = segment
                     return segment.values[segment.row_of[key]]
         return None
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import msgspec
 
+from segviewer.engine.change_work import Found, PairCounter
 from segviewer.engine.fitting import scorable_stages
 from segviewer.engine.processes import stop_if_unwanted
 from segviewer.engine.reading import (
@@ -52,6 +53,7 @@ class CaseJob(msgspec.Struct):
     """By source, the file key and the record of each layer that may be cached."""
     new_blobs: dict[bytes, bytes] = {}
     new_counts: list[Counted] = []
+    changes: Found = {}
     out_of_reach: str = ""
     """A file that the worker was not able to open."""
 
@@ -71,6 +73,8 @@ class CaseWorker:
     """The reference comes first: other layers may depend on its size."""
     caches: bool = True
     """Whether the caller has a cache for the layers that are read."""
+    change_counters: tuple[PairCounter, ...] = ()
+    """They need every layer to be read here, so they are only for a caller with no cache."""
 
     @cached_property
     def stages(self) -> list[str]:
@@ -97,9 +101,16 @@ class CaseWorker:
         photos: dict[bytes, Layer] = {}
         for job in batch:
             stop_if_unwanted()
-            self._measure(job, self._read(job, photos))
-            job.lighten()
+            self._finish(job, self._read(job, photos))
         return batch
+
+    def _finish(self, job: CaseJob, layers: dict[str, Layer]) -> None:
+        self._measure(job, layers)
+        for number, counter in enumerate(self.change_counters):
+            if set(counter.pair) <= set(scorable_stages(job.records, self.stages)):
+                pixels = {name: layers[name].pixels for name in counter.sources}
+                job.changes[number] = counter.run(self.task.kind, pixels)
+        job.lighten()
 
     def _read(self, job: CaseJob, photos: dict[bytes, Layer]) -> dict[str, Layer]:
         layers = {}

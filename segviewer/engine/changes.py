@@ -1,134 +1,136 @@
-"""Runs a counter on two stages and their reference together, with its results cached."""
+"""Runs counters on two stages and their reference together, with their results cached."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from segviewer.cache.index import KeyIndex
 from segviewer.cache.keys import KEY_BYTES, digest
 from segviewer.cache.store import Cache
+from segviewer.engine.change_work import ChangeJob, ChangeWorker, PairCounter
 from segviewer.engine.counts import CounterRows
 from segviewer.engine.loading import CaseLoader
-from segviewer.engine.processes import stop_if_unwanted
 from segviewer.engine.runner import Runner
 from segviewer.engine.tables import count_table
 from segviewer.model.config import REFERENCE
-from segviewer.model.counter import Counter, Measurement
+from segviewer.model.counter import Measurement
 from segviewer.model.results import CaseCounts, Results
-from segviewer.model.review import Pair
 from segviewer.pixels import Array
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
-from segviewer.tasks.explaining import ChangeLayers
-from segviewer.tasks.kind import LayerKind
 
 _BATCH_CASES = 64
 _BATCH_BYTES = 8 << 20
 _SAVE_EVERY_CASES = 10_000
-_Job = tuple[int, list[bytes]]
-
-
-@dataclass(frozen=True)
-class _Worker:
-    kind: LayerKind[Any]
-    counter: Counter
-
-    def __call__(self, batch: list[_Job]) -> list[tuple[int, Measurement]]:
-        found = []
-        for position, blobs in batch:
-            stop_if_unwanted()
-            layers = ChangeLayers(self.kind, *map(self.kind.unpack, blobs))
-            found.append((position, self.counter.run(layers, self.kind.protocol)))
-        return found
 
 
 class _Triples:
-    """The cases that both stages have scored, each under a key of its three layers' pixels."""
+    """One counter's rows for the cases that both of its stages have scored.
 
-    def __init__(self, results: Results, pair: Pair) -> None:
-        self.scored = results.stage(pair[0]).scored & results.stage(pair[1]).scored
-        self.cases = np.flatnonzero(self.scored)
-        columns = [results.layers[name].pixels_sha256[self.cases] for name in (*pair, REFERENCE)]
-        rows = np.hstack([*columns, results.sizes[self.cases].astype("<i8").view(np.uint8)])
-        keys = b"".join(digest(row.tobytes()) for row in rows)
-        self.keys = np.frombuffer(keys, np.uint8).reshape(-1, KEY_BYTES)
+    Each row is under a key of the three layers' pixels.
+    """
+
+    def __init__(self, wanted: PairCounter, results: Results, rows: CounterRows) -> None:
+        self._stage, self._case_ids, self.rows = wanted.pair[1], results.case_ids, rows
+        self._scored = results.stage(wanted.pair[0]).scored & results.stage(self._stage).scored
+        cases = np.flatnonzero(self._scored)
+        self._row_of_case = np.cumsum(self._scored) - 1
+        columns = [results.layers[name].pixels_sha256[cases] for name in wanted.sources]
+        facts = np.hstack([*columns, results.sizes[cases].astype("<i8").view(np.uint8)])
+        keys = b"".join(digest(row.tobytes()) for row in facts)
+        self._keys = np.frombuffer(keys, np.uint8).reshape(-1, KEY_BYTES)
+        self._index = KeyIndex(self._keys)
+        self._added = 0
         self.spans = {"": slice(None)}
-        self._index = KeyIndex(self.keys)
+        self.is_missing = _spread(~rows.look_up(self), self._scored)
+        """For each case of the corpus, whether it has yet to be counted."""
 
     def index(self, *, with_files: bool) -> KeyIndex:
         return self._index
+
+    def add(self, case: int, measurement: Measurement) -> None:
+        key = self._keys[self._row_of_case[case]].tobytes()
+        self.rows.add(key, measurement, stage=self._stage, case_id=self._case_ids[case])
+        self._added += 1
+        if self._added % _SAVE_EVERY_CASES == 0:
+            self.rows.save()
+
+    def finish(self) -> CaseCounts:
+        found = self.rows.finish(self)[""]
+        names = [count.name for count in self.rows.counter.counts]
+        columns = {name: _spread(found[f"counts/{name}"], self._scored) for name in names}
+        return CaseCounts(self._scored, columns)
 
 
 def count_changes(
     corpus: Corpus,
     results: Results,
-    pair: Pair,
-    counter: Counter,
+    counters: Sequence[PairCounter],
     *,
     cache: Cache | None,
     runner: Runner,
     progress: Progress,
-) -> CaseCounts:
-    """Raises InputError if the pixels that were scored can no longer be had."""
+) -> dict[Hashable, CaseCounts]:
+    """Each counter's results by its key. A case is loaded once for all of them.
+
+    Raises InputError if the pixels that were scored can no longer be had.
+    """
+    if not counters:
+        return {}
     if REFERENCE not in results.layers:
         raise InputError("There is no reference to explain a change by.", "Add one.")
-    triples, loader = _Triples(results, pair), CaseLoader(corpus, cache)
-    rows = CounterRows(counter, count_table(cache, corpus.task, counter))
-    missing = np.flatnonzero(~rows.look_up(triples)).tolist()
+    loader, tables = CaseLoader(corpus, cache), []
+    for each in counters:
+        rows = CounterRows(each.counter, count_table(cache, corpus.task, each.counter))
+        tables.append(_Triples(each, results, rows))
+    missing = np.flatnonzero(np.any([table.is_missing for table in tables], axis=0)).tolist()
     size = max(1, min(_BATCH_CASES, len(missing) // 24))
     done = 0
 
     def report() -> None:
         progress("Explaining", done, len(missing))
 
-    def blobs(position: int) -> list[bytes]:
-        return loader.packed(int(triples.cases[position]), (*pair, REFERENCE), results)
+    def job(case: int) -> ChangeJob:
+        numbers = [number for number, table in enumerate(tables) if table.is_missing[case]]
+        sources = sorted({name for number in numbers for name in counters[number].sources})
+        blobs = loader.packed(case, sources, results)
+        return ChangeJob(case, dict(zip(sources, blobs, strict=True)), numbers)
 
-    worker = _Worker(corpus.task.kind, counter)
-    batches = _batches(((position, blobs(position)) for position in missing), size)
     outcomes = runner.map(
-        worker, batches, expected=math.ceil(len(missing) / size), heartbeat=report
+        ChangeWorker(corpus.task.kind, counters),
+        _batches(map(job, missing), size),
+        expected=math.ceil(len(missing) / size),
+        heartbeat=report,
+        may_share=True,
     )
     try:
         with closing(outcomes):
             for batch in outcomes:
-                for position, measurement in batch:
-                    case_id = results.case_ids[triples.cases[position]]
-                    rows.add(
-                        triples.keys[position].tobytes(),
-                        measurement,
-                        stage=pair[1],
-                        case_id=case_id,
-                    )
-                    done += 1
-                    if done % _SAVE_EVERY_CASES == 0:
-                        rows.save()
+                for case, found in batch:
+                    for number, measurement in found.items():
+                        tables[number].add(case, measurement)
+                done += len(batch)
                 report()
     finally:
-        rows.save()
-    found = rows.finish(triples)[""]
-    columns = {c.name: _spread(found[f"counts/{c.name}"], triples.scored) for c in counter.counts}
-    return CaseCounts(triples.scored, columns)
+        for table in tables:
+            table.rows.save()
+    return {each.key: table.finish() for each, table in zip(counters, tables, strict=True)}
 
 
-def _batches(jobs: Iterator[_Job], size: int) -> Iterator[list[_Job]]:
-    batch: list[_Job] = []
+def _batches(jobs: Iterator[ChangeJob], size: int) -> Iterator[list[ChangeJob]]:
+    batch: list[ChangeJob] = []
+    blob_bytes = 0
     for job in jobs:
         batch.append(job)
-        if len(batch) == size or _bytes_in(job[1]) * len(batch) > _BATCH_BYTES:
+        blob_bytes += sum(map(len, job.blobs.values()))
+        if len(batch) == size or blob_bytes > _BATCH_BYTES:
             yield batch
-            batch = []
+            batch, blob_bytes = [], 0
     if batch:
         yield batch
-
-
-def _bytes_in(blobs: Sequence[bytes]) -> int:
-    return sum(map(len, blobs))
 
 
 def _spread(values: Array, where: Array) -> Array:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from msgspec.structs import replace as changed
 
 from segviewer.cache.store import Cache
+from segviewer.engine.change_work import ChangeTally
 from segviewer.engine.emptied import check_emptied
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.runner import Runner
@@ -21,10 +22,15 @@ from segviewer.tasks import parity_task
 
 
 def score_with_parities(
-    corpus: Corpus, cache: Cache | None, runner: Runner, progress: Progress
+    corpus: Corpus,
+    cache: Cache | None,
+    runner: Runner,
+    progress: Progress,
+    *,
+    tally: ChangeTally | None = None,
 ) -> Results:
     """Scores the corpus, and the parity of the pairs that `parity_pairs` names."""
-    results = score_corpus(corpus, cache, runner, progress)
+    results = score_corpus(corpus, cache, runner, progress, tally=tally)
     results = check_emptied(results, corpus, CaseLoader(corpus, cache))
     pairs = parity_pairs(corpus.config.gate, corpus.stages, has_reference=corpus.has_reference)
     parities = {

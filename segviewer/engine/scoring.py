@@ -7,6 +7,7 @@ from contextlib import closing
 
 from segviewer.cache.store import Cache
 from segviewer.engine.case_work import CaseJob, CaseWorker
+from segviewer.engine.change_work import ChangeTally
 from segviewer.engine.collecting import Collector
 from segviewer.engine.readers import layer_readers
 from segviewer.engine.runner import Runner
@@ -27,10 +28,13 @@ def score_corpus(
     runner: Runner,
     progress: Progress = no_progress,
     activity: str = "Scoring",
+    *,
+    tally: ChangeTally | None = None,
 ) -> Results:
     """Runs the scorer of the corpus's task on every stage.
 
-    Work done before a cancel or a crash stays in the cache. With no cache, every file is read.
+    Work done before a cancel or a crash stays in the cache. With no cache, every file is read,
+    and a `tally` is filled from the same reading.
     """
     total, done = len(corpus.case_ids), 0
 
@@ -38,7 +42,13 @@ def score_corpus(
         progress(activity, done, total)
 
     report()
-    worker = CaseWorker(corpus.task, layer_readers(corpus), caches=cache is not None)
+    assert not (cache and tally)
+    worker = CaseWorker(
+        corpus.task,
+        layer_readers(corpus),
+        caches=cache is not None,
+        change_counters=tally.counters if tally else (),
+    )
     collector = Collector(corpus, worker, cache, heartbeat=report)
     unfinished = collector.look_up()
     done = total - len(unfinished)
@@ -58,6 +68,8 @@ def score_corpus(
                     if runner.scheduler:
                         _require_same_files(job)
                     collector.add(job)
+                    if tally:
+                        tally.add(job.index, job.changes)
                 done += len(batch)
                 report()
     finally:

@@ -11,7 +11,7 @@ import numpy as np
 
 from segviewer.model.error_kinds import CODE, KINDS
 from segviewer.pixels import Array, Mask
-from segviewer.pixels.geometry import Box, as_bytes, within_reach
+from segviewer.pixels.geometry import Box, as_bytes, padded, within_reach
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def classify_errors(prediction: Mask, reference: Mask, radius_px: float) -> Kind
     box = Box.around(prediction | reference)
     if not box.width:
         return KindMap(box, np.zeros((0, 0), np.uint8))
-    predicted, expected = _padded(prediction, box), _padded(reference, box)
+    predicted, expected = padded(prediction, box, 1), padded(reference, box, 1)
     true_positive = predicted & expected
     true_negative = ~(predicted | expected)
     false_positive, false_negative = predicted ^ true_positive, expected ^ true_positive
@@ -78,12 +78,6 @@ def changed_kinds(before: KindMap, after: KindMap) -> KindChange:
 
 def _counts(codes: Array) -> Array:
     return np.bincount(codes, minlength=len(KINDS) + 1)[1:]
-
-
-def _padded(mask: Mask, box: Box) -> Mask:
-    padded = np.zeros((box.height + 2, box.width + 2), np.bool_)
-    padded[1:-1, 1:-1] = mask[box.slices]
-    return padded
 
 
 def _mark_enclosed(codes: Array, code: int, mask: Mask, true_negative: Mask) -> None:

@@ -1,7 +1,7 @@
 """Outlines, boxes and distances on the pixel grid."""
 
 import math
-from functools import reduce
+from functools import cache, reduce
 from typing import NamedTuple, cast
 
 import cv2
@@ -74,6 +74,13 @@ def bounding_box(*masks: Mask | MaskLayer) -> Box | None:
     return box if box.width else None
 
 
+def padded(mask: Mask, box: Box, margin: int) -> Mask:
+    """The part of a mask in a box, with a margin of background all round."""
+    framed = np.zeros((box.height + 2 * margin, box.width + 2 * margin), np.bool_)
+    framed[margin : margin + box.height, margin : margin + box.width] = mask[box.slices]
+    return framed
+
+
 def resized_nearest(layer: Array, width: int, height: int) -> Array:
     """Nearest neighbour between pixel centres, which invents no new value."""
     rows = ((np.arange(height) * 2 + 1) * layer.shape[0]) // (2 * height)
@@ -98,9 +105,16 @@ def within_reach(points: Mask, targets: Mask, radius: float) -> Mask:
     squared = math.floor(radius * radius)
     if radius > _LARGEST_DILATION_PX:
         return _search_rows(points, targets, squared)
-    steps = np.arange(-int(radius), int(radius) + 1) ** 2
-    disc = (steps[:, None] + steps <= squared).view(np.uint8)
-    return cv2.bitwise_and(as_bytes(points), cv2.dilate(as_bytes(targets), disc)).view(np.bool_)
+    reached = cv2.dilate(as_bytes(targets), _disc(squared))
+    return cv2.bitwise_and(as_bytes(points), reached).view(np.bool_)
+
+
+@cache
+def _disc(squared_radius: int) -> Array:
+    reach = math.isqrt(squared_radius)
+    steps = np.arange(-reach, reach + 1) ** 2
+    disc: Array = (steps[:, None] + steps <= squared_radius).view(np.uint8)
+    return disc
 
 
 def _search_rows(points: Mask, targets: Mask, squared: int) -> Mask:

@@ -11,7 +11,7 @@ from segviewer.model.counter import Counter, Counts, Measurement, integers
 from segviewer.model.error_kinds import BROKEN_COUNTS, FIXED_COUNTS
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Mask
-from segviewer.pixels.geometry import Box, as_bytes
+from segviewer.pixels.geometry import Box, as_bytes, padded
 from segviewer.tasks.kind import LayerKind
 
 _DISC_PX = 9
@@ -74,10 +74,10 @@ def kinds_counter(class_id: int | None = None) -> Counter:
 def _count_shape(layers: ChangeLayers) -> Measurement:
     baseline, _, reference = layers.regions()
     box, (height, width) = Box.around(reference), reference.shape
-    inside = np.pad(as_bytes(reference[box.slices]), _DISC_PX)
+    inside = as_bytes(padded(reference, box, _DISC_PX))
     area = cv2.countNonZero(inside)
     on_frame = area and (0 in (box.left, box.top) or box.right == width or box.bottom == height)
-    pieces = np.pad(as_bytes(baseline[Box.around(baseline).slices]), 1)
+    pieces = as_bytes(padded(baseline, Box.around(baseline), 1))
     # Each count includes the label 0, and the second also the background around the mask.
     fragments = cv2.connectedComponents(pieces, connectivity=8)[0] - 1
     fragments += cv2.connectedComponents(pieces ^ np.uint8(1), connectivity=4)[0] - 2

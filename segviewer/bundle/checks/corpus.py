@@ -12,7 +12,6 @@ from segviewer.bundle.documents import as_json
 from segviewer.bundle.schema import DETECTIONS, PER_CASE, Mismatch
 from segviewer.bundle.specification import encodings_used, recorded_versions
 from segviewer.bundle.stored import StoredBundle
-from segviewer.engine.explaining import Explainer
 from segviewer.engine.runner import Runner
 from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
@@ -29,8 +28,8 @@ class CorpusCheck:
         self, bundle: StoredBundle, original: Original, runner: Runner, progress: Progress
     ) -> None:
         self._bundle, self._original = bundle, original
-        self._explainer = Explainer(original.as_recorded(bundle), None, runner, progress)
-        self._rescored = rescore(self._explainer.corpus, runner, progress)
+        corpus = original.as_recorded(bundle)
+        self._rescored, self._explainer = rescore(bundle, corpus, runner, progress)
         # A pack does not hold the files, but it recorded their hashes and problems.
         self._files = original.stored.results if original.stored else self._rescored
         self._read_otherwise: set[str] = set()

@@ -10,7 +10,8 @@ from segviewer.bundle.checks.malformed import as_mismatch
 from segviewer.bundle.layers import mask_name, photo_name
 from segviewer.bundle.schema import PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle
-from segviewer.engine.explaining import Explainer
+from segviewer.engine.change_work import ChangeTally
+from segviewer.engine.explaining import Explainer, baseline_of, explaining_counters
 from segviewer.engine.parity import score_with_parities
 from segviewer.engine.runner import Runner
 from segviewer.model.config import PHOTOS
@@ -19,11 +20,21 @@ from segviewer.sources.base import Corpus
 from segviewer.support.progress import Progress
 
 
-def rescore(corpus: Corpus, runner: Runner, progress: Progress) -> Results:
+def rescore(
+    bundle: StoredBundle, corpus: Corpus, runner: Runner, progress: Progress
+) -> tuple[Results, Explainer]:
+    """Scores with no cache. The explainer has counted what the bundle's explanations need."""
+
     def report(activity: str, done: int, total: int) -> None:
         progress("Re-scoring", done, total)
 
-    return score_with_parities(corpus, None, runner, report)
+    spec, counters = bundle.spec, []
+    if spec.attributes or bundle.results.error_kinds:
+        baseline = baseline_of(spec.comparisons, spec.stages)
+        counters = explaining_counters(corpus, baseline, bundle.results.error_kinds)
+    tally = ChangeTally(counters, len(corpus.case_ids))
+    results = score_with_parities(corpus, None, runner, report, tally=tally)
+    return results, Explainer(corpus, None, runner, progress, tally.counts)
 
 
 class StoredMaskCheck:
@@ -37,7 +48,7 @@ class StoredMaskCheck:
         bundle = self._bundle
         with as_mismatch(PER_CASE, input_errors=False):
             corpus = bundle.corpus(from_visuals=False)
-            rescored = rescore(corpus, self._runner, self._progress)
+            rescored, explainer = rescore(bundle, corpus, self._runner, self._progress)
             faulty: set[int] = set()
             yield from self._file_faults(rescored, faulty)
             counts = CountCheck(
@@ -46,7 +57,6 @@ class StoredMaskCheck:
             faults = list(counts.findings(faulty))
             yield from faults
             if not faults and not faulty:
-                explainer = Explainer(corpus, None, self._runner, self._progress)
                 yield from explanation_faults(bundle, rescored, explainer, self.origin)
 
     def _file_faults(self, rescored: Results, faulty: set[int]) -> Iterator[Mismatch]:
