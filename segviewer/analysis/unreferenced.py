@@ -33,10 +33,11 @@ def unreferenced_answer(results: Results, pair: Pair, reviews: Sequence[Review])
     return Answer(pair, sentences, [])
 
 
-def parity_tables(results: Results) -> list[tables.Table]:
-    """How far each stage agrees with the first."""
+def parity_tables(results: Results, leading: Pair | None = None) -> list[tables.Table]:
+    """How far each stage agrees with the first. The table of the `leading` pair comes first."""
     found = []
-    for pair, parity in results.parities.items():
+    for pair in sorted(results.parities, key=lambda each: each != leading):
+        parity = results.parities[pair]
         means = stage_means(parity, pair[1])
         flipped = np.nan_to_num(parity.column(pair[1], "flipped_pixels")) * parity.headline
         table = tables.means_tables(parity, [means])[0]

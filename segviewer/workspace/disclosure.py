@@ -38,7 +38,7 @@ def what_leaves(
     if reviews:
         names = ", ".join(sorted({review.reviewer.name for review in reviews}))
         notes = counted(sum(bool(review.note) for review in reviews), "note")
-        private = f"with {notes} and the names {names}"
+        private = f"with {notes} and the reviewers' names ({names})"
         if options.public:
             private = "without notes or names"
         lines.append(f"{counted(len(reviews), 'review')}, {private}.")

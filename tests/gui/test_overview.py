@@ -87,6 +87,18 @@ def test_the_best_of_five_stages_is_named_and_one_click_away(five):
     assert plain(five.facts.scores).startswith("raw → epoch_100")
 
 
+def test_opening_the_details_by_key_brings_them_into_view(five):
+    assert five.press("M").overview.fold.visibleRegion().isEmpty()
+    assert not five.press("Right").overview.details.visibleRegion().isEmpty()
+
+
+def test_without_a_reference_the_pair_shown_leads_and_no_reference_can_be_wrong(five):
+    titles = [title for title in five.menu("no reference").press("M").cards if "Agreement" in title]
+    assert titles[0] == "Agreement of {1} with {0}".format(*five.session.pair)
+    assert five.press("Return", ";").session.reviews.ledger.reviews() == []
+    assert not five.window.window_actions["reference_wrong"].isEnabled()
+
+
 def test_every_stage_has_its_own_colour_and_legend_entry(five):
     plot = five.press("M", "Right").plot("tolerance")
     stages = five.session.corpus.stages

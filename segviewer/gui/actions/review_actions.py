@@ -57,8 +57,6 @@ def _why_no_verdict(session: Session, verdict: ReviewVerdict) -> str:
         return "An earlier blind audit settled this case"
     if verdict in ("better", "same") and "test" not in scene.roles:
         return "There is no mask here to judge"
-    if verdict == "reference_wrong" and not session.corpus.has_reference:
-        return "There is no reference to call wrong"
     if verdict == "worse" and not session.pair[1]:
         return "There is no stage to judge"
     return ""
@@ -145,12 +143,16 @@ def _verdict_action(verdict: ReviewVerdict, key: str) -> ActionSpec:
         case_id = session.state.case_id or ""
         return session.reviews.has(session.presentation.stored_verdict(case_id, verdict), case_id)
 
+    def is_possible(session: Session) -> bool:
+        needs_reference = verdict == "reference_wrong"
+        return can_review(session) and (session.corpus.has_reference or not needs_reference)
+
     return ActionSpec(
         verdict,
         VERDICT_NAMES[verdict],
         partial(_give_verdict, verdict=verdict),
         keys=(key,),
-        enabled=can_review,
+        enabled=is_possible,
         checked=is_given,
         button_text=f"{VERDICT_NAMES[verdict]}  {key}",
         hint="Saves, and goes to the next case with no verdict",

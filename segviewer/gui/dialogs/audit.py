@@ -33,8 +33,9 @@ class AuditDialog(Dialog):
             ("", self.blind),
         )
         note = label(
-            "Each value of the tag gets at least one case, then its share. The same three settings "
-            "give a second reviewer the same sample; the Overview then shows your agreement. "
+            "A stratified sample has every value of the tag, in proportion. The same three "
+            "settings give a second reviewer the same sample, and the Overview shows your "
+            "agreement. "
             "Only a sample that is not stratified by a tag gives a preference rate for the corpus. "
             "A blind verdict replaces an earlier one of yours, unless that was blind too.",
             "soft",

@@ -20,8 +20,8 @@ _CAUSE_HEADER = ("", "Count", "Source", "Cause, from one example", "Remedy")
 _FILE_HEADER = ("File", "Cause")
 _MOST_NOTES = 8
 _EXPLANATION = (
-    "An error cost a score or a picture. A suspect source may be misread, so its gates cannot "
-    "pass. A warning records a decision, or a file left aside."
+    "An error means that a score or a picture is missing. A suspect source may be misread, so its "
+    "gates cannot pass. A warning records a decision or a skipped file."
 )
 
 

@@ -59,8 +59,8 @@ class ReplayDialog(Dialog):
             ("&Time limit per case", self.timeout),
         )
         note = label(
-            "It gets each photo and its frozen mask, never the reference. If you cancel, the same "
-            "settings resume where it stopped.",
+            "It gets each photo and a copy of its mask, never the reference. If you cancel, the "
+            "same settings resume where it stopped.",
             "soft",
             wrap=True,
         )

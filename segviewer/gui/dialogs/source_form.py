@@ -8,7 +8,7 @@ import tomlkit
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from segviewer.gui.dialogs.base import form, number_in
-from segviewer.gui.widgets import Choice, label, or_none, row, with_properties
+from segviewer.gui.widgets import STRETCH, Choice, label, or_none, row, with_properties
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS, SourceSpec, as_spec
 from segviewer.sources.config_file import parse_config
 from segviewer.sources.formats.registry import format_named, format_names
@@ -73,7 +73,7 @@ class SourceForm(QWidget):
         layout = form(
             ("Role", row(self.role, self.name)),
             ("Path", self.path),
-            ("Format", row(self.format, label("Channel"), self.channel)),
+            ("Format", row(self.format, label("Channel"), self.channel, STRETCH)),
             ("Threshold", row(self.threshold, self.min_score, *boxes)),
             ("More", self.more),
         )

@@ -40,7 +40,7 @@ class Findings(Section):
         session, pair = self.session, self.session.pair
         if not session.corpus.has_reference:
             if self.is_new("stages"):
-                self.fill_later("stages", partial(parity_tables, results))
+                self.fill_later("stages", partial(parity_tables, results, pair))
         elif self.is_new("stages"):
             self.fill_later("stages", partial(content.stages_content, loaded, pair))
             self.fill_later("gates", partial(content.gates_content, loaded))

@@ -11,6 +11,9 @@ from segviewer.gui.state.session import Session
 from segviewer.gui.theme import GAP, SECTION, theme
 from segviewer.gui.widgets import STRETCH, Fold, column, framed, row, scrolled
 
+_LAYOUT_MS = 50
+"""The page can be scrolled to new content only once Qt has laid it out."""
+
 
 class OverviewPage(WindowPage):
     def __init__(self, session: Session, actions: WindowActions) -> None:
@@ -25,6 +28,7 @@ class OverviewPage(WindowPage):
         self.area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setLayout(column(self.area))
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self._scroll_soon = session.pause(_LAYOUT_MS, self._scroll_to_details)
         soon = session.pause(0, self._refresh)
         for signal in (
             session.page_changed,
@@ -43,6 +47,11 @@ class OverviewPage(WindowPage):
     def move_sideways(self, step: int) -> None:
         """Right opens the details, and Left closes them."""
         self.fold.setChecked(step > 0)
+        if step > 0 and self.fold.isVisible():
+            self._scroll_soon.start()
+
+    def _scroll_to_details(self) -> None:
+        self.area.verticalScrollBar().setValue(self.fold.y() - GAP)
 
     def move_by_page(self, step: int) -> None:
         self.move_vertically(step * 6)
