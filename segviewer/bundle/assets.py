@@ -44,7 +44,13 @@ def exact_names(task: Task, role: str) -> list[str]:
 
 def layer_files(task: Task, role: str, layer: Any) -> dict[str, bytes]:
     """The layer itself, exactly, and the files that follow from it."""
-    return kind_of(task, role).example_files(role, layer, _COLORS)
+    exact = kind_of(task, role).example_files(role, layer, _COLORS)
+    return exact | further_files(task, role, layer)
+
+
+def further_files(task: Task, role: str, layer: Any) -> dict[str, bytes]:
+    """All of `layer_files` but the first."""
+    return kind_of(task, role).further_example_files(role, layer, _COLORS)
 
 
 def rebuilt_layer(

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -239,22 +240,29 @@ def _write_visuals(
     material: Material, illustrator: Illustrator, writer: Writer, progress: Progress
 ) -> Manifest:
     entries, examples = [], illustrator.selection.examples
-    for number, example in enumerate(examples, 1):
+    for number in range(1, len(examples) + 1):
         progress("Writing visuals", number - 1, len(examples))
-        pixels = _loaded(material, example.index, illustrator.sources(example), photo=True)
-        files = illustrator.files(example, pixels, _photo_bytes(material, example.index))
-        case_id, orientation = pixels.case_id, pixels.orientation
-        # The entry decodes everything again, and a large case should not be in memory twice.
-        del pixels
-        try:
-            entries.append(illustrator.entry(number, example, files, orientation))
-        except Mismatch as error:
-            raise InputError(f"Case {case_id}, {error}.", _AGAIN) from error
-        for name, content in files.items():
-            writer.write(f"visuals/{illustrator.directory(number, example)}/{name}", content)
+        entries.append(_write_example(material, illustrator, number, writer))
     content = to_json(illustrator.manifest(entries, runtime_versions()))
     writer.write(MANIFEST, content)
     return msgspec.json.decode(content, type=Manifest)
+
+
+def _write_example(
+    material: Material, illustrator: Illustrator, number: int, writer: Writer
+) -> dict[str, Any]:
+    """Writes the files of an example, counted from 1, and returns its entry in the manifest."""
+    example = illustrator.selection.examples[number - 1]
+    pixels = _loaded(material, example.index, illustrator.sources(example), photo=True)
+    illustration = illustrator.illustrate(example, pixels, _photo_bytes(material, example.index))
+    del pixels  # A large photo should not stay in memory while its case is scored again.
+    for name, content in illustration.files.items():
+        writer.write(f"visuals/{illustrator.directory(number, example)}/{name}", content)
+    try:
+        return illustrator.entry(number, example, illustration)
+    except Mismatch as error:
+        case_id = material.results.case_ids[example.index]
+        raise InputError(f"Case {case_id}, {error}.", _AGAIN) from error
 
 
 def _write_layers(material: Material, writer: Writer, progress: Progress) -> None:

@@ -1,7 +1,7 @@
 """The illustrative cases and their manifest.
 
-A manifest entry is worked out from the files alone, by the writer and the verifier alike, so
-every exported picture has been rebuilt and re-scored before the bundle exists.
+The writer describes a case from its pixels, and the verifier from its files alone. Every draft is
+verified, so each exported picture has been rebuilt and re-scored before the bundle exists.
 """
 
 import io
@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL.PngImagePlugin import PngImageFile
@@ -50,6 +50,18 @@ _METHODS = {
     "and a seeded sample of the rest.",
     "all": " Then every other case.",
 }
+_CLOSE_UP = "close_up_xyxy_exclusive"
+_NO_PHOTO: dict[str, Any] = dict.fromkeys(
+    ("photo_file", "shown_photo", "photo_orientation", "rgb_sha256")
+)
+
+
+class Illustration(NamedTuple):
+    """One case's files by name, its layers by role, and the manifest's facts about its pictures."""
+
+    files: Mapping[str, bytes]
+    layers: dict[str, Array]
+    facts: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -111,42 +123,52 @@ class Illustrator:
         slug = re.sub(r"[^A-Za-z0-9]+", "-", self.results.case_ids[example.index])[:60]
         return f"{number:03}-{slug}".rstrip("-").replace("--", "-")
 
-    def files(self, example: Example, pixels: CasePixels, photo: bytes | None) -> dict[str, bytes]:
+    def illustrate(self, example: Example, pixels: CasePixels, photo: bytes | None) -> Illustration:
+        """Makes a case's files. `photo` is the content of its photo's file."""
         files: dict[str, bytes] = {}
-        for role, source in self._roles(example).items():
-            files |= assets.layer_files(self.task, role, pixels.layers[source])
-            view = assets.overlay(self.task, role, pixels.layers[source], self.results)
-            if view is not None:
-                is_format_1 = self.spec.format_version == 1
-                png = picture_to_png(view.rgba()) if is_format_1 else view.to_png()
+        layers = {role: pixels.layers[name] for role, name in self._roles(example).items()}
+        for role, layer in layers.items():
+            files |= assets.layer_files(self.task, role, layer)
+            if (view := assets.overlay(self.task, role, layer, self.results)) is not None:
+                png = picture_to_png(view.rgba()) if self._is_format_1 else view.to_png()
                 files[f"{role}-view.png"] = png
-        if self._explains:
-            layers = {role: pixels.layers[name] for role, name in self._roles(example).items()}
-            files[CHANGE_VIEW] = self._close_up(example.index, layers)[1].to_png()
+        facts = dict(_NO_PHOTO)
         if photo is not None and pixels.photo is not None:
-            files[assets.photo_name(photo)] = photo
-            if not self._is_displayable(photo):
+            name = assets.photo_name(photo)
+            files[name] = photo
+            rgb = self._decoded(photo, pixels.orientation) if self._is_format_1 else pixels.photo
+            facts = self._photo_facts(name, photo, rgb, pixels.orientation)
+            if facts["shown_photo"] == assets.PHOTO_VIEW:
                 files[assets.PHOTO_VIEW] = picture_to_png(pixels.photo)
-        return files
+        if self._explains:
+            box, change = self._close_up(example.index, layers)
+            files[CHANGE_VIEW] = change.to_png()
+            facts[_CLOSE_UP] = list(box)
+        return Illustration(files, layers, facts)
 
-    def entry(
-        self, number: int, example: Example, files: Mapping[str, bytes], orientation: int
-    ) -> dict[str, Any]:
+    def rebuild(
+        self, example: Example, files: Mapping[str, bytes], orientation: int
+    ) -> Illustration:
         """Raises Mismatch, with a name from `files`, unless they rebuild what was scored."""
-        results, edits = self.results, self.record.edits
-        case_id, (width, height) = results.case_ids[example.index], results.sizes[example.index]
         layers, expected = {}, set()
         for role, source in self._roles(example).items():
             layers[role], names = self._rebuilt(example.index, role, source, files)
             expected |= names
-        photo = self._photo(example.index, files, orientation)
+        facts = self._photo(example.index, files, orientation)
         if self._explains:
             box, change = self._close_up(example.index, layers)
             _check_picture(CHANGE_VIEW, files, change, "the masks")
             expected.add(CHANGE_VIEW)
-            photo["close_up_xyxy_exclusive"] = list(box)
-        if stray := sorted(files.keys() - expected - {photo["photo_file"], photo["shown_photo"]}):
+            facts[_CLOSE_UP] = list(box)
+        if stray := sorted(files.keys() - expected - {facts["photo_file"], facts["shown_photo"]}):
             raise Mismatch(stray[0], "it is not one of this case's files")
+        return Illustration(files, layers, facts)
+
+    def entry(self, number: int, example: Example, illustration: Illustration) -> dict[str, Any]:
+        """The case's entry in the manifest. Raises Mismatch unless it has its recorded counts."""
+        results, edits = self.results, self.record.edits
+        case_id, (width, height) = results.case_ids[example.index], results.sizes[example.index]
+        files, layers, facts = illustration
         credits = credits_of(results, example.index, edits)
         return {
             "case_id": case_id,
@@ -159,7 +181,7 @@ class Illustrator:
             **credits,
             "credit_line": credit_line(credits),
             "credits_edited": case_id in edits.credits,
-            **photo,
+            **facts,
             **self._rescored(example.index, layers),
             "changed_mask_pixels_raw_to_test": int(
                 np.count_nonzero(self.task.kind.differing(layers["raw"], layers["test"]))
@@ -185,12 +207,10 @@ class Illustrator:
         if kind.fingerprint(layer).sha256.hex() != column.pixels_hash(index):
             raise Mismatch(name, "its pixels are not the ones that were scored")
         names = {name}
-        # A compressed file's bytes vary with its library's version; a drawing's do not.
-        if not name.endswith(kind.file_suffix):
-            for other, content in assets.layer_files(self.task, role, layer).items():
-                if files.get(other) != content:
-                    raise Mismatch(other, f"it does not follow from {name}")
-                names.add(other)
+        for other, content in assets.further_files(self.task, role, layer).items():
+            if files.get(other) != content:
+                raise Mismatch(other, f"it does not follow from {name}")
+            names.add(other)
         if (view := assets.overlay(self.task, role, layer, self.results)) is not None:
             _check_picture(f"{role}-view.png", files, view, name)
             names.add(f"{role}-view.png")
@@ -200,38 +220,40 @@ class Illustrator:
     def _bands(self) -> tuple[int, ...]:
         return self.spec.sources[PHOTOS].display_spec().bands
 
-    def _is_displayable(self, photo: bytes) -> bool:
-        is_format_1 = self.spec.format_version == 1
-        return not self._bands and browsers_show_as_decoded(photo, as_in_bundle_1=is_format_1)
+    @property
+    def _is_format_1(self) -> bool:
+        return self.spec.format_version == 1
+
+    def _decoded(self, photo: bytes, orientation: int) -> Array:
+        return decode_photo(photo, orientation, bands=self._bands, as_in_bundle_1=self._is_format_1)
+
+    def _photo_facts(self, name: str, photo: bytes, rgb: Array, orientation: int) -> dict[str, Any]:
+        is_plain = browsers_show_as_decoded(photo, as_in_bundle_1=self._is_format_1)
+        return {
+            "photo_file": name,
+            "shown_photo": name if is_plain and not self._bands else assets.PHOTO_VIEW,
+            "photo_orientation": orientation,
+            "rgb_sha256": pixels_sha256(rgb),
+        }
 
     def _photo(self, index: int, files: Mapping[str, bytes], orientation: int) -> dict[str, Any]:
         column = self.results.layers.get(PHOTOS)
         name = next((each for each in files if each.startswith("photo.")), None)
         if name is None:
-            return dict.fromkeys(("photo_file", "shown_photo", "photo_orientation", "rgb_sha256"))
+            return dict(_NO_PHOTO)
         if column is None or sha256(files[name]) != column.source_hash(index):
             raise Mismatch(name, "it is not the photo that was recorded for this case")
         try:
             if orientation not in (1, read_photo_header(files[name]).orientation):
                 raise Mismatch(name, f"it has no EXIF orientation {orientation}")
-            rgb = decode_photo(
-                files[name],
-                orientation,
-                bands=self._bands,
-                as_in_bundle_1=self.spec.format_version == 1,
-            )
+            rgb = self._decoded(files[name], orientation)
         except InputError as error:
             raise Mismatch(name, error.cause) from error
-        displayable = self._is_displayable(files[name])
-        if not displayable:
+        facts = self._photo_facts(name, files[name], rgb, orientation)
+        if facts["shown_photo"] == assets.PHOTO_VIEW:
             # Versions of a JPEG decoder may differ by a level or two.
             _check_picture(assets.PHOTO_VIEW, files, rgb, name, slack=2)
-        return {
-            "photo_file": name,
-            "shown_photo": name if displayable else assets.PHOTO_VIEW,
-            "photo_orientation": orientation,
-            "rgb_sha256": pixels_sha256(rgb),
-        }
+        return facts
 
     def _rescored(self, index: int, layers: dict[str, Array]) -> dict[str, Any]:
         scores: dict[str, dict[str, float | None]] = {}
@@ -266,8 +288,8 @@ def _asset_facts(name: str, content: bytes) -> dict[str, Any]:
     return {
         "bytes": len(content),
         "sha256": sha256(content),
-        "one_pixel_high_runs": content.count(b"v1h-") if name.endswith(".svg") else None,
-        # `Illustrator.entry` has raised by now for any file that is not exact.
+        "one_pixel_high_runs": content.count(b"z") if name.endswith(".svg") else None,
+        # `Illustrator.rebuild` raises for any file that is not exact, and then no bundle appears.
         "exact_reconstruction_verified": name != assets.PHOTO_VIEW,
     }
 

@@ -1,6 +1,7 @@
 """Pictures as indices into a palette, which take a quarter of the memory and time of RGBA."""
 
 import io
+import zlib
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ class IndexedPicture(NamedTuple):
             return picture_to_png(self.rgba())
         image, file = Image.fromarray(self.indices.astype(np.uint8, copy=False)), io.BytesIO()
         image.putpalette(self.palette.tobytes(), "RGBA")
-        image.save(file, "PNG")
+        # For flat areas, run lengths compress as well as a search does, in a quarter of the time.
+        image.save(file, "PNG", compress_type=zlib.Z_RLE)
         return file.getvalue()
 
     def is_shown_by(self, image: Image.Image) -> bool:

@@ -7,8 +7,12 @@ from segviewer.pixels import Indices, Mask
 
 def to_runs(mask: Mask) -> Indices:
     """An (N, 3) array of x, y and length, in reading order."""
-    edges = np.diff(mask.astype(np.int8), axis=1, prepend=np.int8(0), append=np.int8(0))
-    rows, columns = np.divmod(np.flatnonzero(edges != 0), edges.shape[1])
+    framed = np.zeros((len(mask), mask.shape[1] + 1), np.bool_)
+    framed[:, :-1] = mask
+    flat = framed.ravel()
+    is_edge = flat.copy()
+    is_edge[1:] ^= flat[:-1]
+    rows, columns = np.divmod(np.flatnonzero(is_edge), framed.shape[1])
     return np.column_stack([columns[0::2], rows[0::2], columns[1::2] - columns[0::2]])
 
 
@@ -20,5 +24,5 @@ def from_runs(runs: Indices, width: int, height: int) -> Mask:
     steps, starts = np.zeros(height * width + 1, np.int8), y * width + x
     np.add.at(steps, starts, np.int8(1))
     np.add.at(steps, starts + length, np.int8(-1))
-    mask: Mask = np.cumsum(steps[:-1], dtype=np.int8).reshape(height, width) > 0
+    mask: Mask = np.cumsum(steps, out=steps)[:-1].reshape(height, width) > 0
     return mask

@@ -131,8 +131,14 @@ class LayerKind(ABC, Generic[Layer]):
         return [role + self.file_suffix]
 
     def example_files(self, role: str, layer: Layer, colors: Mapping[str, str]) -> dict[str, bytes]:
-        """Those files, with any that follow from them. `colors` has each role and "ignored"."""
+        """The first of those files. `colors` has each role and "ignored"."""
         return {role + self.file_suffix: self.to_file(layer)}
+
+    def further_example_files(
+        self, role: str, layer: Layer, colors: Mapping[str, str]
+    ) -> dict[str, bytes]:
+        """Any others. Their bytes must follow from the layer alone, since they are compared."""
+        return {}
 
     def from_example_files(
         self,

@@ -65,11 +65,12 @@ class MaskKind(ArrayKind):
     def example_files(
         self, role: str, layer: MaskLayer, colors: Mapping[str, str]
     ) -> dict[str, bytes]:
-        region = self.region(layer)
-        files = {
-            f"{role}-mask.svg": mask_to_svg(region, colors[role]),
-            f"{role}-outline.svg": mask_to_svg(outline(region), colors[role]),
-        }
+        return {f"{role}-mask.svg": mask_to_svg(self.region(layer), colors[role])}
+
+    def further_example_files(
+        self, role: str, layer: MaskLayer, colors: Mapping[str, str]
+    ) -> dict[str, bytes]:
+        files = {f"{role}-outline.svg": mask_to_svg(outline(self.region(layer)), colors[role])}
         ignored = self.ignored(layer)
         if ignored is not None:
             files[_IGNORE_SVG] = mask_to_svg(ignored, colors["ignored"])
@@ -92,7 +93,10 @@ class MaskKind(ArrayKind):
 
         layer = drawn(f"{role}-mask.svg", colors[role]).view(np.uint8)
         if role == REFERENCE and _IGNORE_SVG in files:
-            layer[drawn(_IGNORE_SVG, colors["ignored"])] = IGNORED
+            ignored = drawn(_IGNORE_SVG, colors["ignored"])
+            if layer[ignored].any():
+                raise DamagedFile(f"{role}-mask.svg", "it covers pixels that are ignored")
+            layer[ignored] = IGNORED
         return layer
 
     def region(self, layer: MaskLayer, class_id: int | None = None) -> Mask:

@@ -72,7 +72,8 @@ class ManifestCheck:
         names = self._files.pop(folder, [])
         files = {name.rpartition("/")[2]: self._reader.read(name) for name in names}
         try:
-            entry = self._illustrator.entry(number, example, files, stated["photo_orientation"])
+            rebuilt = self._illustrator.rebuild(example, files, stated["photo_orientation"])
+            entry = self._illustrator.entry(number, example, rebuilt)
         except Mismatch as mismatch:
             raise Mismatch(f"{folder}/{mismatch.file}", mismatch.detail) from mismatch
         pillow = self._manifest.runtime.get("pillow")
