@@ -14,12 +14,15 @@ from bootstrap import ROOT, say
 
 # Pinned, since its hooks decide what is bundled.
 PYINSTALLER = ["pyinstaller==6.22.3", "pyinstaller-hooks-contrib==2026.11"]
+# Pinned, since `licences` holds the notices of the third-party code in this version.
+QT_VERSION = "6.11.2"
 FOLDER = ROOT / "dist" / "segviewer"
 
 
 def build_python() -> Path:
     """Its environment holds no extras and no test tools, so that none can slip into the build."""
-    return bootstrap.environment(".venv-build", [["--editable", ".", *PYINSTALLER]])
+    pins = [*PYINSTALLER, f"PySide6-Essentials=={QT_VERSION}"]
+    return bootstrap.environment(".venv-build", [["--editable", ".", *pins]])
 
 
 def size_bytes(folder: Path) -> int:

@@ -20,8 +20,9 @@ from pathlib import Path
 from typing import TypeVar
 
 import bootstrap
-import build
 from bootstrap import ROOT, say
+
+import build
 
 PATIENCE_S = 120
 STILL_S = 2
@@ -115,6 +116,19 @@ def pip_install(scratch: Path) -> Install:
     return Install("pip", scratch, [f"PYTHONPATH={site}", sys.executable, "-m", "segviewer"])
 
 
+def check_codecs(built: Install) -> None:
+    """Compressed TIFF needs modules that PyInstaller cannot find by itself."""
+    import numpy as np
+    import tifffile
+
+    mask = np.tri(32, dtype=np.uint8) * 255
+    for name in ("lzw", "packbits", "zlib", "zstd", "lzma", "lerc", "png", "jpeg2000", "jpegxl"):
+        for source in ("reference", "test"):
+            (built.scratch / "tiffs" / source).mkdir(parents=True, exist_ok=True)
+            tifffile.imwrite(built.scratch / f"tiffs/{source}/{name}.tif", mask, compression=name)
+    built.run("score tiffs --strict")
+
+
 def check_commands(built: Install, pip: Install) -> None:
     scratch = built.scratch
     (scratch / "own.py").write_text(REFINER, "utf-8")
@@ -139,6 +153,7 @@ def check_commands(built: Install, pip: Install) -> None:
     built.run("figure corpus --out figure.svg")
     built.run("figure corpus --out figure.pdf")
     require(b"/FontFile2" in (scratch / "figure.pdf").read_bytes(), "the figure embeds its font")
+    check_codecs(built)
     # Help imports every command's module.
     built.run("--help")
 

@@ -21,10 +21,19 @@ UNUSED_MODULES = [
 # Matplotlib imports one of these by name when it saves a figure.
 FIGURE_BACKENDS = [f"matplotlib.backends.backend_{name}" for name in ("agg", "pdf", "svg")]
 
-# The GTK theme alone would bring in dozens of system libraries. The window has no translations.
+# imagecodecs imports each codec by name. These are the ones that PNG, TIFF and the cache can need.
+_CODECS = (
+    *("shared_cython", "imcd", "png", "deflate", "zlib", "zstd", "lzma", "lerc", "ccitt", "webp"),
+    *("jpeg8", "ljpeg", "jpegsof3", "jpeg2k", "jpegxl", "jpegxr"),
+)
+CODEC_MODULES = [f"imagecodecs._{name}" for name in _CODECS]
+
+# The GTK theme alone would bring in dozens of system libraries. The window has no translations, and
+# Qt decodes no photo. What stays is from qtbase and qtsvg, whose notices the build has.
 _UNUSED_QT = re.compile(
     r"PySide6/Qt/(translations/|plugins/(egldeviceintegrations/|generic/|networkinformation/|tls/"
-    r"|.*/libq(gtk3|eglfs|linuxfb|minimalegl|vkkhrdisplay|vnc|pdf|tvirtualkeyboardplugin)\.so))"
+    r"|.*/libq(gtk3|eglfs|linuxfb|minimalegl|vkkhrdisplay|vnc|pdf|tvirtualkeyboardplugin)\.so"
+    r"|imageformats/libq(icns|tga|tiff|wbmp|webp)\.so|.*/lib(adwaita|ivi-shell|qt-shell)\.so))"
 )
 
 # Every desktop has these, and they must match its graphics drivers, fonts and keyboard data.

@@ -14,6 +14,8 @@ from pathlib import Path
 
 FILE_NAME = "THIRD-PARTY-NOTICES.txt"
 COMMON_LICENCES = Path("/usr/share/common-licenses")
+SUPPLIED = Path(__file__).with_name("licences")
+"""The texts that wheels lack, as their makers' sources have them."""
 
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice|authors", re.IGNORECASE)
 _LIBRARY = re.compile(r"(^lib.*\.so(\.[\d.]+)?|\.dll|\.dylib)$")
@@ -23,7 +25,7 @@ Qt and Qt for Python are used, unmodified, under the GNU Lesser General Public L
 They are separate shared libraries in _internal/PySide6 and _internal/shiboken6, which you may
 replace with compatible builds. Their source is at https://code.qt.io/. The texts are at the end:
 see /usr/share/common-licenses/LGPL-3 and /usr/share/common-licenses/GPL-3."""
-_QT_GAP = "Qt's wheel has no notices for the third-party code in it, such as ICU."
+_ICU_LIBRARY = re.compile(r"libicuuc\.so\.(\d+)")
 
 
 @dataclass
@@ -121,6 +123,17 @@ def components(sources: Iterable[Path], root: Path) -> list[Component]:
     return sorted(found.values(), key=lambda each: each.name.lower())
 
 
+def _lacking_texts(component: Component) -> list[str]:
+    """The names of the files in `SUPPLIED` that a component needs besides its own texts."""
+    if not component.note:
+        return [] if component.texts else [f"{component.name}.txt"]
+    icu = filter(None, map(_ICU_LIBRARY.fullmatch, sorted(component.libraries)))
+    names = [f"icu-{found[1]}.txt" for found in icu]
+    if component.name.lower().startswith("pyside6"):
+        names.append(f"qt-{component.version}.txt")
+    return names
+
+
 def render(found: list[Component], common: Path = COMMON_LICENCES) -> tuple[str, list[str]]:
     """The notices, and what they lack."""
     gaps, sections = [], []
@@ -129,11 +142,12 @@ def render(found: list[Component], common: Path = COMMON_LICENCES) -> tuple[str,
         if each.libraries:
             parts.append("Shared libraries:\n  " + "\n  ".join(sorted(each.libraries)))
         parts += [f"--- {name} ---\n\n{text}" for name, text in each.texts.items()]
+        for name in _lacking_texts(each):
+            if (SUPPLIED / name).is_file():
+                parts.append(f"--- {name} ---\n\n{_read(SUPPLIED / name)}")
+            else:
+                gaps.append(f"{each.name} ({each.licence}) needs packaging/licences/{name}.")
         sections.append(_section(f"{each.name} {each.version}", parts))
-        if not (each.texts or each.note):
-            gaps.append(f"{each.name} ({each.licence}) comes with no licence text.")
-    if any(each.note == _QT_NOTE for each in found):
-        gaps.append(_QT_GAP)
     # Debian's copyright files only point to these texts, and Qt's wheels hold none.
     for name in sorted({*_COMMON_LICENCE.findall("\n".join(sections))}):
         if (common / name).is_file():

@@ -18,7 +18,7 @@ analysis = Analysis(
     [str(HERE / "entry.py")],
     pathex=[str(ROOT)],
     # Commands, dialogs and plots are imported by name, which the analysis cannot follow.
-    hiddenimports=[*contents.own_modules(ROOT), *contents.FIGURE_BACKENDS],
+    hiddenimports=[*contents.own_modules(ROOT), *contents.FIGURE_BACKENDS, *contents.CODEC_MODULES],
     hooksconfig={"matplotlib": {"backends": "Agg"}},
     datas=[
         (str(ROOT / "resources"), "segviewer/_resources"),

@@ -25,18 +25,30 @@ def test_only_what_is_bundled_is_named_with_its_text(notices, pytestconfig):
 def test_a_library_of_unknown_origin_is_named_as_a_gap(notices, tmp_path):
     found = notices.components([tmp_path / "libstray.so.1"], tmp_path / "project")
     text, gaps = notices.render(found)
-    gap = "libstray.so.1 (origin unknown) comes with no licence text."
+    gap = "libstray.so.1 (origin unknown) needs packaging/licences/libstray.so.1.txt."
     assert gap in gaps and gap in text
 
 
 def test_qt_brings_the_lgpl_or_says_that_it_is_missing(notices, tmp_path):
     found = notices.components([Path(PySide6.__file__)], tmp_path)
-    assert any("LGPL-3" in gap for gap in notices.render(found, tmp_path)[1])
+    assert any("text of LGPL-3" in gap for gap in notices.render(found, tmp_path)[1])
     for name in ("LGPL-3", "GPL-3"):
         (tmp_path / name).write_text(f"The words of {name}", "utf-8")
     text, gaps = notices.render(found, tmp_path)
     assert "The words of LGPL-3" in text and "The words of GPL-3" in text
-    assert not any("GPL-3" in gap for gap in gaps)
+    assert not any(gap.startswith("The text of") for gap in gaps)
+
+
+def test_lacking_texts_are_supplied_for_the_pinned_qt_only(notices, script, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(notices.SUPPLIED.parent)
+    [_, qt] = sorted(notices.components([Path(PySide6.__file__)], tmp_path), key=lambda c: c.note)
+    coco = notices.wheel_component(metadata.distribution("pycocotools"))
+    qt.version, qt.libraries = script("build").QT_VERSION, {"libicuuc.so.73"}
+    text, gaps = notices.render([qt, coco])
+    assert all(words in text for words in ("HarfBuzz", "XSVG", "ICU", "Piotr Dollar"))
+    assert not any("packaging/licences" in gap for gap in gaps)
+    qt.version = "7.0.0"
+    assert any("qt-7.0.0.txt" in gap for gap in notices.render([qt])[1])
 
 
 def test_a_system_library_is_traced_to_its_package(notices, tmp_path):
