@@ -4,6 +4,7 @@ import hashlib
 import io
 import lzma
 import os
+import shutil
 import stat
 import zipfile
 import zlib
@@ -100,8 +101,11 @@ class Reader(ABC):
             yield file
 
     def read(self, name: str) -> bytes:
+        # A zip's file that is read in one piece is in memory twice.
+        content = io.BytesIO()
         with self.open(name) as file:
-            return file.read()
+            shutil.copyfileobj(file, content)
+        return content.getvalue()
 
     def sha256(self, name: str) -> str:
         with self.open(name) as file:

@@ -1,6 +1,7 @@
 """The second level: scores from counts, figures from scores, and every file that restates them."""
 
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 
 import msgspec
 
@@ -89,7 +90,9 @@ class ArithmeticCheck:
             )
             _require_formulas(checker.records)
         with as_mismatch(PER_CASE):
-            results = yield from self._check_cases(spec, documents, checker)
+            gathered = yield from self._check_cases(spec, documents, checker)
+            documents = replace(documents, encoded_cases=())
+            results = yield from self._finish_results(gathered, documents, checker)
             reviews = msgspec.convert(documents.reviews, list[ReviewEntry])
         self.bundle = bundle = StoredBundle(
             path=reader.path,
@@ -106,7 +109,7 @@ class ArithmeticCheck:
 
     def _check_cases(
         self, spec: Specification, documents: Documents, checker: CaseChecker
-    ) -> Generator[Mismatch, None, Results]:
+    ) -> Generator[Mismatch, None, ResultsReader]:
         total = len(documents.encoded_cases)
         gathered = ResultsReader(spec, total)
         for done, case in enumerate(documents.cases()):
@@ -115,6 +118,11 @@ class ArithmeticCheck:
             for fault in checker.add(case):
                 yield Mismatch(PER_CASE, fault)
             gathered.add(case)
+        return gathered
+
+    def _finish_results(
+        self, gathered: ResultsReader, documents: Documents, checker: CaseChecker
+    ) -> Generator[Mismatch, None, Results]:
         with as_mismatch(DETECTIONS):
             detections = msgspec.convert(documents.detections, dict[str, list[PhotoMatches]] | None)
             yield from (Mismatch(DETECTIONS, found) for found in detection_faults(checker.records))

@@ -1,5 +1,6 @@
 """The kinds of error: their check against each case's counts, and their totals."""
 
+from array import array
 from collections.abc import Iterator
 
 from segviewer.bundle.documents import Json
@@ -26,7 +27,7 @@ def add_case(records: Records, case: CaseEntry, number: int) -> Iterator[str]:
             yield f"its kinds of error from {' to '.join(entry.stages)} contradict its counts"
         else:
             rows = records.error_kinds.setdefault(entry.stages, {})
-            rows[number] = (*entry.fixed, *entry.broken, *_shares(entry, before, after))
+            rows[number] = array("d", [*entry.fixed, *entry.broken, *_shares(entry, before, after)])
 
 
 def _adds_up(entry: KindsEntry, before: Json, after: Json) -> bool:
@@ -63,8 +64,8 @@ def section(records: Records) -> Json:
                     "from_stage": pair[0],
                     "to_stage": pair[1],
                     "kind": kind,
-                    "fixed_px": sum(row[at] for row in rows),
-                    "broken_px": sum(row[len(_KINDS) + at] for row in rows),
+                    "fixed_px": sum(int(row[at]) for row in rows),
+                    "broken_px": sum(int(row[len(_KINDS) + at]) for row in rows),
                     "iou_delta": total(row[2 * len(_KINDS) + at] for row in rows) / len(rows),
                 }
             )

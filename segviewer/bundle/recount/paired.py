@@ -73,6 +73,22 @@ def slices_section(records: Records) -> Json:
     return {"slices": found}
 
 
+class _Column(Mapping[int, float]):
+    """One count of each case. It is a view, since a dictionary of 100,000 cases takes 5 MB."""
+
+    def __init__(self, rows: Mapping[int, Sequence[float]], position: int) -> None:
+        self._rows, self._position = rows, position
+
+    def __getitem__(self, case: int) -> float:
+        return self._rows[case][self._position]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+
 @dataclass(frozen=True)
 class _Stages:
     """Two stages on some cases. `paired` are those of `cases` that both have scored."""
@@ -184,16 +200,18 @@ class _Stages:
         """One column for each count of the whole picture, and for each count of each class."""
         if not self._pooling:
             return []
-        whole: dict[str, dict[int, float]] = {}
-        for at, name in enumerate(tally.count_names):
-            whole[name] = {case: tally.counts[case][at] for case in self.paired}
+        rows = {case: tally.counts[case] for case in self.paired}
+        whole: dict[str, Mapping[int, float]] = {
+            name: _Column(rows, at) for at, name in enumerate(tally.count_names)
+        }
         by_class: dict[int, dict[str, dict[int, float]]] = {}
         for case in self.paired:
             for label, counts in tally.classes.get(case, {}).items():
                 of_class = by_class.setdefault(label, {})
                 for name, value in {**counts, _CASES: 1}.items():
                     of_class.setdefault(name, {})[case] = value
-        columns = [column for each in (whole, *by_class.values()) for column in each.values()]
+        columns = list(whole.values())
+        columns += [column for each in by_class.values() for column in each.values()]
         class_names = {label: list(each) for label, each in by_class.items()}
         return [
             Parts(columns, partial(self._pooled_score, metric, list(whole), class_names))

@@ -69,7 +69,7 @@ class Records:
     """For each case, a key that the cases of one photo share."""
     case_ids: list[str] = field(default_factory=list)
     detections: Json | None = None
-    error_kinds: dict[tuple[str, str], dict[int, tuple[Any, ...]]] = field(default_factory=dict)
+    error_kinds: dict[tuple[str, str], dict[int, Sequence[float]]] = field(default_factory=dict)
     """By pair and case: each kind's fixed pixels, then its broken ones, then its share of IoU."""
 
     @cached_property
