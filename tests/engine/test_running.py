@@ -125,13 +125,13 @@ def test_this_process_takes_the_place_of_one_worker(monkeypatch):
     assert len(set(ids[1:])) == 2 and os.getpid() in ids[1:]
 
 
-FORKING = """
+FORKING = r"""
 import os, sys, time
 from segviewer.engine import processes
 from segviewer.engine.runner import Runner
 
 def work(batch):
-    print(os.getpid(), flush=True)
+    os.write(1, b"%d\n" % os.getpid())  # One write, so that two lines cannot mix.
     for _ in range(int(sys.argv[1])):
         processes.stop_if_unwanted()
         time.sleep(0.01)
