@@ -20,9 +20,8 @@ from pathlib import Path
 from typing import TypeVar
 
 import bootstrap
-from bootstrap import ROOT, say
-
 import build
+from bootstrap import ROOT, say
 
 PATIENCE_S = 120
 STILL_S = 2
