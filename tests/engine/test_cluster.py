@@ -17,6 +17,7 @@ from segviewer.support.errors import Cancelled, InputError
 from tests.benchmarks.corpora import write_scaled_corpus
 from tests.engine.faults.children import child, kill, wait_for_line
 from tests.engine.probes import files_in, uncached_export, watch_work
+from tests.objects import write_pets
 
 pytestmark = pytest.mark.slow
 
@@ -109,6 +110,18 @@ def test_bundle_is_the_same_though_a_worker_is_killed(address, cli, tmp_path, mo
 
     assert files_in(tmp_path / "out") == expected
     assert cli("score", corpus).code == 0
+    assert work.measured == []
+
+
+def test_bundle_of_objects_is_the_same_as_a_local_one(address, cli, tmp_path, monkeypatch):
+    corpus = write_pets(tmp_path / "pets")
+    expected = uncached_export(cli, monkeypatch, corpus, tmp_path / "local", "--masks")
+    work = watch_work(monkeypatch)
+    with workers(address, ""):
+        run = cli("export", corpus, "--out", tmp_path / "out", "--masks", "--scheduler", address)
+
+    assert run.code == 0, run.err
+    assert files_in(tmp_path / "out") == expected
     assert work.measured == []
 
 
