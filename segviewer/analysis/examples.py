@@ -89,8 +89,14 @@ def missing_credits(credits: dict[str, str]) -> str:
 def eligible_cases(results: Results, edits: ExampleEdits, public: bool) -> Array:
     if not public:
         return np.ones(len(results), np.bool_)
-    credited = (not missing_credits(credits_of(results, i, edits)) for i in range(len(results)))
-    return np.fromiter(credited, np.bool_, len(results))
+    credited = np.ones(len(results), np.bool_)
+    for tag in _REQUIRED_CREDITS:
+        texts = results.tags.get(tag, [""] * len(results))
+        credited &= np.fromiter(map(bool, map(str.strip, texts)), np.bool_, len(results))
+    for case_id in edits.credits:
+        if (index := results.index_of.get(case_id)) is not None:
+            credited[index] = not missing_credits(credits_of(results, index, edits))
+    return credited
 
 
 def candidates(

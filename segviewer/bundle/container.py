@@ -61,6 +61,15 @@ def _reading(name: str) -> Iterator[None]:
         raise Mismatch(name, f"it cannot be read ({reason})") from error
 
 
+@contextmanager
+def parsing(name: str) -> Iterator[None]:
+    """Turns a failure to decode a JSON document into a `Mismatch` of its file."""
+    try:
+        yield
+    except (msgspec.DecodeError, ValueError, RecursionError, InputError) as error:
+        raise Mismatch(name, f"it is not valid ({error})") from error
+
+
 class Reader(ABC):
     """The files of a bundle.
 
@@ -112,10 +121,8 @@ class Reader(ABC):
             return hashlib.file_digest(cast(io.BufferedIOBase, file), "sha256").hexdigest()
 
     def document(self, name: str, schema: type[Document]) -> Document:
-        try:
+        with parsing(name):
             return msgspec.json.decode(self.read(name), type=schema)
-        except (msgspec.DecodeError, ValueError, RecursionError, InputError) as error:
-            raise Mismatch(name, f"it is not valid ({error})") from error
 
 
 class _FolderReader(Reader):

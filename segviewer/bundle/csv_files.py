@@ -2,9 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from operator import itemgetter
+from typing import Any, Self
 
+import msgspec
+import numpy as np
+
+from segviewer.bundle.columns import Array
 from segviewer.bundle.documents import Documents, Json
 
 _NEEDS_QUOTES = frozenset(',"\r\n')
@@ -36,10 +41,10 @@ class CsvFile:
     always: bool = False
     """Whether it is written even with no rows."""
 
-    def adding(self, *columns: str | Column | ColumnGroup) -> "CsvFile":
+    def adding(self, *columns: str | Column | ColumnGroup) -> Self:
         return replace(self, columns=(*self.columns, *columns))
 
-    def replacing(self, new: Column) -> "CsvFile":
+    def replacing(self, new: Column) -> Self:
         """With `new` in place of the `Column` of that name."""
         old = next(c for c in self.columns if isinstance(c, Column) and c.name == new.name)
         return replace(self, columns=tuple(new if each is old else each for each in self.columns))
@@ -55,8 +60,13 @@ class CsvFile:
         if first is None:
             return iter([header])
         values = [each.value for each in columns]
-        body = (_line([value(row) for value in values], escape) for row in chain([first], rows))
+        body = (
+            self._text([value(row) for value in values], escape) for row in chain([first], rows)
+        )
         return chain([header], body)
+
+    def _text(self, values: list[Any], escape: Callable[[str], str]) -> bytes:
+        return _line(values, escape)
 
     def _columns(self, documents: Documents) -> list[Column]:
         columns: list[Column] = []
@@ -71,6 +81,32 @@ class CsvFile:
         if subset := documents.aggregate["subset"]:
             columns.append(Column("subset", lambda row: subset))
         return columns
+
+
+class BlockCsvFile(CsvFile):
+    """A table that is too long to write cell by cell. Each of its "rows" is a block of rows.
+
+    A column's value is then an array of numbers, a list of texts, or one text for the whole block.
+    """
+
+    def _text(self, values: list[Any], escape: Callable[[str], str]) -> bytes:
+        columns = [_cells(each, escape) for each in values]
+        return ("\n".join(map(",".join, zip(*columns, strict=False))) + "\n").encode()
+
+
+def _cells(values: Array | list[str] | str, escape: Callable[[str], str]) -> Iterable[str]:
+    if isinstance(values, str):
+        return repeat(_cell(values, escape))
+    if isinstance(values, list):
+        cell_of = {text: _cell(text, escape) for text in set(values)}
+        return map(cell_of.__getitem__, values)
+    # This gives the digits of `repr` in a tenth of the time, but has its own rule for exponents.
+    cells = msgspec.json.encode(values.tolist())[1:-1].decode().split(",")
+    sizes = np.abs(values)
+    is_plain = (values == 0) | ((sizes >= 1e-3) & (sizes < 1e15))
+    for at in np.flatnonzero(~is_plain).tolist():
+        cells[at] = "" if np.isnan(values[at]) else repr(values[at].item())
+    return cells
 
 
 def _line(values: Iterable[object], escape: Callable[[str], str]) -> bytes:

@@ -50,6 +50,3 @@ class CaseEntry(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
     stages: dict[str, StageEntry]
     parity: list[ParityEntry] = []
     error_kinds: list[KindsEntry] = []
-
-
-decode_case = msgspec.json.Decoder(CaseEntry).decode

@@ -15,7 +15,9 @@ from segviewer.bundle.container import FolderWriter, Writer, ZipWriter, open_rea
 from segviewer.bundle.documents import Documents, Json, as_json, encode
 from segviewer.bundle.formats import newest_format
 from segviewer.bundle.layers import mask_name, photo_name
-from segviewer.bundle.per_case import case_entry, defined_metrics, review_entries
+from segviewer.bundle.per_case.results import case_columns, defined_metrics
+from segviewer.bundle.per_case.reviews import review_entries
+from segviewer.bundle.per_case.writing import per_case_json
 from segviewer.bundle.schema import (
     AGGREGATE,
     CHECKSUMS,
@@ -194,7 +196,7 @@ def _write_tables(
     documents = Documents(
         specification=as_json(spec),
         aggregate=as_json(as_json_values(figures)),
-        encoded_cases=[encode(case_entry(results, index)) for index in range(len(results))],
+        cases=case_columns(results),
         problems=as_json(results.problems),
         reviews=as_json(reviews),
         detections=as_json(results.detections),
@@ -202,7 +204,7 @@ def _write_tables(
     documents = bundle_format.convert(documents)
     writer.write(SPECIFICATION, to_json(documents.specification))
     writer.write(AGGREGATE, to_json(documents.aggregate))
-    writer.write(PER_CASE, documents.per_case_json())
+    writer.write(PER_CASE, per_case_json(documents))
     if documents.detections is not None:
         writer.write(DETECTIONS, encode(documents.detections) + b"\n")
     progress("Writing tables", 2, 3)

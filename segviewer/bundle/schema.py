@@ -154,12 +154,6 @@ class ReviewEntry(msgspec.Struct):
     sampled: bool = False
 
 
-class PerCase(msgspec.Struct, forbid_unknown_fields=True):
-    cases: list[msgspec.Raw]
-    problems: list[dict[str, Any]]
-    reviews: list[dict[str, Any]]
-
-
 class SelectionRecord(msgspec.Struct, forbid_unknown_fields=True):
     """All that is needed to choose the same cases again."""
 

@@ -19,7 +19,7 @@ from segviewer.analysis.statement import pair_reviews, statement
 from segviewer.analysis.tables import Cell, Table
 from segviewer.bundle import charts
 from segviewer.bundle.documents import Json
-from segviewer.bundle.per_case import review_of
+from segviewer.bundle.per_case.reviews import review_of
 from segviewer.bundle.schema import README, REPORT, Manifest, ReviewEntry, Specification
 from segviewer.bundle.sections import sections
 from segviewer.model import text

@@ -13,7 +13,6 @@ from segviewer.cache.table import Table
 from segviewer.engine.reading import FILE_KEY, LayerReader, pixels_key
 from segviewer.engine.stamps import STAMP_FIELDS
 from segviewer.model.case import LayerRecord
-from segviewer.model.columns import empty_layer_column
 from segviewer.model.results import LayerColumn
 from segviewer.pixels import Array
 from segviewer.sources.base import Source
@@ -47,7 +46,7 @@ class SourceLayers:
         self.sizes = np.zeros((cases, 2), np.int32)
         """Width and height. They are zero where no layer could be read."""
         self.pixels_keys = np.zeros((cases, KEY_BYTES), np.uint8)
-        self.column = empty_layer_column(cases)
+        self.column = LayerColumn.empty(cases)
         self.reader = reader
         self._case_ids = case_ids
         self._table = table

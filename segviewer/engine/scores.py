@@ -1,6 +1,5 @@
 """The scores of all pairs: from the cache where it has them, and else from the counts."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
@@ -67,7 +66,7 @@ def _compute_missing(
         heartbeat()
         chunk = missing[start : start + step]
         cases = pairs.cases[stage][chunk]
-        measurements = [counts.measurement(case) for case in cases.tolist()]
+        measurements = counts.measurements(cases)
         labels = pairs.labels(stage, cases)
         for rows in metrics:
             rows.compute(span.start + chunk, measurements, labels)
@@ -105,16 +104,12 @@ class _MetricRows:
         return {stage: self._column(rows, stages[stage]) for stage, rows in found.items()}
 
     def _score_rows(self, measurements: Sequence[Measurement]) -> Rows:
-        return {f"scores/{self.metric.id}": self._scores(measurements)}
+        return {f"scores/{self.metric.id}": self.metric.scores(measurements)}
 
     def _column(self, rows: Rows, stage: StageScores) -> Array:
         column = np.full(len(stage.scored), np.nan)
         column[stage.scored] = rows[f"scores/{self.metric.id}"]
         return column
-
-    def _scores(self, measurements: Sequence[Measurement]) -> Array:
-        scores = map(self.metric.formula, measurements)
-        return np.array([math.nan if score is None else score for score in scores], np.float64)
 
 
 class _ClassMetricRows(_MetricRows):
@@ -124,7 +119,7 @@ class _ClassMetricRows(_MetricRows):
 
     def _score_rows(self, measurements: Sequence[Measurement]) -> Rows:
         classes = [item for found in measurements for item in found.classes.items()]
-        scores = self._scores([Measurement(counts) for _, counts in classes])
+        scores = self.metric.scores(Measurement(counts) for _, counts in classes)
         return {
             LENGTHS + "classes": np.array([len(m.classes) for m in measurements], np.int64),
             "classes/id": np.array([class_id for class_id, _ in classes], np.int64),

@@ -1,5 +1,6 @@
 """What is known about each case besides its pixels: tags and attributes, as typed columns."""
 
+import math
 import re
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -146,9 +147,14 @@ class NumberColumn(Column):
     def __len__(self) -> int:
         return len(self._values)
 
+    def __iter__(self) -> Iterator[str]:
+        # Equal numbers share one text, which is made once.
+        distinct, codes = np.unique(self._values, return_inverse=True)
+        texts = [_number_or_blank(value) for value in distinct.tolist()]
+        return map(texts.__getitem__, codes.tolist())
+
     def text(self, index: int) -> str:
-        value: float = self._values.item(index)
-        return "" if np.isnan(value) else number_text(value)
+        return _number_or_blank(self._values.item(index))
 
     def take(self, cases: Array | list[int]) -> Self:
         return type(self)(self._values[cases])
@@ -165,6 +171,10 @@ class NumberColumn(Column):
 def number_text(value: float) -> str:
     """The shortest text that reads back as the same number."""
     return repr(value + 0.0).removesuffix(".0")
+
+
+def _number_or_blank(value: float) -> str:
+    return "" if math.isnan(value) else number_text(value)
 
 
 def thirds(numbers: Array) -> TextColumn:

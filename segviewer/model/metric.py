@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from segviewer.model.counter import Counter
 from segviewer.model.counter import Counts as Counts
 from segviewer.model.counter import Measurement as Measurement
@@ -63,6 +65,10 @@ class Metric:
     def sign(self) -> int:
         """Turns a change into a gain."""
         return 1 if self.higher_is_better else -1
+
+    def scores(self, measurements: Iterable[Measurement]) -> Array:
+        """The score of each measurement, with NaN where it has none."""
+        return np.array(list(map(self.formula, measurements)), np.float64)
 
 
 class _NeedsCounters(Protocol):

@@ -25,6 +25,7 @@ from segviewer.pixels import Array
 from segviewer.support.errors import InputError
 
 SPLIT_TAG = "split"
+_CASES_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,15 @@ class LayerColumn:
     """An index into `kinds`, or -1 where the case has no usable layer."""
     kinds: list[tuple[str, str]]
     """The distinct pairs of dtype and encoding."""
+
+    @classmethod
+    def empty(cls, cases: int) -> "LayerColumn":
+        return cls(
+            pixels_sha256=np.zeros((cases, 32), np.uint8),
+            source_sha256=np.zeros((cases, 32), np.uint8),
+            kind=np.full(cases, -1, np.int32),
+            kinds=[],
+        )
 
     @property
     def present(self) -> Array:
@@ -140,6 +150,15 @@ class StageScores:
             if rows := table.of_case(index):
                 tables[name] = rows
         return Measurement(self.whole.row(index), classes, tables)
+
+    def measurements(self, cases: Array) -> list[Measurement]:
+        """The `measurement` of each of some cases. Plain counts are taken a column at a time."""
+        counts = self.whole.counts
+        if len(self.class_case) or self.tables or not counts:
+            return [self.measurement(case) for case in cases.tolist()]
+        names = tuple(counts)
+        rows = zip(*(column[cases].tolist() for column in counts.values()), strict=True)
+        return [Measurement(dict(zip(names, row, strict=False))) for row in rows]
 
     @cached_property
     def confusion(self) -> Array:
@@ -348,8 +367,13 @@ class Results:
     def identity(self, source: str = REFERENCE) -> str:
         """A digest of a source's pixels over all cases, whatever files they came in."""
         column, digest = self.layers[source], hashlib.sha256()
-        for index in np.flatnonzero(column.present).tolist():
-            digest.update(f"{column.pixels_hash(index)} {self.case_ids[index]}\n".encode())
+        present = np.flatnonzero(column.present)
+        for start in range(0, len(present), _CASES_AT_ONCE):
+            cases = present[start : start + _CASES_AT_ONCE]
+            hashes = column.pixels_sha256[cases].tobytes().hex(" ", 32).split()
+            ids = map(self.case_ids.__getitem__, cases.tolist())
+            lines = [f"{pixels} {case_id}\n" for pixels, case_id in zip(hashes, ids, strict=True)]
+            digest.update("".join(lines).encode())
         return digest.hexdigest()
 
     def identities(self) -> dict[str, str]:

@@ -9,7 +9,7 @@ from segviewer.analysis.registration import (
     RegistrationStatus,
 )
 from segviewer.bundle.outcome import Verification
-from segviewer.bundle.per_case import review_of
+from segviewer.bundle.per_case.reviews import review_of
 from segviewer.bundle.stored import StoredBundle
 from segviewer.bundle.verification import verify_bundle
 from segviewer.cache.pack_file import is_pack_file

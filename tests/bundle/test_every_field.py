@@ -8,6 +8,7 @@ import csv
 import hashlib
 import io
 import json
+import pickle
 import re
 
 import numpy as np
@@ -196,7 +197,7 @@ def remembered(monkeypatch):
         monkeypatch.setattr(owner, name, once)
 
     def of_records(rules, records):
-        return repr((records.spec, records.problems, records.tallies, records.tags, records.photos))
+        return pickle.dumps((records.spec, records.problems, records.cases, records.detections))
 
     def of_bundle(bundle, aggregate):
         return repr(bundle.manifest), *((bundle.path / name).read_bytes() for name in DOCUMENTS)

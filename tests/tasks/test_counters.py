@@ -8,10 +8,9 @@ import msgspec
 import numpy as np
 import pytest
 
-from segviewer.model.columns import StageCollector
+from segviewer.engine.counts import stage_counts
 from segviewer.model.config import SourceSpec
 from segviewer.model.counter import Count, Counter, Measurement, Pooling
-from segviewer.model.metric import count_as_score
 from segviewer.model.protocol import ScoringProtocol, TaskName
 from segviewer.pixels.decode import Raster
 from segviewer.tasks import TASKS, make_task, parity_task
@@ -130,9 +129,6 @@ def test_a_task_reaches_a_worker_after_it_was_used(make):
 def test_a_count_pools_as_declared_whatever_its_name():
     counts = Count("max_tries"), Count("deepest", float, Pooling.MAX)
     counter = Counter("probe", count=None, counts=counts)
-    metric = replace(IOU, counters=(counter,), formula=count_as_score("deepest"))
-    collector = StageCollector((metric,), ())
-    collector.add(1, Measurement({"max_tries": 2, "deepest": -0.5}))
-    collector.add(0, Measurement({"max_tries": 3, "deepest": -4.0}))
-    pooled = collector.finish(3).pooled(np.ones(3, bool))
+    rows = {"counts/max_tries": np.array([3, 2]), "counts/deepest": np.array([-4.0, -0.5])}
+    pooled = stage_counts([(counter, rows)], np.array([0, 1]), cases=3).pooled(np.ones(3, bool))
     assert pooled.counts == {"max_tries": 5, "deepest": -0.5}

@@ -9,7 +9,7 @@ from segviewer.bundle.differences import differences
 from segviewer.bundle.documents import Documents, Json, as_json
 from segviewer.bundle.formats import FORMATS
 from segviewer.bundle.formats.base import restricted
-from segviewer.bundle.per_case import review_of
+from segviewer.bundle.per_case.reviews import review_of
 from segviewer.bundle.recount.rules import Records
 from segviewer.bundle.specification import encodings_used
 from segviewer.bundle.stored import StoredBundle

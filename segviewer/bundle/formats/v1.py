@@ -1,19 +1,21 @@
 """Format 1, as release 0.1.0 wrote it. Frozen: the samples in `tests/compat` hold it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
+from segviewer.bundle.columns import Details, ResultColumns
 from segviewer.bundle.differences import differences
-from segviewer.bundle.documents import Documents, Json, encode
-from segviewer.bundle.entries import CaseEntry, ClassEntry, ParityEntry, StageEntry
+from segviewer.bundle.documents import Documents, Json
+from segviewer.bundle.entries import ClassEntry
 from segviewer.bundle.formats import v1_csv, v1_definitions
 from segviewer.bundle.formats.base import BundleFormat, restricted
 from segviewer.bundle.layout import verdict_faults
 from segviewer.bundle.recount import changes, gates, means, referring, slices
 from segviewer.bundle.recount.aggregates import AGGREGATES
-from segviewer.bundle.recount.cases import CaseChecker
+from segviewer.bundle.recount.cases import records_of
 from segviewer.bundle.recount.formulas import FORMULAS
-from segviewer.bundle.recount.rules import Rules
+from segviewer.bundle.recount.rules import Records, Rules
 
 
 def _names(words: str) -> frozenset[str]:
@@ -62,6 +64,12 @@ _KEYS = {
     ),
 }
 
+
+def _no_kinds(records: Records) -> Iterator[str]:
+    if records.cases.error_kinds:
+        yield "format 1 has no kinds of error"
+
+
 _RULES = Rules(
     formulas={name: FORMULAS[name] for name in _METRICS},
     aggregates={name: AGGREGATES[name] for name in _AGGREGATES},
@@ -70,7 +78,7 @@ _RULES = Rules(
     gate_groups=slices.groups,
     gate_defaults=dict.fromkeys(_GATE),
     gate_rules=(),
-    case_checks=(lambda _, case, __: ["format 1 has no kinds of error"] * bool(case.error_kinds),),
+    case_checks=(_no_kinds,),
     sections=(
         means.stages_section,
         changes.comparisons_section,
@@ -87,39 +95,41 @@ def _convert(documents: Documents) -> Documents:
     """Drops what format 1 has no place for, and decides the gates by its rules."""
     spec = restricted(documents.specification, _KEYS, "specification")
     problems = restricted(documents.problems, _KEYS, "problems")
-    checker, cases = CaseChecker(_RULES, spec, problems), []
-    for case in documents.cases():
-        entry = _case_entry(case, spec)
-        checker.add(entry)
-        cases.append(encode(entry))
-    spec["slice_tags"] = _RULES.slice_tags(checker.records)
-    aggregate = _with_last_digits(_RULES.aggregate(checker.records), documents.aggregate)
+    metrics = [metric["id"] for metric in spec["metrics"]]
+    class_metrics = [metric["id"] for metric in spec["class_metrics"]]
+    cases = replace(
+        documents.cases,
+        stages={
+            stage: _results(results, metrics, class_metrics)
+            for stage, results in documents.cases.stages.items()
+        },
+        parities={
+            pair: _results(results, _RULES.parity_metrics, ["iou"])
+            for pair, results in documents.cases.parities.items()
+        },
+        error_kinds={},
+    )
+    records = records_of(_RULES, spec, cases, problems)
+    spec["slice_tags"] = _RULES.slice_tags(records)
+    aggregate = _with_last_digits(_RULES.aggregate(records), documents.aggregate)
     reviews = restricted(documents.reviews, _KEYS, "reviews")
     return Documents(spec, aggregate, cases, problems, reviews)
 
 
-def _case_entry(case: CaseEntry, spec: Json) -> CaseEntry:
-    metrics = [metric["id"] for metric in spec["metrics"]]
-    class_metrics = [metric["id"] for metric in spec["class_metrics"]]
-    stages = {
-        stage: _stage_entry(entry, metrics, class_metrics) for stage, entry in case.stages.items()
-    }
-    parity = [
-        ParityEntry(each.stages, _stage_entry(each.result, _RULES.parity_metrics, ["iou"]))
-        for each in case.parity
-    ]
-    return CaseEntry(case.case_id, case.width, case.height, case.tags, case.layers, stages, parity)
+def _results(
+    results: ResultColumns, metrics: Collection[str], class_metrics: Collection[str]
+) -> ResultColumns:
+    details = {case: _details(each, class_metrics) for case, each in results.details.items()}
+    counts, scores = _only(results.counts, _COUNTS), _only(results.scores, metrics)
+    return ResultColumns(results.scored, counts, scores, details)
 
 
-def _stage_entry(
-    entry: StageEntry, metrics: Collection[str], class_metrics: Collection[str]
-) -> StageEntry:
+def _details(details: Details, class_metrics: Collection[str]) -> Details:
     classes = [
         ClassEntry(each.class_id, _only(each.counts, _COUNTS), _only(each.scores, class_metrics))
-        for each in entry.classes
+        for each in details.classes
     ]
-    counts, scores = _only(entry.counts, _COUNTS), _only(entry.scores, metrics)
-    return StageEntry(counts, scores, classes, entry.confusion)
+    return Details(classes, details.confusion, {})
 
 
 def _only(values: Json, names: Collection[str]) -> Json:

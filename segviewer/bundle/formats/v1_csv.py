@@ -1,9 +1,12 @@
 """The CSV files of format 1. Frozen."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter
 
-from segviewer.bundle.csv_files import Column, CsvFile, column
+import numpy as np
+
+from segviewer.bundle.columns import CaseColumns, ResultColumns
+from segviewer.bundle.csv_files import BlockCsvFile, Column, CsvFile, column
 from segviewer.bundle.documents import Documents, Json
 from segviewer.bundle.recount.aggregates import AGGREGATES
 
@@ -28,7 +31,7 @@ def _corpus_figures(documents: Documents, before: Sequence[str]) -> list[Column]
 
 
 def _tag_column(name: str, tag: str) -> Column:
-    return Column(name, lambda row: row["case"].tags[tag])
+    return Column(name, lambda block: block["tags"][tag])
 
 
 def _tags(documents: Documents, before: Sequence[str]) -> Iterator[Column]:
@@ -41,13 +44,27 @@ def _tags(documents: Documents, before: Sequence[str]) -> Iterator[Column]:
         yield _tag_column(name, tag)
 
 
-def _case_rows(documents: Documents) -> Iterator[Json]:
-    """A row has the stage's scores, and the whole entry of its case under `case`."""
-    for case in documents.cases():
-        shared = {"case": case, "case_id": case.case_id, "width": case.width, "height": case.height}
-        for stage in documents.specification["stages"]:
-            if stage in case.stages:
-                yield {**case.stages[stage].scores, **shared, "stage": stage}
+def case_blocks(cases: CaseColumns, stages: Mapping[str, ResultColumns]) -> Iterator[Json]:
+    """Blocks with a row for each case and each stage that scored it. The tags are under `tags`."""
+    names = [stage for stage, results in stages.items() if results.scored.any()]
+    results = [stages[name] for name in names]
+    for block in cases.blocks() if names else ():
+        scored = np.column_stack([each.scored[block] for each in results])
+        positions, stage_numbers = np.nonzero(scored)
+        if not len(positions):
+            continue
+        rows = block[positions].tolist()
+        scores = {
+            metric: np.column_stack([each.scores[metric][block] for each in results])[scored]
+            for metric in results[0].scores
+        }
+        yield scores | {
+            "case_id": [cases.case_ids[row] for row in rows],
+            "stage": [names[number] for number in stage_numbers.tolist()],
+            "width": cases.sizes[block[positions], 0],
+            "height": cases.sizes[block[positions], 1],
+            "tags": {tag: [texts[row] for row in rows] for tag, texts in cases.tags.items()},
+        }
 
 
 def _change_rows(comparisons: Iterable[Json]) -> Iterator[Json]:
@@ -100,8 +117,8 @@ _CHANGE = (
 )
 
 CSV_FILES = {
-    "per-case.csv": CsvFile(
-        rows=_case_rows,
+    "per-case.csv": BlockCsvFile(
+        rows=lambda documents: case_blocks(documents.cases, documents.cases.stages),
         columns=("case_id", "stage", _metrics, "width", "height", _tags),
         always=True,
     ),

@@ -21,6 +21,7 @@ from segviewer.bundle.csv_files import Column, CsvFile, column
 from segviewer.bundle.documents import Documents, Json, as_json
 from segviewer.bundle.formats.base import BundleFormat, Definitions
 from segviewer.bundle.formats.v1 import FORMAT_1
+from segviewer.bundle.formats.v1_csv import case_blocks
 from segviewer.bundle.layout import LAYOUT
 from segviewer.bundle.recount import (
     coverage,
@@ -95,16 +96,14 @@ def _case_metrics(documents: Documents, before: Sequence[str]) -> list[Column]:
     return [column(name) for name in FORMAT_1.rules.parity_metrics]
 
 
-def _case_rows(documents: Documents) -> Iterator[Json]:
+def _case_blocks(documents: Documents) -> Iterator[Json]:
     """With no reference, a stage's row has its parity with the first stage."""
+    cases = documents.cases
     if _has_reference(documents):
-        yield from FORMAT_1.csv_files["per-case.csv"].rows(documents)
-        return
-    for case in documents.cases():
-        shared = {"case": case, "case_id": case.case_id, "width": case.width, "height": case.height}
-        for parity in case.parity:
-            if parity.stages[0] == documents.specification["stages"][0]:
-                yield {**parity.result.scores, **shared, "stage": parity.stages[1]}
+        return case_blocks(cases, cases.stages)
+    first = next(iter(cases.stages), None)
+    pairs = sorted(pair for pair in cases.parities if pair[0] == first)
+    return case_blocks(cases, {pair[1]: cases.parities[pair] for pair in pairs})
 
 
 def _class_aggregates(documents: Documents, before: Sequence[str]) -> list[Column]:
@@ -126,7 +125,7 @@ _RULES = replace(
     ),
     slice_tags=thirds.slice_tags,
     gate_groups=thirds.gate_groups,
-    case_checks=(error_kinds.add_case,),
+    case_checks=(error_kinds.faults,),
     sections=(
         paired.stages_section,
         paired.comparisons_section,
@@ -155,7 +154,7 @@ _CSV_FILES = {
     "per-class.csv": FORMAT_1.csv_files["per-class.csv"].adding(_class_aggregates),
     "per-case.csv": replace(
         FORMAT_1.csv_files["per-case.csv"],
-        rows=_case_rows,
+        rows=_case_blocks,
         columns=(
             "case_id",
             "stage",

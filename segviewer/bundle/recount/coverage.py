@@ -1,5 +1,8 @@
 """Format 2's rule for gates: only full coverage, by sources that are not in doubt, decides."""
 
+import numpy as np
+
+from segviewer.bundle.columns import Array
 from segviewer.bundle.documents import Json
 from segviewer.bundle.recount.gates import (
     gate_slices,
@@ -8,7 +11,7 @@ from segviewer.bundle.recount.gates import (
     is_by_class,
     meets_limits,
 )
-from segviewer.bundle.recount.rules import POOLED, Records
+from segviewer.bundle.recount.rules import POOLED, Records, among
 
 
 def require_full_coverage(records: Records, outcome: Json) -> None:
@@ -20,20 +23,19 @@ def require_full_coverage(records: Records, outcome: Json) -> None:
     stages, sources = gate_stages(gate), _sources(records, gate)
     is_trivial = len(stages) == 2 and stages[0] == stages[1]
     can_decide = not (records.spec["subset"] or is_trivial or _is_in_doubt(records, sources))
-    sound = set(tallies[0].counts) & set(tallies[-1].counts)
-    sound -= _cases_with_errors(records, sources)
-    valued = set(sound)
+    sound = tallies[0].scored & tallies[-1].scored & ~_has_errors(records, sources)
+    valued = sound
     if is_by_class(records, gate):
         slices = [records.headline] * len(checks)
     else:
         slices = [cases for _, cases in gate_slices(records, gate)]
         if metric := case_metric(records, gate["metric"]):
-            valued.intersection_update(*(tally.scores.get(metric, ()) for tally in tallies))
+            valued = sound & tallies[0].has_score(metric) & tallies[-1].has_score(metric)
     enough = sound if gate["skip_undefined"] else valued
     for check, cases in zip(checks, slices, strict=True):
-        check["cases"] = len(valued.intersection(cases))
+        check["cases"] = len(among(cases, valued))
         check["verdict"] = "INCOMPLETE"
-        if can_decide and check["value"] is not None and enough.issuperset(cases):
+        if can_decide and check["value"] is not None and not len(among(cases, ~enough)):
             check["verdict"] = "PASS" if meets_limits(gate, check["value"]) else "FAIL"
 
 
@@ -66,10 +68,10 @@ def _is_in_doubt(records: Records, sources: set[str]) -> bool:
     return False
 
 
-def _cases_with_errors(records: Records, sources: set[str]) -> set[int]:
+def _has_errors(records: Records, sources: set[str]) -> Array:
     named = {
         problem["case_id"]
         for problem in records.problems
         if problem["severity"] == "error" and problem["source"] in sources
     }
-    return {case for case, case_id in enumerate(records.case_ids) if case_id in named}
+    return np.array([case_id in named for case_id in records.case_ids], np.bool_)

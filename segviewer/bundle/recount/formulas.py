@@ -1,21 +1,22 @@
 """Every score from its counts."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from segviewer.bundle.columns import Array
 from segviewer.bundle.recount.rules import Formula, Measured
 
 Counts = Mapping[str, Any]
 
 
 def total(values: Iterable[float]) -> float:
-    """By compensated summation, as accurate as the engine's method and unlike it."""
-    running, lost = 0.0, 0.0
-    for value in values:
-        larger, smaller = (running, value) if abs(running) >= abs(value) else (value, running)
-        running += value
-        lost += (larger - running) + smaller
-    return running + lost
+    """The correctly rounded sum, which does not depend on the order."""
+    return math.fsum(values)
+
+
+def column_mean(values: Array) -> float | None:
+    return total(values.data) / len(values) if len(values) else None
 
 
 def average(values: Iterable[float | None]) -> float | None:
@@ -133,7 +134,8 @@ FORMULAS: dict[str, Formula] = {
 
 def impossible(counts: Counts, pixels: float) -> str | None:
     """Why no masks could have these counts, if none could."""
-    if any(value < 0 for name, value in counts.items() if name != "min_score"):
+    lowest = min(counts.values(), default=0)
+    if lowest < 0 and any(value < 0 for name, value in counts.items() if name != "min_score"):
         return "a count is negative"
     if "tp" in counts and counts["tp"] + counts["fp"] + counts["fn"] > pixels:
         return "tp + fp + fn exceeds the picture"
@@ -141,8 +143,8 @@ def impossible(counts: Counts, pixels: float) -> str | None:
         return "it counts more pixels than there are"
     if "outline_pred" not in counts:
         return None
-    for side, wrong in (("pred", "fp"), ("ref", "fn")):
-        area = counts["tp"] + counts[wrong]
-        if not counts[f"matched_{side}"] <= counts[f"outline_{side}"] <= area:
-            return f"matched_{side}, outline_{side} and the area are out of order"
+    if not counts["matched_pred"] <= counts["outline_pred"] <= counts["tp"] + counts["fp"]:
+        return "matched_pred, outline_pred and the area are out of order"
+    if not counts["matched_ref"] <= counts["outline_ref"] <= counts["tp"] + counts["fn"]:
+        return "matched_ref, outline_ref and the area are out of order"
     return None

@@ -1,11 +1,13 @@
 """Gate outcomes by the rules of format 1, amended by the `gate_rules` of later formats."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Sized
 
+from segviewer.bundle.columns import Array
 from segviewer.bundle.documents import Json
-from segviewer.bundle.recount.formulas import average
+from segviewer.bundle.recount.cases import empty_tally
+from segviewer.bundle.recount.formulas import column_mean
 from segviewer.bundle.recount.means import class_figures, class_name, pooled
-from segviewer.bundle.recount.rules import POOLED, TIE, Cases, Records, Tally
+from segviewer.bundle.recount.rules import POOLED, TIE, Cases, Records, Tally, among
 
 
 def gates_section(records: Records) -> Json:
@@ -30,7 +32,7 @@ def gate_tallies(records: Records, gate: Json) -> list[Tally]:
     if not set(stages) <= set(records.spec["stages"]):
         return []
     if gate["parity"]:
-        return [records.tallies.get((stages[0], stages[1]), Tally())]
+        return [records.tallies.get((stages[0], stages[1])) or empty_tally(len(records.cases))]
     return [records.tallies[stage] for stage in stages]
 
 
@@ -53,7 +55,7 @@ def _overall(verdicts: Iterable[str]) -> str:
 
 
 def _checks(records: Records, gate: Json) -> Iterator[Json]:
-    def check(name: str | None, value: float | None, covered: Cases, cases: Cases) -> Json:
+    def check(name: str | None, value: float | None, covered: Sized, cases: Cases) -> Json:
         if value is None or len(covered) < len(cases) or records.spec["subset"]:
             verdict = "INCOMPLETE"
         else:
@@ -61,15 +63,15 @@ def _checks(records: Records, gate: Json) -> Iterator[Json]:
         coverage = {"cases": len(covered), "cases_total": len(cases)}
         return {"slice": name, "value": value, **coverage, "verdict": verdict}
 
-    def scored(cases: Cases) -> list[int]:
-        return [case for case in cases if all(case in tally.counts for tally in tallies)]
+    def scored(cases: Cases) -> Array:
+        return among(cases, tallies[0].scored & tallies[-1].scored)
 
     tallies = gate_tallies(records, gate)
     if not tallies:
         yield check(None, None, [], records.headline)
     elif is_by_class(records, gate):
         covered = scored(records.headline)
-        for name, value in _class_values(records, gate, tallies, covered):
+        for name, value in _class_values(records, gate, tallies, covered.tolist()):
             yield check(name, value, covered, records.headline)
     else:
         for slice_name, cases in gate_slices(records, gate):
@@ -91,19 +93,20 @@ def _value_or_gain(records: Records, figure: str, values: Sequence[float | None]
     return None if before is None else (after - before) * records.sign(figure)
 
 
-def _value(records: Records, gate: Json, tallies: Sequence[Tally], cases: Cases) -> float | None:
+def _value(records: Records, gate: Json, tallies: Sequence[Tally], cases: Array) -> float | None:
     figure = gate["metric"]
     if figure in records.aggregates:
-        scored = tallies[0].counts.keys() & tallies[-1].counts.keys()
+        scored = tallies[0].scored_cases & tallies[-1].scored_cases
         compute = records.aggregates[figure].compute
-        values = [compute(records, tally, cases, scored)[0] for tally in tallies]
+        values = [compute(records, tally, cases.tolist(), scored)[0] for tally in tallies]
     elif figure.startswith(POOLED):
         metrics = [figure.removeprefix(POOLED)]
         values = [pooled(records, tally, metrics, cases)[figure] for tally in tallies]
     else:
-        columns = [tally.scores.get(figure, {}) for tally in tallies]
-        defined = [case for case in cases if all(case in column for column in columns)]
-        values = [average(map(column.get, defined)) for column in columns]
+        defined = among(cases, tallies[0].has_score(figure) & tallies[-1].has_score(figure))
+        if not len(defined):
+            return None
+        values = [column_mean(tally.scores[figure][defined]) for tally in tallies]
     return _value_or_gain(records, figure, values)
 
 

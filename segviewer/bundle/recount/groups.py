@@ -6,7 +6,7 @@ from functools import partial
 
 from segviewer.bundle.documents import Json
 from segviewer.bundle.recount.formulas import outline_f1, ratio
-from segviewer.bundle.recount.rules import AggregateFormula, Cases, Parts, Records, Tally
+from segviewer.bundle.recount.rules import AggregateFormula, Cases, Parts, Records, Tally, among
 from segviewer.bundle.recount.slices import natural_order
 from segviewer.bundle.recount.summed import summed
 
@@ -33,8 +33,9 @@ def _two_level(
 
 def grouped(metric: str, higher_is_better: bool) -> AggregateFormula:
     def scorer(records: Records, tally: Tally, cases: Cases, scored: Container[int]) -> Scores:
-        scores = tally.scores.get(metric, {})
-        return scores, {c: records.photos[c] for c in cases if c in scored and c in scores}
+        kept = [case for case in among(cases, tally.has_score(metric)).tolist() if case in scored]
+        scores = dict(zip(kept, tally.scores[metric][kept].tolist(), strict=True))
+        return scores, dict(zip(kept, records.photos[kept].tolist(), strict=True))
 
     return _two_level(scorer, higher_is_better, metric)
 

@@ -5,7 +5,7 @@ from segviewer.bundle.recount.coverage import case_metric
 from segviewer.bundle.recount.gates import gate_slices, gate_tallies, is_by_class
 from segviewer.bundle.recount.paired import interval_of
 from segviewer.bundle.recount.precision import FIGURES as AP_FIGURES
-from segviewer.bundle.recount.rules import TIE, Cases, Records
+from segviewer.bundle.recount.rules import TIE, Cases, Records, among
 
 _NO_FIGURES = {"lowest_gain": None, "largest_drop": None, "declined_share": None}
 
@@ -36,9 +36,10 @@ def _limit_cases(records: Records, gate: Json, check: Json, cases: Cases) -> boo
     metric = case_metric(records, gate["metric"])
     if metric is None:
         return True
-    old, new = (tally.scores.get(metric, {}) for tally in gate_tallies(records, gate))
-    sign = records.sign(metric)
-    losses = [(old[case] - new[case]) * sign for case in cases if case in old and case in new]
+    before, after = gate_tallies(records, gate)
+    defined = among(cases, before.has_score(metric) & after.has_score(metric))
+    drops = before.scores[metric][defined] - after.scores[metric][defined]
+    losses = (drops * records.sign(metric)).tolist()
     holds = True
     if losses and gate["max_case_drop"] is not None:
         check["largest_drop"] = max([0.0, *losses])

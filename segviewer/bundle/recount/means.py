@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from segviewer.bundle.columns import Array
 from segviewer.bundle.documents import Json
-from segviewer.bundle.recount.formulas import average, total
-from segviewer.bundle.recount.rules import POOLED, Cases, Records, Tally
+from segviewer.bundle.recount.formulas import average, column_mean, total
+from segviewer.bundle.recount.rules import POOLED, Cases, Records, Tally, among
 
 _ANY_OBJECT = 2**32 - 2
 
@@ -32,17 +35,18 @@ def subset_section(records: Records) -> Json:
 
 def stage_means(records: Records, stage: str, cases: Cases) -> Json:
     tally, metrics = records.tallies[stage], records.spec["metrics"]
+    scored = among(cases, tally.scored)
     values, coverage = {}, {}
-    for metric in metrics:
-        scores = tally.scores.get(metric["id"], {})
-        values[metric["id"]] = average(map(scores.get, cases))
-        coverage[metric["id"]] = len(scores.keys() & cases)
-    values |= pooled(records, tally, [metric["id"] for metric in metrics if metric["pools"]], cases)
+    for metric in (each["id"] for each in metrics):
+        scores = tally.scores[metric][scored]
+        scores = scores[~np.isnan(scores)]
+        values[metric], coverage[metric] = column_mean(scores), len(scores)
+    values |= pooled(records, tally, [each["id"] for each in metrics if each["pools"]], scored)
     for name, formula in records.aggregates.items():
-        values[name], coverage[name] = formula.compute(records, tally, cases, tally.counts.keys())
+        values[name], coverage[name] = formula.compute(records, tally, cases, tally.scored_cases)
     return {
         "stage": stage,
-        "cases": sum(case in tally.counts for case in cases),
+        "cases": len(scored),
         "cases_total": len(cases),
         "coverage": coverage,
         **values,
@@ -50,16 +54,16 @@ def stage_means(records: Records, stage: str, cases: Cases) -> Json:
 
 
 def pooled(
-    records: Records, tally: Tally, metrics: Sequence[str], cases: Cases
+    records: Records, tally: Tally, metrics: Sequence[str], scored: Array
 ) -> dict[str, float | None]:
-    rows = [tally.counts[case] for case in cases if case in tally.counts]
-    if not rows:
+    """`scored` are cases that the tally has scored."""
+    if not len(scored):
         return {POOLED + metric: None for metric in metrics}
     counts = {
-        name: _pooled_count(records, name, [row[at] for row in rows])
-        for at, name in enumerate(tally.count_names)
+        name: _pooled_count(records, name, column[scored].data)
+        for name, column in tally.counts.items()
     }
-    by_class = _class_rows(tally, cases)
+    by_class = _class_rows(tally, scored.tolist()) if tally.classes else {}
     classes = {label: _pooled_counts(records, rows) for label, rows in by_class.items()}
     return {POOLED + metric: records.score(metric, counts, classes) for metric in metrics}
 
@@ -95,8 +99,6 @@ def class_name(records: Records, label: int) -> str:
 
 
 def _class_rows(tally: Tally, cases: Cases) -> dict[int, list[Json]]:
-    if not tally.classes:
-        return {}
     rows: dict[int, list[Json]] = {}
     for case in cases:
         for label, counts in tally.classes.get(case, {}).items():

@@ -7,7 +7,7 @@ from typing import Any
 
 from segviewer.bundle.differences import differences
 from segviewer.bundle.documents import Documents, Json
-from segviewer.bundle.entries import StageEntry
+from segviewer.bundle.entries import Rows, StageEntry
 from segviewer.bundle.recount.formulas import average, object_quality, ratio, total
 from segviewer.bundle.recount.rules import Cases, Parts, Records, Tally
 
@@ -36,14 +36,14 @@ _PREDICTION = [
 _REFERENCE = ["class_id", "outcome", "area", "is_split"]
 
 
-def _rows(entry: StageEntry) -> tuple[list[Json], list[Json]]:
+def _rows(tables: Mapping[str, Rows]) -> tuple[list[Json], list[Json]]:
     """The predictions and the references, with their outcomes in words."""
     sides = []
     for name, keys, words in (
         ("predictions", _PREDICTION, PREDICTED),
         ("references", _REFERENCE, EXPECTED),
     ):
-        rows = [dict(zip(keys, row, strict=True)) for row in entry.tables.get(name, ())]
+        rows = [dict(zip(keys, row, strict=True)) for row in tables.get(name, ())]
         sides.append(
             [row | {"outcome": dict(enumerate(words))[int(row["outcome"])]} for row in rows]
         )
@@ -51,7 +51,7 @@ def _rows(entry: StageEntry) -> tuple[list[Json], list[Json]]:
 
 
 def table_faults(entry: StageEntry) -> Iterator[str]:
-    predictions, references = _rows(entry)
+    predictions, references = _rows(entry.tables)
     matched = [row for row in predictions if row["outcome"] == "matched"]
     found = [at for at, row in enumerate(references) if row["outcome"] == "matched"]
     if sorted(row["partner"] for row in matched) != found:
@@ -164,9 +164,11 @@ def csv_rows(documents: Documents) -> Iterator[Json]:
         return
     names = {int(label): each["name"] for label, each in spec["classes"].items()}
     names[NO_OBJECT - 1] = "object"
-    for case in documents.cases():
-        for stage in (stage for stage in spec["stages"] if stage in case.stages):
-            predictions, references = _rows(case.stages[stage])
+    for case, case_id in enumerate(documents.cases.case_ids):
+        for stage, results in documents.cases.stages.items():
+            if case not in results.details:
+                continue
+            predictions, references = _rows(results.details[case].tables)
             found = [_prediction_row(row) for row in predictions]
             for row in references:
                 if row["outcome"] in MISSED_CAUSES:
@@ -174,7 +176,7 @@ def csv_rows(documents: Documents) -> Iterator[Json]:
                     found.append(row | blank | {"outcome": "missed", "cause": row["outcome"]})
             for row in found:
                 name = names.get(row["class_id"], f"class {row['class_id']}")
-                yield row | {"case_id": case.case_id, "stage": stage, "class": name}
+                yield row | {"case_id": case_id, "stage": stage, "class": name}
 
 
 def _prediction_row(row: Json) -> Json:

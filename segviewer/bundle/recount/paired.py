@@ -3,14 +3,26 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
+import numpy as np
+
+from segviewer.bundle.columns import Array
 from segviewer.bundle.documents import Json
 from segviewer.bundle.recount import changes
 from segviewer.bundle.recount.aggregates import in_declared_order
 from segviewer.bundle.recount.means import pooled, stage_means
-from segviewer.bundle.recount.resampling import mean_parts, middle_95, resample
-from segviewer.bundle.recount.rules import POOLED, TIE, Cases, Parts, Records, Tally
+from segviewer.bundle.recount.resampling import middle_95, resample
+from segviewer.bundle.recount.rules import (
+    POOLED,
+    TIE,
+    Cases,
+    CaseValues,
+    Parts,
+    Records,
+    Tally,
+    among,
+)
 from segviewer.bundle.recount.thirds import slice_groups
 
 _NO_PARTS = Parts([], lambda sums: None)
@@ -27,10 +39,9 @@ def stages_section(records: Records) -> Json:
 def _means(records: Records, stage: str, cases: Cases) -> Json:
     tally, both_empty = records.tallies[stage], 0
     for names in _PRESENCE_COUNTS:
-        if names[0] in tally.count_names:
-            columns = [tally.count_names.index(name) for name in names]
-            rows = (tally.counts[case] for case in cases if case in tally.counts)
-            both_empty = sum(not any(row[at] for at in columns) for row in rows)
+        if names[0] in tally.counts:
+            has_anything = np.any([tally.counts[name] != 0 for name in names], axis=0)
+            both_empty = len(among(cases, tally.scored & ~has_anything))
     # Parity also has tp, fp and fn, but no figure that an empty pair would flatter.
     if records.spec["task"].endswith("-parity"):
         both_empty = 0
@@ -73,22 +84,6 @@ def slices_section(records: Records) -> Json:
     return {"slices": found}
 
 
-class _Column(Mapping[int, float]):
-    """One count of each case. It is a view, since a dictionary of 100,000 cases takes 5 MB."""
-
-    def __init__(self, rows: Mapping[int, Sequence[float]], position: int) -> None:
-        self._rows, self._position = rows, position
-
-    def __getitem__(self, case: int) -> float:
-        return self._rows[case][self._position]
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._rows)
-
-    def __len__(self) -> int:
-        return len(self._rows)
-
-
 @dataclass(frozen=True)
 class _Stages:
     """Two stages on some cases. `paired` are those of `cases` that both have scored."""
@@ -97,14 +92,18 @@ class _Stages:
     pair: Sequence[str]
     tallies: list[Tally]
     cases: Cases
-    scored: set[int]
-    paired: list[int]
+    paired: Array
 
     @classmethod
     def of(cls, records: Records, pair: Sequence[str], cases: Cases) -> "_Stages":
         tallies = [records.tallies[stage] for stage in pair]
-        scored = tallies[0].counts.keys() & tallies[1].counts.keys()
-        return cls(records, pair, tallies, cases, scored, [c for c in cases if c in scored])
+        paired = among(cases, tallies[0].scored & tallies[1].scored)
+        return cls(records, pair, tallies, cases, paired)
+
+    @cached_property
+    def scored(self) -> set[int]:
+        """All cases of the bundle that both have scored."""
+        return self.tallies[0].scored_cases & self.tallies[1].scored_cases
 
     @property
     def _pooling(self) -> list[str]:
@@ -118,8 +117,8 @@ class _Stages:
         found = changes.comparison(self.records, self.pair, self.cases, with_intervals=False)
         of_means = {change["metric"]: change for change in found["changes"]}
         rows = [*self._pooled_changes(of_means), *self._declared_changes(of_means)]
-        groups = {self.records.photos[case] for case in self.paired}
-        return found | {"aggregates": rows, "groups": len(groups)}
+        groups = np.count_nonzero(np.bincount(self.records.photos[self.paired]))
+        return found | {"aggregates": rows, "groups": int(groups)}
 
     def _pooled_changes(self, of_means: Mapping[str, Json]) -> Iterator[Json]:
         sides = [pooled(self.records, tally, self._pooling, self.paired) for tally in self.tallies]
@@ -187,8 +186,7 @@ class _Stages:
         return middle_95(list(map(_difference, *resample(self.records, self.paired, sides))))
 
     def _mean_parts(self, metric: str) -> Parts:
-        old, new = (tally.scores.get(metric, {}) for tally in self.tallies)
-        return mean_parts({c: new[c] - old[c] for c in self.paired if c in old and c in new})
+        return changes.change_parts(self.records, self.pair, self.paired, metric)
 
     def _declared_parts(self, name: str) -> list[Parts]:
         parts = self.records.aggregates[name].parts
@@ -200,12 +198,11 @@ class _Stages:
         """One column for each count of the whole picture, and for each count of each class."""
         if not self._pooling:
             return []
-        rows = {case: tally.counts[case] for case in self.paired}
         whole: dict[str, Mapping[int, float]] = {
-            name: _Column(rows, at) for at, name in enumerate(tally.count_names)
+            name: CaseValues(self.paired, column) for name, column in tally.counts.items()
         }
         by_class: dict[int, dict[str, dict[int, float]]] = {}
-        for case in self.paired:
+        for case in self.paired.tolist() if tally.classes else ():
             for label, counts in tally.classes.get(case, {}).items():
                 of_class = by_class.setdefault(label, {})
                 for name, value in {**counts, _CASES: 1}.items():

@@ -181,7 +181,7 @@ class _Figure:
         )
 
     def by_class(self, records: Records, tally: Tally, cases: Cases) -> dict[int, float]:
-        ranked = self._ranked(records, tally, cases, tally.counts)
+        ranked = self._ranked(records, tally, cases, tally.scored_cases)
         if ranked is None:
             return {}
         weights = ranked.photo_weights(np.ones((1, len(ranked.cases))))

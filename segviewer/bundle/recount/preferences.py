@@ -5,7 +5,7 @@ from math import sqrt
 from statistics import NormalDist
 
 from segviewer.bundle.documents import Documents, Json
-from segviewer.bundle.recount.cases import photo_key
+from segviewer.bundle.recount.cases import photo_numbers
 
 _VOTES = {"better": 1, "same": 0, "worse": -1}
 
@@ -21,8 +21,8 @@ def csv_rows(documents: Documents) -> Iterator[Json]:
             votes[review["case_id"]] = votes.get(review["case_id"], 0) + _VOTES[review["verdict"]]
     if not totals:
         return
-    group = documents.specification["group"]
-    photos = {case.case_id: photo_key(case, at, group) for at, case in enumerate(documents.cases())}
+    numbers = photo_numbers(documents.cases, documents.specification["group"])
+    photos = dict(zip(documents.cases.case_ids, numbers.tolist(), strict=True))
     for key, votes in sorted(totals.items()):
         better, worse = sum(v > 0 for v in votes.values()), sum(v < 0 for v in votes.values())
         groups = len({photos[case_id] for case_id, vote in votes.items() if vote})

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from segviewer.bundle.documents import Json
 from segviewer.bundle.recount.formulas import average, ratio
-from segviewer.bundle.recount.rules import TIE, Cases, Records, Tally
+from segviewer.bundle.recount.rules import TIE, Cases, Records, Tally, among
 
 Figure = tuple[float | None, int]
 
@@ -63,9 +63,9 @@ def interventions_section(records: Records) -> Json:
 
 def _interventions(records: Records, from_stage: str, to_stage: str) -> Json:
     before, after = records.tallies[from_stage], records.tallies[to_stage]
-    paired = [case for case in records.headline if case in before.counts and case in after.counts]
-    touched = [case for case in paired if before.masks[case] != after.masks[case]]
-    gains = [after.scores["iou"][case] - before.scores["iou"][case] for case in touched]
+    paired = among(records.headline, before.scored & after.scored)
+    touched = among(paired, records.changed(from_stage, to_stage))
+    gains = (after.scores["iou"][touched] - before.scores["iou"][touched]).tolist()
     harmful = sum(gain < -TIE for gain in gains)
     return {
         "from_stage": from_stage,

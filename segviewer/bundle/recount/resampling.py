@@ -1,22 +1,31 @@
 """Works figures out again on resampled photos, for format 2's intervals."""
 
+import hashlib
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from segviewer.bundle.columns import Array
 from segviewer.bundle.recount.formulas import ratio
-from segviewer.bundle.recount.rules import Cases, Parts, Records
+from segviewer.bundle.recount.rules import CaseValues, Parts, Records
 
 _DRAWS_AT_ONCE = 1 << 20
+_FEWEST_RESAMPLES_AT_ONCE = 16
+"""The table is read once for each block of resamples, and a vast corpus's is slow to read."""
 _MOST_PHOTOS_WITH_REPEATS = 10
 
 Resampled = list[float | None]
 
 
 def mean_parts(values: Mapping[int, float]) -> Parts:
-    return Parts([values, dict.fromkeys(values, 1.0)], lambda sums: ratio(sums[0], sums[1]))
+    ones: Mapping[int, float]
+    if isinstance(values, CaseValues):
+        ones = CaseValues(values.cases, np.broadcast_to(1.0, values.column.shape))
+    else:
+        ones = dict.fromkeys(values, 1.0)
+    return Parts([values, ones], lambda sums: ratio(sums[0], sums[1]))
 
 
 def middle_95(values: Resampled) -> tuple[float | None, float | None]:
@@ -27,33 +36,27 @@ def middle_95(values: Resampled) -> tuple[float | None, float | None]:
     return rising[tail], rising[len(rising) - 1 - tail]
 
 
-def resample(records: Records, paired: Cases, figures: Sequence[Parts]) -> list[Resampled]:
+def resample(records: Records, paired: Array, figures: Sequence[Parts]) -> list[Resampled]:
     """Each figure in every resample; an empty list for one that rests on fewer than two photos."""
-    photos = records.photos
-    used = {photos[case] for case in paired}
-    in_order = [photo for photo in dict.fromkeys(photos) if photo in used]
-    number_of = {photo: number for number, photo in enumerate(in_order)}
-    photo_of = np.array([number_of.get(photo, -1) for photo in photos], np.int64)
+    is_used = np.bincount(records.photos[paired], minlength=len(records.photos)) > 0
+    photos = int(np.count_nonzero(is_used))
+    photo_of = (np.cumsum(is_used) - 1)[records.photos]
     found: list[Resampled] = [[] for _ in figures]
-    usable = [at for at, parts in enumerate(figures) if _spans_photos(parts, photos)]
+    usable = [at for at, parts in enumerate(figures) if _spans_photos(parts, records.photos)]
     if not usable:
         return found
-    # Figures that share a column, as the pooled ones do, share its row of the table.
     columns = {id(column): column for at in usable for column in figures[at].columns}
-    row_of = {key: row for row, key in enumerate(columns)}
-    table = np.zeros((len(columns), len(in_order)))
-    for row, column in enumerate(columns.values()):
-        np.add.at(table[row], photo_of[list(column)], list(column.values()))
-    for times_drawn in _draws(records, len(in_order)):
+    table, row_of = _sums_by_photo(columns, photo_of, photos)
+    for times_drawn in _draws(records, photos):
         # Few photos can be drawn in few ways, and each way is worked out once.
         ways = np.arange(len(times_drawn))
-        if len(in_order) <= _MOST_PHOTOS_WITH_REPEATS:
+        if photos <= _MOST_PHOTOS_WITH_REPEATS:
             times_drawn, ways = np.unique(times_drawn, axis=0, return_inverse=True)
         sums = times_drawn @ table.T
         for at in usable:
             parts = figures[at]
             if parts.by_weights:
-                given = times_drawn[:, photo_of[list(parts.columns[0])]]
+                given = times_drawn[:, photo_of[_cases_of(parts.columns[0])]]
             else:
                 given = sums[:, [row_of[id(column)] for column in parts.columns]]
             finished = (
@@ -64,13 +67,35 @@ def resample(records: Records, paired: Cases, figures: Sequence[Parts]) -> list[
     return found
 
 
-def _spans_photos(parts: Parts, photos: Sequence[object]) -> bool:
-    seen = set()
-    for column in parts.columns:
-        for case in column:
-            seen.add(photos[case])
-            if len(seen) > 1:
-                return True
+def _cases_of(column: Mapping[int, float]) -> Array:
+    return column.cases if isinstance(column, CaseValues) else np.fromiter(column, np.intp)
+
+
+def _sums_by_photo(
+    columns: Mapping[int, Mapping[int, float]], photo_of: Array, photos: int
+) -> tuple[Array, dict[int, int]]:
+    """A table with a row of sums for each distinct column, and the row of each of the keys."""
+    table = np.empty((len(columns), photos))
+    row_of, row_by_digest = {}, dict[bytes, int]()
+    for key, column in columns.items():
+        if isinstance(column, CaseValues):
+            values = column.column[column.cases]
+        else:
+            values = np.fromiter(column.values(), np.float64)
+        sums = np.bincount(photo_of[_cases_of(column)], values, minlength=photos)
+        digest = hashlib.sha256(sums.data).digest()
+        row_of[key] = row_by_digest.setdefault(digest, len(row_by_digest))
+        table[row_of[key]] = sums
+    return table[: len(row_by_digest)], row_of
+
+
+def _spans_photos(parts: Parts, photos: Array) -> bool:
+    seen: set[int] = set()
+    for column in filter(len, parts.columns):
+        own = photos[_cases_of(column)]
+        seen.update((int(own.min()), int(own.max())))
+        if len(seen) > 1:
+            return True
     return False
 
 
@@ -78,13 +103,18 @@ def _draws(records: Records, photos: int) -> Iterator[Any]:
     """Matrices with a row for each resample, which says how often each photo was drawn."""
     bootstrap = records.spec["bootstrap"]
     generator, left = np.random.PCG64(bootstrap["seed"]), bootstrap["resamples"]
+    at_once = max(_DRAWS_AT_ONCE // photos, _FEWEST_RESAMPLES_AT_ONCE)
+    # Each matrix is used up before the next is asked for.
+    room = np.empty((min(left, at_once), photos))
     while left:
-        times_drawn = np.empty((min(left, _DRAWS_AT_ONCE // photos + 1), photos))
-        for block in np.array_split(
-            times_drawn, min(times_drawn.size >> 15, len(times_drawn)) or 1
-        ):
+        times_drawn = room[:left]
+        blocks = min(times_drawn.size >> 15, len(times_drawn)) or 1
+        for block in np.array_split(times_drawn, blocks):
             raw: Any = generator.random_raw(block.shape)
-            cells = ((raw >> 32) * photos >> 32).view(np.int64)
+            raw >>= 32
+            raw *= photos
+            raw >>= 32
+            cells = raw.view(np.int64)
             cells[1:] += photos * np.arange(1, len(block))[:, None]
             block[:] = np.bincount(cells.ravel(), minlength=block.size).reshape(block.shape)
         left -= len(times_drawn)

@@ -1,12 +1,15 @@
 """What a format version says about its figures, and the records that those rules apply to."""
 
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from segviewer.bundle.columns import Array, CaseColumns, rows_of
 from segviewer.bundle.documents import Json
-from segviewer.bundle.entries import CaseEntry, StageEntry
+from segviewer.bundle.entries import StageEntry
 
 TIE = 1e-12
 POOLED = "pooled_"
@@ -37,23 +40,61 @@ class Measured(dict[str, Any]):
         self.tables = tables or {}
 
 
+def among(cases: Cases | Array, marks: Array) -> Array:
+    """Those of the cases that are marked."""
+    numbers = np.asarray(cases, np.intp)
+    kept: Array = numbers[marks[numbers]]
+    return kept
+
+
+class CaseValues(Mapping[int, float]):
+    """A column's values for some cases, in rising order. It is far smaller than a dictionary."""
+
+    def __init__(self, cases: Array, column: Array) -> None:
+        self.cases, self.column = cases, column
+
+    def __getitem__(self, case: int) -> float:
+        at = self.cases.searchsorted(case)
+        if at == len(self.cases) or self.cases[at] != case:
+            raise KeyError(case)
+        value: float = self.column.item(case)
+        return value
+
+    def __iter__(self) -> Iterator[int]:
+        return map(int, self.cases)
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+
 @dataclass
 class Tally:
-    """One subject's counts and scores, by case number."""
+    """One subject's counts and scores. Columns have a row for every case."""
 
-    count_names: tuple[str, ...] = ()
-    counts: dict[int, tuple[Any, ...]] = field(default_factory=dict)
-    scores: dict[str, dict[int, float]] = field(default_factory=dict)
+    scored: Array
+    counts: dict[str, Array]
+    scores: dict[str, Array]
+    """As the verifier's formulas give them, with NaN where there is none."""
     classes: dict[int, dict[int, Any]] = field(default_factory=dict)
     tables: dict[int, Tables] = field(default_factory=dict)
-    masks: dict[int, int] = field(default_factory=dict)
     detections: Sequence[Json] | None = None
     """The stage's photos in `detections.json`."""
     prepared: dict[object, Any] = field(default_factory=dict)
     """Whatever an aggregate keeps from one call to the next."""
 
     def rows(self, cases: Iterable[int]) -> list[Json]:
-        return [dict(zip(self.count_names, self.counts[case], strict=True)) for case in cases]
+        return rows_of(self.counts, np.fromiter(cases, np.intp))
+
+    @cached_property
+    def scored_cases(self) -> set[int]:
+        return set(np.flatnonzero(self.scored).tolist())
+
+    def has_score(self, metric: str) -> Array:
+        """Marks the cases that have a score. A metric that the bundle lacks has none."""
+        if metric not in self.scores:
+            return np.zeros(len(self.scored), np.bool_)
+        marks: Array = ~np.isnan(self.scores[metric])
+        return marks
 
 
 @dataclass(frozen=True)
@@ -63,14 +104,27 @@ class Records:
     rules: "Rules"
     spec: Json
     problems: list[Json]
+    cases: CaseColumns
     tallies: dict[Subject, Tally]
-    tags: dict[str, list[str]]
-    photos: list[object] = field(default_factory=list)
-    """For each case, a key that the cases of one photo share."""
-    case_ids: list[str] = field(default_factory=list)
+    photos: Array
+    """For each case, a number that the cases of one photo share, in order of first use."""
     detections: Json | None = None
-    error_kinds: dict[tuple[str, str], dict[int, Sequence[float]]] = field(default_factory=dict)
-    """By pair and case: each kind's fixed pixels, then its broken ones, then its share of IoU."""
+
+    @property
+    def case_ids(self) -> Sequence[str]:
+        return self.cases.case_ids
+
+    @property
+    def tags(self) -> dict[str, list[str]]:
+        return self.cases.tags
+
+    def changed(self, from_stage: str, to_stage: str) -> Array:
+        """Marks the cases whose masks differ between two stages."""
+        layers = self.cases.layers
+        # Four words compare more quickly than 32 bytes.
+        before, after = (layers[name].pixels_sha256.view("u8") for name in (from_stage, to_stage))
+        marks: Array = (before != after).any(axis=1)
+        return marks
 
     @cached_property
     def case_numbers(self) -> dict[str, int]:
@@ -88,7 +142,9 @@ class Records:
         return {"split": protocol["held_out"], "family": protocol["held_out_families"]}
 
     def held_out_by(self, tag: str) -> list[int]:
-        reasons = self.held_out.get(tag, {})
+        reasons = self.held_out.get(tag)
+        if not reasons:
+            return []
         cases = [case for case, value in enumerate(self.tags.get(tag, ())) if value in reasons]
         return [case for case in cases if case not in self.excluded]
 
@@ -179,9 +235,11 @@ class Rules:
     """Each gives some top-level keys of `aggregate.json`. A later one replaces an earlier's."""
     table_checks: Mapping[str, Callable[[StageEntry], Iterable[str]]] = field(default_factory=dict)
     """By the name of a count, what else is wrong with an entry that has it."""
-    case_checks: tuple[Callable[[Records, CaseEntry, int], Iterable[str]], ...] = ()
-    """Each takes a case and its number, and says what else is wrong with it."""
+    case_checks: tuple[Callable[[Records], Iterable[str]], ...] = ()
+    """Each says what else is wrong with the cases."""
 
+    # Edited counts can overflow, and the figures that they then give are reported as wrong.
+    @np.errstate(all="ignore")
     def aggregate(self, records: Records) -> Json:
         """What `aggregate.json` should hold."""
         document: Json = {}

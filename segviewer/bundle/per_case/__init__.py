@@ -1,0 +1,1 @@
+"""`per-case.json`: from results to columns to the file, and back."""
