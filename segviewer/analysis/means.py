@@ -15,7 +15,7 @@ from segviewer.pixels import Array
 def mean(values: Array) -> float | None:
     """Of the values that are not NaN, summed exactly so that order cannot matter."""
     defined = values[~np.isnan(values)]
-    return math.fsum(defined.tolist()) / len(defined) if len(defined) else None
+    return math.fsum(defined.data) / len(defined) if len(defined) else None
 
 
 def stage_means(results: Results, stage: str, chosen: Array | None = None) -> StageMeans:

@@ -14,8 +14,10 @@ from segviewer.bundle.entries import ClassEntry, Counts, Rows, StageEntry
 
 Array = NDArray[Any]
 Pair = tuple[str, str]
+Subject = str | Pair
+"""A stage, or the two stages of a parity check."""
 
-CASES_AT_ONCE = 1000
+CASES_AT_ONCE = 500
 """How many cases are Python objects at one time. So few stay in the processor's cache."""
 
 
@@ -52,6 +54,15 @@ class ResultColumns:
     details: dict[int, Details] = field(default_factory=dict)
     """By case, for the cases that have any."""
 
+    def part(self, span: slice) -> "ResultColumns":
+        cases = range(len(self.scored))[span]
+        return ResultColumns(
+            scored=self.scored[span],
+            counts={name: column[span] for name, column in self.counts.items()},
+            scores={name: column[span] for name, column in self.scores.items()},
+            details={at: self.details[c] for at, c in enumerate(cases) if c in self.details},
+        )
+
     def entries(self, cases: Array) -> list[StageEntry]:
         """The entries of some scored cases."""
         counts: list[Counts] = rows_of(self.counts, cases)
@@ -79,6 +90,10 @@ class LayerColumns(NamedTuple):
     def present(self) -> Array:
         return self.kind >= 0
 
+    def part(self, span: slice) -> "LayerColumns":
+        pixels, source = self.pixels_sha256[span], self.source_sha256[span]
+        return LayerColumns(pixels, source, self.kind[span], self.kinds)
+
 
 class KindColumns(NamedTuple):
     """The pixels that a later stage fixed and broke, with a column for each kind of error."""
@@ -86,6 +101,13 @@ class KindColumns(NamedTuple):
     counted: Array
     fixed: Sequence[Array]
     broken: Sequence[Array]
+
+    def part(self, span: slice) -> "KindColumns":
+        return KindColumns(
+            counted=self.counted[span],
+            fixed=[column[span] for column in self.fixed],
+            broken=[column[span] for column in self.broken],
+        )
 
 
 @dataclass(frozen=True)
@@ -102,6 +124,20 @@ class CaseColumns:
     def __len__(self) -> int:
         return len(self.case_ids)
 
-    def blocks(self) -> Iterator[Array]:
-        """The numbers of all cases, a block at a time."""
-        return in_blocks(np.arange(len(self)))
+    @property
+    def subjects(self) -> dict[Subject, ResultColumns]:
+        return dict([*self.stages.items(), *self.parities.items()])
+
+    def blocks(self) -> Iterator["CaseColumns"]:
+        """The same columns for consecutive blocks of cases, which are numbered anew."""
+        for start in range(0, len(self), CASES_AT_ONCE):
+            span = slice(start, start + CASES_AT_ONCE)
+            yield CaseColumns(
+                case_ids=self.case_ids[span],
+                sizes=self.sizes[span],
+                tags={tag: texts[span] for tag, texts in self.tags.items()},
+                layers={name: each.part(span) for name, each in self.layers.items()},
+                stages={name: each.part(span) for name, each in self.stages.items()},
+                parities={pair: each.part(span) for pair, each in self.parities.items()},
+                error_kinds={pair: each.part(span) for pair, each in self.error_kinds.items()},
+            )

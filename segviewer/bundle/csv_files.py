@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, repeat
 from operator import itemgetter
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import msgspec
 import numpy as np
@@ -83,10 +83,17 @@ class CsvFile:
         return columns
 
 
+class Texts(NamedTuple):
+    """A column of text, in which each row has one of `choices`."""
+
+    choices: Sequence[str]
+    rows: Array
+
+
 class BlockCsvFile(CsvFile):
     """A table that is too long to write cell by cell. Each of its "rows" is a block of rows.
 
-    A column's value is then an array of numbers, a list of texts, or one text for the whole block.
+    A column's value is then an array of numbers, `Texts`, or one text for the whole block.
     """
 
     def _text(self, values: list[Any], escape: Callable[[str], str]) -> bytes:
@@ -94,12 +101,14 @@ class BlockCsvFile(CsvFile):
         return ("\n".join(map(",".join, zip(*columns, strict=False))) + "\n").encode()
 
 
-def _cells(values: Array | list[str] | str, escape: Callable[[str], str]) -> Iterable[str]:
+def _cells(values: Array | Texts | str, escape: Callable[[str], str]) -> Iterable[str]:
     if isinstance(values, str):
         return repeat(_cell(values, escape))
-    if isinstance(values, list):
-        cell_of = {text: _cell(text, escape) for text in set(values)}
-        return map(cell_of.__getitem__, values)
+    if isinstance(values, Texts):
+        cell_of = {text: _cell(text, escape) for text in set(values.choices)}
+        choices = np.array(list(map(cell_of.__getitem__, values.choices)), object)
+        texts: list[str] = choices[values.rows].tolist()
+        return texts
     # This gives the digits of `repr` in a tenth of the time, but has its own rule for exponents.
     cells = msgspec.json.encode(values.tolist())[1:-1].decode().split(",")
     sizes = np.abs(values)

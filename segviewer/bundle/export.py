@@ -115,9 +115,9 @@ def export_bundle(
     writer_for = writer_for or (ZipWriter if target.suffix.lower() == ".zip" else FolderWriter)
     staging = staged_folder if writer_for is FolderWriter else staged
     try:
-        with staging(target, replace=force) as draft:
+        with staging(target, replace=force) as draft, runner.keeping_workers() as runner:
             with closing(writer_for(draft)) as writer:
-                _write(_explained(material, runner, progress), writer, progress)
+                _write(_explained(material, runner, progress), writer, runner, progress)
             del writer  # Its list of files is as large as the one that verifying makes.
             verification, _ = verify_bundle(draft, runner, progress)
             if not verification.ok:
@@ -149,9 +149,9 @@ def _explained(material: Material, runner: Runner, progress: Progress) -> Materi
     return replace(material, results=results)
 
 
-def _write(material: Material, writer: Writer, progress: Progress) -> None:
+def _write(material: Material, writer: Writer, runner: Runner, progress: Progress) -> None:
     contents = material.contents
-    spec, figures, reviews = _write_tables(material, writer, progress)
+    spec, figures, reviews = _write_tables(material, writer, runner, progress)
     results = replace(
         material.results,
         metrics=defined_metrics(material.results.metrics, spec.metrics),
@@ -176,11 +176,11 @@ def _write(material: Material, writer: Writer, progress: Progress) -> None:
 
 
 def _write_tables(
-    material: Material, writer: Writer, progress: Progress
+    material: Material, writer: Writer, runner: Runner, progress: Progress
 ) -> tuple[Specification, Json, list[ReviewEntry]]:
     """Writes the JSON documents and the CSV files, and returns what the summaries need of them."""
     bundle_format, results = newest_format(), material.results
-    progress("Writing tables", 0, 3)
+    progress("Writing tables", 0, len(results))
     spec = specification(
         bundle_format,
         corpus=material.corpus,
@@ -192,7 +192,6 @@ def _write_tables(
     )
     figures = corpus_figures(results, spec.comparisons, spec.gates, spec.slice_tags)
     reviews = review_entries(material.reviews, results, material.contents.public)
-    progress("Writing tables", 1, 3)
     documents = Documents(
         specification=as_json(spec),
         aggregate=as_json(as_json_values(figures)),
@@ -204,10 +203,9 @@ def _write_tables(
     documents = bundle_format.convert(documents)
     writer.write(SPECIFICATION, to_json(documents.specification))
     writer.write(AGGREGATE, to_json(documents.aggregate))
-    writer.write(PER_CASE, per_case_json(documents))
+    writer.write(PER_CASE, per_case_json(documents, runner, progress))
     if documents.detections is not None:
         writer.write(DETECTIONS, encode(documents.detections) + b"\n")
-    progress("Writing tables", 2, 3)
     for name, lines in bundle_format.restatements(documents):
         writer.write(name, lines)
     # As read from its JSON, so that the summaries see exactly what a verifier will.

@@ -29,8 +29,11 @@ class Mismatch(Exception):
     """A bundle file that is not what the rest of the bundle says it should be."""
 
     def __init__(self, file: str, detail: str) -> None:
-        super().__init__(f"{file}: {detail}")
+        super().__init__(file, detail)
         self.file, self.detail = file, detail
+
+    def __str__(self) -> str:
+        return f"{self.file}: {self.detail}"
 
 
 def to_json(value: object) -> bytes:

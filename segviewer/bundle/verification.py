@@ -31,7 +31,7 @@ def verify_bundle(
 def _verify(
     reader: Reader, runner: Runner | None, progress: Progress, original: Original | None
 ) -> tuple[Verification, StoredBundle | None]:
-    arithmetic = ArithmeticCheck(reader, progress)
+    arithmetic = ArithmeticCheck(reader, runner or Runner(jobs=1), progress)
     failures = {
         "files": _collected(check_files(reader, progress)),
         "arithmetic": _collected(arithmetic.findings()),

@@ -17,9 +17,7 @@ SEGMENT_BYTES = 2 << 20
 _OPEN_SEGMENTS = 8
 
 
-class _Segment(NamedTuple):
-    row_of: dict[bytes, int]
-    values: BytesGroup
+_Segment = dict[bytes, bytes]
 
 
 class _Run(NamedTuple):
@@ -45,20 +43,20 @@ class BlobStore:
         self._pending_bytes = 0
         self._has_grown = False
         self._open: LRUCache[str, _Segment] = LRUCache(_OPEN_SEGMENTS)
-        self._latest: _Segment | None = None
+        self._latest: _Segment = {}
 
     def get(self, key: bytes) -> bytes | None:
         with self._lock:
             if key in self._pending:
                 return self._pending[key]
             # Neighbouring cases are in one segment, and a search of the index is slower.
-            if self._latest and key in self._latest.row_of:
-                return self._latest.values[self._latest.row_of[key]]
+            if blob := self._latest.get(key):
+                return blob
             for _, checksum in self._loaded_index().find([key]):
                 segment = self._segment(checksum)
-                if segment and key in segment.row_of:
+                if segment and key in segment:
                     self._latest = segment
-                    return segment.values[segment.row_of[key]]
+                    return segment[key]
         return None
 
     def put(self, key: bytes, value: bytes) -> None:
@@ -120,8 +118,7 @@ class BlobStore:
             if rows is None:
                 return None
             keys = rows["key"].view(f"V{KEY_BYTES}").ravel().tolist()
-            row_of = dict(zip(keys, range(len(keys)), strict=True))
-            self._open[checksum] = _Segment(row_of, BytesGroup(rows, "value"))
+            self._open[checksum] = dict(zip(keys, BytesGroup(rows, "value").all(), strict=True))
         return self._open[checksum]
 
 

@@ -5,6 +5,7 @@ Most columns have one value for each row. A *nested group* gives each row any nu
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -77,3 +78,7 @@ class BytesGroup:
     def __getitem__(self, row: int) -> bytes:
         end = self._ends[row]
         return self._bytes[end - self.lengths[row] : end].tobytes()
+
+    def all(self) -> list[bytes]:
+        content = self._bytes.tobytes()
+        return [content[start:end] for start, end in pairwise([0, *self._ends.tolist()])]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import msgspec
 
-from segviewer.engine.change_work import Found, PairCounter
+from segviewer.engine.change_work import ChangeBatch, ChangeWorker, Found
 from segviewer.engine.fitting import scorable_stages
 from segviewer.engine.processes import stop_if_unwanted
 from segviewer.engine.reading import (
@@ -53,7 +53,8 @@ class CaseJob(msgspec.Struct):
     """By source, the file key and the record of each layer that may be cached."""
     new_blobs: dict[bytes, bytes] = {}
     new_counts: list[Counted] = []
-    changes: Found = {}
+    changes: list[Found] = []
+    """The last job of a batch has those of the whole batch."""
     out_of_reach: str = ""
     """A file that the worker was not able to open."""
 
@@ -73,8 +74,8 @@ class CaseWorker:
     """The reference comes first: other layers may depend on its size."""
     caches: bool = True
     """Whether the caller has a cache for the layers that are read."""
-    change_counters: tuple[PairCounter, ...] = ()
-    """They need every layer to be read here, so they are only for a caller with no cache."""
+    changes: ChangeWorker | None = None
+    """Its counters need every layer to be read here, so it is only for a caller with no cache."""
 
     @cached_property
     def stages(self) -> list[str]:
@@ -99,17 +100,28 @@ class CaseWorker:
 
     def __call__(self, batch: list[CaseJob]) -> list[CaseJob]:
         photos: dict[bytes, Layer] = {}
+        waiting: dict[tuple[int, ...], ChangeBatch] = {}
         for job in batch:
             stop_if_unwanted()
-            self._finish(job, self._read(job, photos))
+            self._finish(job, self._read(job, photos), waiting)
+        if self.changes:
+            batch[-1].changes = [found for each in waiting.values() for found in self.changes(each)]
         return batch
 
-    def _finish(self, job: CaseJob, layers: dict[str, Layer]) -> None:
+    def _finish(
+        self, job: CaseJob, layers: dict[str, Layer], waiting: dict[tuple[int, ...], ChangeBatch]
+    ) -> None:
+        """`waiting` has the cases whose changes are still to be counted, by their counters."""
         self._measure(job, layers)
-        for number, counter in enumerate(self.change_counters):
-            if set(counter.pair) <= set(scorable_stages(job.records, self.stages)):
-                pixels = {name: layers[name].pixels for name in counter.sources}
-                job.changes[number] = counter.run(self.task.kind, pixels)
+        if self.changes:
+            scored = set(scorable_stages(job.records, self.stages))
+            numbers = self.changes.possible(scored)
+            if numbers not in waiting:
+                sources = self.changes.sources(numbers)
+                waiting[numbers] = ChangeBatch(numbers, [], {name: [] for name in sources})
+            waiting[numbers].cases.append(job.index)
+            for name, blobs in waiting[numbers].blobs.items():
+                blobs.append(self.task.kind.pack(layers[name].pixels, layers[name].bits))
         job.lighten()
 
     def _read(self, job: CaseJob, photos: dict[bytes, Layer]) -> dict[str, Layer]:

@@ -1,6 +1,6 @@
 """The pixel work on two stages and their reference together, which runs in workers."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from segviewer.engine.processes import stop_if_unwanted
 from segviewer.model.config import REFERENCE
-from segviewer.model.counter import Counter, Measurement
+from segviewer.model.counter import BatchCounter
 from segviewer.model.results import CaseCounts
 from segviewer.model.review import Pair
+from segviewer.pixels import Array
 from segviewer.tasks.explaining import ChangeLayers
 from segviewer.tasks.kind import LayerKind
 
@@ -20,7 +21,7 @@ class PairCounter:
     """A counter of changes, with the two stages that it compares."""
 
     pair: Pair
-    counter: Counter
+    counter: BatchCounter
 
     @property
     def key(self) -> Hashable:
@@ -30,38 +31,50 @@ class PairCounter:
     def sources(self) -> tuple[str, ...]:
         return *self.pair, REFERENCE
 
-    def run(self, kind: LayerKind[Any], layers: Mapping[str, Any]) -> Measurement:
-        inputs = ChangeLayers(kind, *(layers[name] for name in self.sources))
-        return self.counter.run(inputs, kind.protocol)
+
+class Found(NamedTuple):
+    """What one counter found in some cases."""
+
+    number: int
+    """The position of the counter among all that were asked for."""
+    cases: list[int]
+    counts: Array
+    """A row for each case, and a column for each of the counter's counts."""
 
 
-class ChangeJob(NamedTuple):
-    """One case, with its packed layers by source and the numbers of the counters to run."""
+class ChangeBatch(NamedTuple):
+    """Cases that need the same counters, which are given by their numbers."""
 
-    case: int
-    blobs: dict[str, bytes]
-    numbers: list[int]
-
-
-Found = dict[int, Measurement]
-"""What the counters found in one case, by their number."""
+    numbers: Sequence[int]
+    cases: list[int]
+    blobs: Mapping[str, list[bytes]]
+    """By source, the packed layer of each case."""
 
 
 @dataclass(frozen=True)
 class ChangeWorker:
-    """Runs counters on batches of cached cases. It is sent to workers."""
+    """Runs counters on batches of cases. It is sent to workers."""
 
     kind: LayerKind[Any]
     counters: Sequence[PairCounter]
 
-    def __call__(self, batch: list[ChangeJob]) -> list[tuple[int, Found]]:
-        outcomes = []
-        for job in batch:
+    def __call__(self, batch: ChangeBatch) -> list[Found]:
+        found = []
+        for number in batch.numbers:
             stop_if_unwanted()
-            layers = {name: self.kind.unpack(blob) for name, blob in job.blobs.items()}
-            found = {number: self.counters[number].run(self.kind, layers) for number in job.numbers}
-            outcomes.append((job.case, found))
-        return outcomes
+            wanted = self.counters[number]
+            layers = ChangeLayers(self.kind, *(batch.blobs[name] for name in wanted.sources))
+            found.append(Found(number, batch.cases, wanted.counter.run(layers, self.kind.protocol)))
+        return found
+
+    def possible(self, scored_stages: set[str]) -> tuple[int, ...]:
+        """The numbers of the counters that can run on a case with these stages."""
+        pairs = enumerate(each.pair for each in self.counters)
+        return tuple(number for number, pair in pairs if scored_stages.issuperset(pair))
+
+    def sources(self, numbers: Iterable[int]) -> list[str]:
+        """Those that some of the counters need."""
+        return sorted({name for number in numbers for name in self.counters[number].sources})
 
 
 class ChangeTally:
@@ -74,14 +87,15 @@ class ChangeTally:
         self.counters = tuple(counters)
         self.counts = {each.key: _no_counts(each.counter, cases) for each in counters}
 
-    def add(self, case: int, found: Found) -> None:
-        for number, measurement in found.items():
-            counts = self.counts[self.counters[number].key]
-            counts.counted[case] = True
-            for name, column in counts.columns.items():
-                column[case] = measurement.counts[name]
+    def add(self, all_found: Iterable[Found]) -> None:
+        for found in all_found:
+            counts = self.counts[self.counters[found.number].key]
+            cases = np.array(found.cases)
+            counts.counted[cases] = True
+            for column, values in zip(counts.columns.values(), found.counts.T, strict=True):
+                column[cases] = values
 
 
-def _no_counts(counter: Counter, cases: int) -> CaseCounts:
+def _no_counts(counter: BatchCounter, cases: int) -> CaseCounts:
     columns = {count.name: np.zeros(cases, count.type) for count in counter.counts}
     return CaseCounts(np.zeros(cases, np.bool_), columns)

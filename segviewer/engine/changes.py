@@ -1,30 +1,32 @@
 """Runs counters on two stages and their reference together, with their results cached."""
 
 import math
+import time
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import closing
 
 import numpy as np
 
+from segviewer.cache.columns import digest_column
 from segviewer.cache.index import KeyIndex
 from segviewer.cache.keys import KEY_BYTES, digest
 from segviewer.cache.store import Cache
-from segviewer.engine.change_work import ChangeJob, ChangeWorker, PairCounter
+from segviewer.engine.change_work import ChangeBatch, ChangeWorker, Found, PairCounter
 from segviewer.engine.counts import CounterRows
 from segviewer.engine.loading import CaseLoader
 from segviewer.engine.runner import Runner
 from segviewer.engine.tables import count_table
 from segviewer.model.config import REFERENCE
-from segviewer.model.counter import Measurement
 from segviewer.model.results import CaseCounts, Results
 from segviewer.pixels import Array
 from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 
-_BATCH_CASES = 64
-_BATCH_BYTES = 8 << 20
-_SAVE_EVERY_CASES = 10_000
+_LARGEST_BATCH_CASES = 1000
+_BATCH_PX = 8 << 20
+_KEYS_AT_ONCE = 1 << 16
+_SAVE_EVERY_S = 5.0
 
 
 class _Triples:
@@ -38,12 +40,12 @@ class _Triples:
         self._scored = results.stage(wanted.pair[0]).scored & results.stage(self._stage).scored
         cases = np.flatnonzero(self._scored)
         self._row_of_case = np.cumsum(self._scored) - 1
-        columns = [results.layers[name].pixels_sha256[cases] for name in wanted.sources]
-        facts = np.hstack([*columns, results.sizes[cases].astype("<i8").view(np.uint8)])
-        keys = b"".join(digest(row.tobytes()) for row in facts)
-        self._keys = np.frombuffer(keys, np.uint8).reshape(-1, KEY_BYTES)
+        self._keys = np.empty((len(cases), KEY_BYTES), np.uint8)
+        for start in range(0, len(cases), _KEYS_AT_ONCE):
+            chunk = slice(start, start + _KEYS_AT_ONCE)
+            self._keys[chunk] = _keys(results, wanted.sources, cases[chunk])
         self._index = KeyIndex(self._keys)
-        self._added = 0
+        self._saved_at = time.monotonic()
         self.spans = {"": slice(None)}
         self.is_missing = _spread(~rows.look_up(self), self._scored)
         """For each case of the corpus, whether it has yet to be counted."""
@@ -51,18 +53,26 @@ class _Triples:
     def index(self, *, with_files: bool) -> KeyIndex:
         return self._index
 
-    def add(self, case: int, measurement: Measurement) -> None:
-        key = self._keys[self._row_of_case[case]].tobytes()
-        self.rows.add(key, measurement, stage=self._stage, case_id=self._case_ids[case])
-        self._added += 1
-        if self._added % _SAVE_EVERY_CASES == 0:
+    def add(self, found: Found) -> None:
+        keys = self._keys[self._row_of_case[found.cases]]
+        case_ids = [self._case_ids[case] for case in found.cases]
+        self.rows.add_columns(keys, found.counts, stage=self._stage, case_ids=case_ids)
+        if time.monotonic() - self._saved_at > _SAVE_EVERY_S:
             self.rows.save()
+            self._saved_at = time.monotonic()
 
     def finish(self) -> CaseCounts:
         found = self.rows.finish(self)[""]
         names = [count.name for count in self.rows.counter.counts]
         columns = {name: _spread(found[f"counts/{name}"], self._scored) for name in names}
         return CaseCounts(self._scored, columns)
+
+
+def _keys(results: Results, sources: Sequence[str], cases: Array) -> Array:
+    hashes = [results.layers[name].pixels_sha256[cases] for name in sources]
+    facts = np.hstack([*hashes, results.sizes[cases].astype("<i8").view(np.uint8)])
+    contents = facts.view(f"V{facts.shape[1]}").ravel().tolist()
+    return digest_column(map(digest, contents), KEY_BYTES)
 
 
 def count_changes(
@@ -86,22 +96,18 @@ def count_changes(
     for each in counters:
         rows = CounterRows(each.counter, count_table(cache, corpus.task, each.counter))
         tables.append(_Triples(each, results, rows))
-    missing = np.flatnonzero(np.any([table.is_missing for table in tables], axis=0)).tolist()
-    size = max(1, min(_BATCH_CASES, len(missing) // 24))
-    done = 0
+    is_missing = np.column_stack([table.is_missing for table in tables])
+    missing = np.flatnonzero(is_missing.any(axis=1))
+    size = _batch_size(results, missing)
+    done, total = 0, int(np.count_nonzero(is_missing))
 
     def report() -> None:
-        progress("Explaining", done, len(missing))
+        progress("Explaining", done * len(missing) // max(total, 1), len(missing))
 
-    def job(case: int) -> ChangeJob:
-        numbers = [number for number, table in enumerate(tables) if table.is_missing[case]]
-        sources = sorted({name for number in numbers for name in counters[number].sources})
-        blobs = loader.packed(case, sources, results)
-        return ChangeJob(case, dict(zip(sources, blobs, strict=True)), numbers)
-
+    worker = ChangeWorker(corpus.task.kind, counters)
     outcomes = runner.map(
-        ChangeWorker(corpus.task.kind, counters),
-        _batches(map(job, missing), size),
+        worker,
+        _batches(worker, loader, results, is_missing, size),
         expected=math.ceil(len(missing) / size),
         heartbeat=report,
         may_share=True,
@@ -109,10 +115,9 @@ def count_changes(
     try:
         with closing(outcomes):
             for batch in outcomes:
-                for case, found in batch:
-                    for number, measurement in found.items():
-                        tables[number].add(case, measurement)
-                done += len(batch)
+                for found in batch:
+                    tables[found.number].add(found)
+                    done += len(found.cases)
                 report()
     finally:
         for table in tables:
@@ -120,17 +125,26 @@ def count_changes(
     return {each.key: table.finish() for each, table in zip(counters, tables, strict=True)}
 
 
-def _batches(jobs: Iterator[ChangeJob], size: int) -> Iterator[list[ChangeJob]]:
-    batch: list[ChangeJob] = []
-    blob_bytes = 0
-    for job in jobs:
-        batch.append(job)
-        blob_bytes += sum(map(len, job.blobs.values()))
-        if len(batch) == size or blob_bytes > _BATCH_BYTES:
-            yield batch
-            batch, blob_bytes = [], 0
-    if batch:
-        yield batch
+def _batch_size(results: Results, cases: Array) -> int:
+    """Enough batches to share among workers, each with few enough pixels to be cancelled soon."""
+    mean_px = int(results.sizes[cases].prod(axis=1).mean()) if len(cases) else 1
+    return max(1, min(_BATCH_PX // mean_px, _LARGEST_BATCH_CASES, len(cases) // 24))
+
+
+def _batches(
+    worker: ChangeWorker, loader: CaseLoader, results: Results, is_missing: Array, size: int
+) -> Iterator[ChangeBatch]:
+    """`is_missing` has a row for each case, and a column for each counter."""
+    is_left = is_missing.any(axis=1)
+    while is_left.any():
+        needs = is_missing[is_left.argmax()]
+        is_alike = (is_missing == needs).all(axis=1)
+        is_left &= ~is_alike
+        alike, numbers = np.flatnonzero(is_alike), np.flatnonzero(needs).tolist()
+        for start in range(0, len(alike), size):
+            cases = alike[start : start + size]
+            blobs = loader.packed(cases, worker.sources(numbers), results)
+            yield ChangeBatch(numbers, cases.tolist(), blobs)
 
 
 def _spread(values: Array, where: Array) -> Array:

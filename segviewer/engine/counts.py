@@ -10,7 +10,7 @@ from segviewer.cache.index import KeyIndex
 from segviewer.cache.keyed import KEY, KeyedRows
 from segviewer.cache.keys import KEY_BYTES
 from segviewer.cache.table import Table
-from segviewer.model.counter import Count, Counter, Counts, Measurement
+from segviewer.model.counter import Count, CounterSpec, Counts, Measurement
 from segviewer.model.results import Columns, StageScores, TableRows
 from segviewer.pixels import Array
 
@@ -35,7 +35,7 @@ class _Unsaved(NamedTuple):
 class CounterRows:
     """What one counter found for each pair, from the cache and from workers."""
 
-    def __init__(self, counter: Counter, table: Table | None) -> None:
+    def __init__(self, counter: CounterSpec, table: Table | None) -> None:
         self.counter = counter
         self._rows = KeyedRows(table, empty=_count_rows(counter, []))
         self._unsaved: list[_Unsaved] = []
@@ -48,6 +48,17 @@ class CounterRows:
         """Queues a result for the next `save`."""
         self._unsaved.append(_Unsaved(key, stage, case_id, measurement))
 
+    def add_columns(self, keys: Array, counts: Array, *, stage: str, case_ids: list[str]) -> None:
+        """Queues the rows that a `BatchCounter` gave."""
+        rows = {
+            KEY: keys,
+            "stage": text_column([stage]).repeat(len(keys)),
+            "case_id": text_column(case_ids),
+        }
+        for count, values in zip(self.counter.counts, counts.T, strict=True):
+            rows[f"counts/{count.name}"] = values.astype(_DTYPES[count.type])
+        self._rows.add(rows)
+
     def save(self) -> None:
         unsaved, self._unsaved = self._unsaved, []
         if unsaved:
@@ -57,14 +68,14 @@ class CounterRows:
                 "case_id": text_column(row.case_id for row in unsaved),
             }
             self._rows.add(labels | _count_rows(self.counter, [row.measurement for row in unsaved]))
-            self._rows.save()
+        self._rows.save()
 
     def finish(self, pairs: Keyed) -> dict[str, Rows]:
         """Each stage's rows, in the order of its cases."""
         return self._rows.finish(pairs.index(with_files=self.counter.reads_files), pairs.spans)
 
 
-def _count_rows(counter: Counter, measurements: Sequence[Measurement]) -> Rows:
+def _count_rows(counter: CounterSpec, measurements: Sequence[Measurement]) -> Rows:
     """Raises KeyError if the counter left out a count that it declares."""
     rows = _columns("counts/", counter.counts, [found.counts for found in measurements])
     if counter.class_counts:
@@ -90,7 +101,7 @@ def _columns(prefix: str, declared: Iterable[Count], rows: Sequence[Counts]) -> 
 
 
 def stage_counts(
-    found: Sequence[tuple[Counter, Rows]], scored_cases: Array, *, cases: int
+    found: Sequence[tuple[CounterSpec, Rows]], scored_cases: Array, *, cases: int
 ) -> StageScores:
     """Joins each counter's rows for one stage. The result has no scores yet."""
     scored = np.zeros(cases, np.bool_)
@@ -117,7 +128,7 @@ def stage_counts(
 
 
 def _class_counts(
-    found: Sequence[tuple[Counter, Rows]], scored_cases: Array
+    found: Sequence[tuple[CounterSpec, Rows]], scored_cases: Array
 ) -> tuple[Array, Array, Columns]:
     """A row for each case and class that any counter found, with its case and class id."""
     # Class ids have at most 32 bits, so one number can hold both and sort by case and class.

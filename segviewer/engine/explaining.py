@@ -10,7 +10,7 @@ from segviewer.engine.change_work import PairCounter
 from segviewer.engine.changes import count_changes
 from segviewer.engine.runner import Runner
 from segviewer.model.config import REFERENCE
-from segviewer.model.counter import Counter
+from segviewer.model.counter import BatchCounter
 from segviewer.model.results import CaseCounts, Results
 from segviewer.model.review import Pair
 from segviewer.sources.base import Corpus
@@ -41,7 +41,7 @@ class Explainer:
         )
         return replace(self, counted={**self.counted, **found})
 
-    def _count(self, results: Results, pair: Pair, counter: Counter) -> CaseCounts:
+    def _count(self, results: Results, pair: Pair, counter: BatchCounter) -> CaseCounts:
         wanted = PairCounter(pair, counter)
         return self.having_counted(results, [wanted]).counted[wanted.key]
 

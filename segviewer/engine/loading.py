@@ -67,14 +67,26 @@ class CaseLoader:
             orientation=fit.orientation,
         )
 
-    def packed(self, index: int, sources: Sequence[str], results: Results) -> list[bytes]:
-        """Some scored layers of a case, packed for a worker. Raises InputError if one is lost."""
-        case_id = results.case_ids[index]
-        records = [_scored_record(results, case_id, name) for name in sources]
-        if self._cache and all(records):
-            blobs = [self._cache.pixels.get(pixels_key(record)) for record in records if record]
-            if all(blobs):
-                return [blob for blob in blobs if blob]
+    def packed(
+        self, cases: Array, sources: Sequence[str], results: Results
+    ) -> dict[str, list[bytes]]:
+        """By source, the cases' scored layers as blobs. A lost one raises InputError."""
+        blobs = {name: self._cached_blobs(cases, name, results) for name in sources}
+        for at, own in enumerate(zip(*blobs.values(), strict=True)):
+            if not all(own):
+                again = self._packed_again(results.case_ids[cases[at]], sources, results)
+                for name, blob in zip(sources, again, strict=True):
+                    blobs[name][at] = blob
+        return blobs
+
+    def _cached_blobs(self, cases: Array, name: str, results: Results) -> list[bytes]:
+        """A blob is empty where the cache lacks it."""
+        if self._cache is None:
+            return [b""] * len(cases)
+        found = map(self._cache.pixels.get, _pixels_keys(results, name, cases))
+        return [blob or b"" for blob in found]
+
+    def _packed_again(self, case_id: str, sources: Sequence[str], results: Results) -> list[bytes]:
         pixels = self.load(case_id, sources, results, photo=False)
         for name in sources:
             if name not in pixels.layers:
@@ -122,6 +134,14 @@ def _scored_record(results: Results, case_id: str, name: str) -> LayerRecord | N
     width, height = results.sizes[index].tolist()
     dtype, _ = column.kinds[column.kind[index]]
     return LayerRecord(width, height, dtype, column.pixels_sha256[index].tobytes())
+
+
+def _pixels_keys(results: Results, name: str, cases: Array) -> list[bytes]:
+    column = results.layers[name]
+    hashes = column.pixels_sha256[cases].view("V32").ravel().tolist()
+    widths, heights = results.sizes[cases].T.tolist()
+    dtypes = [column.kinds[kind][0] for kind in column.kind[cases].tolist()]
+    return list(map(pixels_key, map(LayerRecord, widths, heights, dtypes, hashes)))
 
 
 def _read_photo(locator: Locator) -> tuple[bytes, LayerRecord]:

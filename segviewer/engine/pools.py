@@ -59,16 +59,34 @@ def spare_workers() -> int:
     return _spare[0].number if _spare else 0
 
 
+class KeptWorkers:
+    """Keeps the workers of one `local_pool` for the next, which saves starting them again."""
+
+    def __init__(self) -> None:
+        self.idle: list[_Workers] = []
+
+    def close(self) -> None:
+        while self.idle:
+            self.idle.pop().close()
+
+
 @contextmanager
-def local_pool(number: int) -> Iterator[tuple[Executor, int]]:
-    """Gives an executor and its number of workers, and ends them afterwards."""
-    workers = _spare.pop() if spare_workers() == number else _Workers(number, SPAWN)
+def local_pool(number: int, kept: KeptWorkers | None = None) -> Iterator[tuple[Executor, int]]:
+    """Gives an executor and its number of workers, and ends them unless they are to be kept."""
+    ready = (kept and kept.idle) or _spare
+    workers = ready.pop() if ready and ready[-1].number == number else _Workers(number, SPAWN)
     try:
         yield workers.executor, number
-    except BrokenProcessPool as error:
-        raise InputError(
-            "A worker process died, perhaps for lack of memory.",
-            "Run it again, which resumes; if it recurs, use `--jobs 1`.",
-        ) from error
-    finally:
+    except BaseException as error:
+        # They may still be busy with work that nobody wants.
+        workers.close()
+        if isinstance(error, BrokenProcessPool):
+            raise InputError(
+                "A worker process died, perhaps for lack of memory.",
+                "Run it again, which resumes; if it recurs, use `--jobs 1`.",
+            ) from error
+        raise
+    if kept:
+        kept.idle.append(workers)
+    else:
         workers.close()

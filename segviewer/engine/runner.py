@@ -5,14 +5,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future, wait
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
 from segviewer.engine.cluster import cluster_pool, require_dask
-from segviewer.engine.pools import forked_workers, local_pool, spare_workers
+from segviewer.engine.pools import KeptWorkers, forked_workers, local_pool, spare_workers
 from segviewer.engine.processes import (
     keep_freed_memory,
     stop_if_unwanted,
@@ -42,6 +42,7 @@ class Runner:
     """The number of processes. None takes all cores, once the work proves long enough."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then do all the work."""
+    kept: KeptWorkers | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -54,6 +55,16 @@ class Runner:
     def workers_ahead(self) -> AbstractContextManager[None]:
         """Starts the workers that `map` would share its work with. See `forked_workers`."""
         return forked_workers(self._workers - 1 if self._is_free_to_share() else 0)
+
+    @contextmanager
+    def keeping_workers(self) -> Iterator["Runner"]:
+        """A runner for one thread, whose local workers stay from one `map` to the next."""
+        with closing(KeptWorkers()) as kept:
+            yield replace(self, kept=kept)
+
+    def local(self) -> "Runner":
+        """The runner for work that takes less time than sending it to a cluster would."""
+        return replace(self, scheduler=None)
 
     def map(
         self,
@@ -77,7 +88,7 @@ class Runner:
             if self._wants_workers(batches=expected, remaining_s=remaining_s):
                 rest = chain([batch], batches)
                 if may_share and self._is_free_to_share():
-                    pool = local_pool(self._workers - 1)
+                    pool = local_pool(self._workers - 1, self.kept)
                     yield from _share(work, rest, pool, heartbeat, expected=expected - done)
                 else:
                     yield from _spread(work, rest, self._pool(), heartbeat)
@@ -90,7 +101,9 @@ class Runner:
     def _wants_workers(self, *, batches: int, remaining_s: float) -> bool:
         if self.scheduler:
             return True
-        is_ready = self.jobs is not None or spare_workers() > 0
+        is_ready = (
+            self.jobs is not None or spare_workers() > 0 or bool(self.kept and self.kept.idle)
+        )
         return ((is_ready and batches > 1) or remaining_s > _WORTH_WORKERS_S) and self._workers > 1
 
     def _is_free_to_share(self) -> bool:
@@ -99,7 +112,9 @@ class Runner:
         return is_main_thread and self.jobs is None and not self.scheduler
 
     def _pool(self) -> Pool:
-        return cluster_pool(self.scheduler) if self.scheduler else local_pool(self._workers)
+        if self.scheduler:
+            return cluster_pool(self.scheduler)
+        return local_pool(self._workers, self.kept)
 
     @cached_property
     def _workers(self) -> int:

@@ -7,7 +7,7 @@ from contextlib import closing
 
 from segviewer.cache.store import Cache
 from segviewer.engine.case_work import CaseJob, CaseWorker
-from segviewer.engine.change_work import ChangeTally
+from segviewer.engine.change_work import ChangeTally, ChangeWorker
 from segviewer.engine.collecting import Collector
 from segviewer.engine.readers import layer_readers
 from segviewer.engine.runner import Runner
@@ -47,7 +47,7 @@ def score_corpus(
         corpus.task,
         layer_readers(corpus),
         caches=cache is not None,
-        change_counters=tally.counters if tally else (),
+        changes=ChangeWorker(corpus.task.kind, tally.counters) if tally else None,
     )
     collector = Collector(corpus, worker, cache, heartbeat=report)
     unfinished = collector.look_up()
@@ -69,7 +69,7 @@ def score_corpus(
                         _require_same_files(job)
                     collector.add(job)
                     if tally:
-                        tally.add(job.index, job.changes)
+                        tally.add(job.changes)
                 done += len(batch)
                 report()
     finally:

@@ -68,12 +68,18 @@ def classify_errors(prediction: Mask, reference: Mask, radius_px: float) -> Kind
 
 def changed_kinds(before: KindMap, after: KindMap) -> KindChange:
     """Counts the changed pixels only. A pixel that stays wrong may change kind, and is left out."""
+    counts = np.bincount(changed_codes(before, after)[1], minlength=2 * len(KINDS))
+    return KindChange(fixed=counts[: len(KINDS)], broken=counts[len(KINDS) :])
+
+
+def changed_codes(before: KindMap, after: KindMap) -> tuple[Array, Array]:
+    """Each changed pixel's column, and its place among the fixed kinds and then the broken."""
     box = before.box.joined(after.box)
-    earlier, later = before.within(box), after.within(box)
-    was_wrong, is_wrong = earlier != 0, later != 0
-    return KindChange(
-        _counts(earlier[was_wrong & ~is_wrong]), _counts(later[is_wrong & ~was_wrong])
-    )
+    earlier, later = before.within(box).ravel(), after.within(box).ravel()
+    changed = np.flatnonzero((earlier == 0) != (later == 0))
+    fixed, broken = earlier.take(changed), later.take(changed)
+    codes = np.where(fixed, fixed - 1, broken + (len(KINDS) - 1))
+    return box.left + changed % max(box.width, 1), codes
 
 
 def _counts(codes: Array) -> Array:
@@ -104,7 +110,8 @@ def _mark_unseeded(codes: Array, code: int, mask: Mask, seeds: Mask, *, connecti
         return
     # Every component with a seed holds the first pixel of a row's run of seeds.
     run_starts = seeds.copy()
-    run_starts[:, 1:] &= ~seeds[:, :-1]
+    run_starts.ravel()[1:] &= ~seeds.ravel()[:-1]
+    run_starts[:, 0] = seeds[:, 0]
     is_unseeded = np.ones(count, np.bool_)
     is_unseeded[labels.take(np.flatnonzero(run_starts))] = False
     if is_unseeded[1:].any():

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from enum import Enum
 
 import msgspec
 
 from segviewer.model.protocol import ScoringProtocol
+from segviewer.pixels import Array
 
 Number = int | float
 NumberType = type[int] | type[float]
@@ -88,16 +89,15 @@ class Measurement(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 @dataclass(frozen=True)
-class Counter:
-    """One piece of pixel work, with the names and types of what it yields.
+class CounterSpec:
+    """The names and types of what one piece of pixel work yields, and what that depends on.
 
     A counter runs only if a wanted metric needs it, and its result is cached by itself. The names
     of its counts and tables must differ from those of the other counters of its scorer.
     """
 
     id: str
-    count: Callable[..., Measurement]
-    """Takes the scorer's inputs, and each of `settings` as a keyword argument."""
+    _: KW_ONLY
     counts: tuple[Count, ...] = ()
     class_counts: tuple[Count, ...] = ()
     tables: tuple[Table, ...] = ()
@@ -114,9 +114,29 @@ class Counter:
         """All that the result depends on apart from the layers, as plain values."""
         return self.id, self.revision, self._arguments(protocol), self.constants
 
+    def _arguments(self, protocol: ScoringProtocol) -> dict[str, object]:
+        return {name: getattr(protocol, name) for name in self.settings}
+
+
+@dataclass(frozen=True)
+class Counter(CounterSpec):
+    """Pixel work on one prediction."""
+
+    count: Callable[..., Measurement]
+    """Takes the scorer's inputs, and each of `settings` as a keyword argument."""
+
     def run(self, inputs: object, protocol: ScoringProtocol) -> Measurement:
         """Counts one prediction under the protocol's settings."""
         return self.count(inputs, **self._arguments(protocol))
 
-    def _arguments(self, protocol: ScoringProtocol) -> dict[str, object]:
-        return {name: getattr(protocol, name) for name in self.settings}
+
+@dataclass(frozen=True)
+class BatchCounter(CounterSpec):
+    """Pixel work on many cases at once. It has no class counts and no tables."""
+
+    count: Callable[..., Array]
+    """Takes the inputs of all the cases, and each of `settings` as a keyword argument."""
+
+    def run(self, batch: object, protocol: ScoringProtocol) -> Array:
+        """Gives a row for each case, with a column for each of `counts`."""
+        return self.count(batch, **self._arguments(protocol))

@@ -40,6 +40,33 @@ class Bits(NamedTuple):
         return np.unpackbits(packed, axis=1, count=self.width, bitorder="little")
 
 
+class ManyBits(NamedTuple):
+    """The `Bits` of many masks, in arrays with a row for each."""
+
+    is_known: Array
+    """The other rows say nothing."""
+    sizes: Array
+    """Width and height."""
+    boxes: Array
+    """As `Bits.box`."""
+    starts: Array
+    """Where the bytes of each box begin in `content`."""
+    content: Array
+
+    def pasted(self, masks: Array, shape: tuple[int, int], *, x: Array, y: Array) -> Array:
+        """One picture of bytes with some of the masks, each moved by its own `x` and `y`."""
+        left, top, right, bottom = self.boxes[masks].T
+        widths, lengths = right - left, (right - left) * (bottom - top)
+        owners = np.arange(len(masks)).repeat(lengths)
+        within = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
+        rows, columns = np.divmod(within, widths[owners])
+        corners = (top + y) * shape[1] + left + x
+        picture = np.zeros(shape, np.uint8)
+        values = self.content[self.starts[masks][owners] + within]
+        picture.ravel()[corners[owners] + rows * shape[1] + columns] = values
+        return picture
+
+
 def is_two_valued(pixels: Array) -> bool:
     return pixels.dtype == np.uint8 and pixels.max() <= 1
 

@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from collections.abc import Sequence
 
 import imagecodecs
 import numpy as np
@@ -10,7 +11,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
 
 from segviewer.pixels import Array
-from segviewer.pixels.bits import Bits, is_two_valued
+from segviewer.pixels.bits import Bits, ManyBits, is_two_valued
 from segviewer.pixels.geometry import Box
 
 _HEADER = struct.Struct("<II3sB")
@@ -70,6 +71,23 @@ def unpack(blob: bytes) -> Array:
     body = zlib.decompress(body) if form == _DEFLATED_BITS_IN_BOX else body
     inside = np.frombuffer(body, np.uint8).reshape(box.height, box.width)
     return read_only(Bits(width, height, box, inside).unpacked())
+
+
+def small_masks(blobs: Sequence[bytes]) -> ManyBits:
+    """Reads at once all the blobs that hold bits too few to have been deflated."""
+    is_known = [blob[_HEADER.size - 1] == _BITS_IN_BOX for blob in blobs]
+    blank = bytes(_HEADER.size + _BOX.size)
+    kept = [blob if known else blank for blob, known in zip(blobs, is_known, strict=True)]
+    lengths = np.fromiter(map(len, kept), np.int64, len(kept))
+    content, starts = np.frombuffer(b"".join(kept), np.uint8), np.cumsum(lengths) - lengths
+    words = content[starts[:, None] + np.arange(len(blank))].view("<u4").astype(np.int64)
+    return ManyBits(
+        is_known=np.array(is_known, np.bool_),
+        sizes=words[:, [1, 0]],
+        boxes=words[:, -4:],
+        starts=starts + len(blank),
+        content=content,
+    )
 
 
 def layer_to_png(pixels: Array) -> bytes:

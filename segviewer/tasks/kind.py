@@ -1,7 +1,7 @@
 """Layer kinds: how the layers of a task are read, stored and drawn."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
@@ -10,7 +10,7 @@ import numpy as np
 from segviewer.model.config import SourceSpec
 from segviewer.model.protocol import ScoringProtocol
 from segviewer.pixels import Array, LabelMap, Mask, MaskLayer, Shades
-from segviewer.pixels.bits import Bits
+from segviewer.pixels.bits import Bits, ManyBits
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.reading import Reading
@@ -117,6 +117,10 @@ class LayerKind(ABC, Generic[Layer]):
     @abstractmethod
     def unpack(self, blob: bytes) -> Layer:
         """The inverse of `pack`."""
+
+    def small_masks(self, blobs: Sequence[bytes]) -> ManyBits | None:
+        """For a kind whose layers are regions, those that can be read without unpacking each."""
+        return None
 
     @abstractmethod
     def to_file(self, layer: Layer) -> bytes:

@@ -1,6 +1,6 @@
 """Binary masks as a kind of layer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -8,7 +8,8 @@ import numpy as np
 
 from segviewer.model.config import REFERENCE, SourceSpec
 from segviewer.pixels import Array, Mask, MaskLayer, Shades
-from segviewer.pixels.codec import picture_to_png
+from segviewer.pixels.bits import ManyBits
+from segviewer.pixels.codec import picture_to_png, small_masks
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.geometry import outline
 from segviewer.pixels.reading import Reading
@@ -98,6 +99,9 @@ class MaskKind(ArrayKind):
                 raise DamagedFile(f"{role}-mask.svg", "it covers pixels that are ignored")
             layer[ignored] = IGNORED
         return layer
+
+    def small_masks(self, blobs: Sequence[bytes]) -> ManyBits:
+        return small_masks(blobs)
 
     def region(self, layer: MaskLayer, class_id: int | None = None) -> Mask:
         return np.equal(layer, 1)

@@ -115,7 +115,7 @@ def is_accepted(bundle, name):
     try:
         # The first fault is enough, and most edits never get as far as the pixels.
         with open_reader(bundle) as reader:
-            arithmetic = ArithmeticCheck(reader, no_progress)
+            arithmetic = ArithmeticCheck(reader, Runner(1), no_progress)
             if any(map(counts, arithmetic.findings())):
                 return False
             pixels = PixelCheck(

@@ -199,3 +199,15 @@ def test_script_with_no_main_guard_can_use_workers_and_needs_neither_qt_nor_dask
     )
     run = subprocess.run([sys.executable, script, corpus], capture_output=True, text=True)
     assert (run.stdout.split(), run.stderr) == (["6", "set()"], "")
+
+
+def test_kept_workers_serve_the_next_map_and_end_with_their_runner():
+    def worker_ids(runner):
+        outcomes = runner.map(slow_process_id, range(8), expected=8, heartbeat=lambda: None)
+        return {process for _, process in outcomes}
+
+    with Runner(jobs=2).keeping_workers() as runner:
+        worker_ids(runner)
+        alive = {child.pid for child in multiprocessing.active_children()}
+        assert len(alive) == 2 and worker_ids(runner) <= alive
+    assert not multiprocessing.active_children()

@@ -97,7 +97,7 @@ def count_matches(layers):
     return Measurement(counts, tables={MATCHES.name: rows})
 
 
-MATCHING = Counter("matching", count_matches, integers("tp", "fp", "fn"), tables=(MATCHES,))
+MATCHING = Counter("matching", count_matches, counts=integers("tp", "fp", "fn"), tables=(MATCHES,))
 
 
 class BoxesScorer(Scorer):

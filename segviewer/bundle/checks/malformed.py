@@ -16,6 +16,7 @@ _MALFORMED = (
     ArithmeticError,
     AttributeError,
     RecursionError,
+    MemoryError,
     InputError,
     msgspec.MsgspecError,
     jinja2.TemplateError,

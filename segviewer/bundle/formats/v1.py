@@ -13,7 +13,7 @@ from segviewer.bundle.formats.base import BundleFormat, restricted
 from segviewer.bundle.layout import verdict_faults
 from segviewer.bundle.recount import changes, gates, means, referring, slices
 from segviewer.bundle.recount.aggregates import AGGREGATES
-from segviewer.bundle.recount.cases import records_of
+from segviewer.bundle.recount.cases import records_of, recounted_scores
 from segviewer.bundle.recount.formulas import FORMULAS
 from segviewer.bundle.recount.rules import Records, Rules
 
@@ -109,7 +109,7 @@ def _convert(documents: Documents) -> Documents:
         },
         error_kinds={},
     )
-    records = records_of(_RULES, spec, cases, problems)
+    records = records_of(_RULES, spec, cases, recounted_scores(_RULES, spec, cases), problems)
     spec["slice_tags"] = _RULES.slice_tags(records)
     aggregate = _with_last_digits(_RULES.aggregate(records), documents.aggregate)
     reviews = restricted(documents.reviews, _KEYS, "reviews")

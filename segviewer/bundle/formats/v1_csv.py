@@ -6,7 +6,7 @@ from operator import itemgetter
 import numpy as np
 
 from segviewer.bundle.columns import CaseColumns, ResultColumns
-from segviewer.bundle.csv_files import BlockCsvFile, Column, CsvFile, column
+from segviewer.bundle.csv_files import BlockCsvFile, Column, CsvFile, Texts, column
 from segviewer.bundle.documents import Documents, Json
 from segviewer.bundle.recount.aggregates import AGGREGATES
 
@@ -44,27 +44,29 @@ def _tags(documents: Documents, before: Sequence[str]) -> Iterator[Column]:
         yield _tag_column(name, tag)
 
 
-def case_blocks(cases: CaseColumns, stages: Mapping[str, ResultColumns]) -> Iterator[Json]:
-    """Blocks with a row for each case and each stage that scored it. The tags are under `tags`."""
+def case_rows(block: CaseColumns, stages: Mapping[str, ResultColumns]) -> Iterator[Json]:
+    """The block's rows, if it has any: one for each case and each stage that scored it."""
     names = [stage for stage, results in stages.items() if results.scored.any()]
-    results = [stages[name] for name in names]
-    for block in cases.blocks() if names else ():
-        scored = np.column_stack([each.scored[block] for each in results])
-        positions, stage_numbers = np.nonzero(scored)
-        if not len(positions):
-            continue
-        rows = block[positions].tolist()
-        scores = {
-            metric: np.column_stack([each.scores[metric][block] for each in results])[scored]
-            for metric in results[0].scores
-        }
-        yield scores | {
-            "case_id": [cases.case_ids[row] for row in rows],
-            "stage": [names[number] for number in stage_numbers.tolist()],
-            "width": cases.sizes[block[positions], 0],
-            "height": cases.sizes[block[positions], 1],
-            "tags": {tag: [texts[row] for row in rows] for tag, texts in cases.tags.items()},
-        }
+    if not names:
+        return
+    scored = np.column_stack([stages[name].scored for name in names])
+    cases, stage_numbers = np.nonzero(scored)
+    scores = {
+        metric: np.column_stack([stages[name].scores[metric] for name in names])[scored]
+        for metric in stages[names[0]].scores
+    }
+    yield scores | {
+        "case_id": Texts(block.case_ids, cases),
+        "stage": Texts(names, stage_numbers),
+        "width": block.sizes[cases, 0],
+        "height": block.sizes[cases, 1],
+        "tags": {tag: Texts(texts, cases) for tag, texts in block.tags.items()},
+    }
+
+
+def _case_blocks(documents: Documents) -> Iterator[Json]:
+    for block in documents.cases.blocks():
+        yield from case_rows(block, block.stages)
 
 
 def _change_rows(comparisons: Iterable[Json]) -> Iterator[Json]:
@@ -118,7 +120,7 @@ _CHANGE = (
 
 CSV_FILES = {
     "per-case.csv": BlockCsvFile(
-        rows=lambda documents: case_blocks(documents.cases, documents.cases.stages),
+        rows=_case_blocks,
         columns=("case_id", "stage", _metrics, "width", "height", _tags),
         always=True,
     ),

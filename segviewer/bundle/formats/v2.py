@@ -21,7 +21,7 @@ from segviewer.bundle.csv_files import Column, CsvFile, column
 from segviewer.bundle.documents import Documents, Json, as_json
 from segviewer.bundle.formats.base import BundleFormat, Definitions
 from segviewer.bundle.formats.v1 import FORMAT_1
-from segviewer.bundle.formats.v1_csv import case_blocks
+from segviewer.bundle.formats.v1_csv import case_rows
 from segviewer.bundle.layout import LAYOUT
 from segviewer.bundle.recount import (
     coverage,
@@ -98,12 +98,12 @@ def _case_metrics(documents: Documents, before: Sequence[str]) -> list[Column]:
 
 def _case_blocks(documents: Documents) -> Iterator[Json]:
     """With no reference, a stage's row has its parity with the first stage."""
-    cases = documents.cases
-    if _has_reference(documents):
-        return case_blocks(cases, cases.stages)
-    first = next(iter(cases.stages), None)
-    pairs = sorted(pair for pair in cases.parities if pair[0] == first)
-    return case_blocks(cases, {pair[1]: cases.parities[pair] for pair in pairs})
+    for block in documents.cases.blocks():
+        stages = block.stages
+        if not _has_reference(documents):
+            pairs = sorted(pair for pair in block.parities if pair[0] == next(iter(block.stages)))
+            stages = {pair[1]: block.parities[pair] for pair in pairs}
+        yield from case_rows(block, stages)
 
 
 def _class_aggregates(documents: Documents, before: Sequence[str]) -> list[Column]:

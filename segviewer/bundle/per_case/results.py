@@ -1,6 +1,6 @@
 """Turns results into the columns of `per-case.json`, and back. The two share their arrays."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from segviewer.bundle.columns import (
     KindColumns,
     LayerColumns,
     ResultColumns,
+    Subject,
     in_blocks,
 )
 from segviewer.bundle.entries import ClassEntry, Rows
@@ -101,8 +102,9 @@ def results_of(
     cases: CaseColumns,
     problems: Sequence[Problem],
     detections: dict[str, list[PhotoMatches]] | None,
+    doubtful: Container[Subject],
 ) -> Results:
-    """Rebuilds results, with scores taken from the counts."""
+    """Rebuilds results. The scores of `doubtful` subjects are taken from their counts."""
     task = make_task(spec.task, spec.scoring_protocol)
     # An older bundle lacks the counts of the metrics that the task has gained since.
     metrics = defined_metrics(task.metrics, spec.metrics)
@@ -120,7 +122,7 @@ def results_of(
         sizes=cases.sizes,
         layers={name: LayerColumn(*each) for name, each in cases.layers.items()},
         stages={
-            stage: _stage_scores(columns, metrics, class_metrics, aggregates)
+            stage: _stage_scores(columns, stage in doubtful, metrics, class_metrics, aggregates)
             for stage, columns in cases.stages.items()
         },
         problems=tuple(problems),
@@ -133,12 +135,15 @@ def results_of(
     if unasked := cases.parities.keys() - set(pairs):
         raise ValueError(f"nothing asks for the parity of {' and '.join(min(unasked))}")
     unscored = ResultColumns(np.zeros(len(cases), np.bool_))
-    parities = {pair: _parity(results, pair, cases.parities.get(pair, unscored)) for pair in pairs}
+    parities = {
+        pair: _parity(results, pair, cases.parities.get(pair, unscored), pair in doubtful)
+        for pair in pairs
+    }
     kinds = {pair: _kind_counts(results, pair, each) for pair, each in cases.error_kinds.items()}
     return replace(results, parities=parities, error_kinds=kinds)
 
 
-def _parity(results: Results, pair: Pair, columns: ResultColumns) -> Results:
+def _parity(results: Results, pair: Pair, columns: ResultColumns, is_doubtful: bool) -> Results:
     task = parity_task(make_task(results.task, results.protocol))
     return replace(
         results,
@@ -148,7 +153,7 @@ def _parity(results: Results, pair: Pair, columns: ResultColumns) -> Results:
         declared_aggregates=(),
         detections=None,
         lead=None,
-        stages={pair[1]: _stage_scores(columns, task.metrics, task.class_metrics)},
+        stages={pair[1]: _stage_scores(columns, is_doubtful, task.metrics, task.class_metrics)},
     )
 
 
@@ -164,6 +169,7 @@ def _kind_counts(results: Results, pair: Pair, kinds: KindColumns) -> CaseCounts
 
 def _stage_scores(
     columns: ResultColumns,
+    is_doubtful: bool,
     metrics: Sequence[Metric],
     class_metrics: Sequence[Metric],
     aggregates: Sequence[Aggregate] = (),
@@ -186,16 +192,20 @@ def _stage_scores(
         class_id=np.array([entry.class_id for _, entry in class_rows], np.int64),
         tables=_tables(columns.details, tables),
     )
+    if is_doubtful or any(metric.id not in columns.scores for metric in metrics):
+        scores = _scores(stage, metrics)
+    else:
+        scores = {metric.id: columns.scores[metric.id] for metric in metrics}
+    return replace(stage, whole=replace(stage.whole, scores=scores))
+
+
+def _scores(stage: StageScores, metrics: Sequence[Metric]) -> dict[str, Array]:
     scores = {metric.id: np.full(len(stage.scored), np.nan) for metric in metrics}
     for cases in in_blocks(np.flatnonzero(stage.scored)):
         measurements = stage.measurements(cases)
         for metric in metrics:
             scores[metric.id][cases] = metric.scores(measurements)
-    for name, stated in columns.scores.items():
-        # They nearly always agree, and a vast corpus has no room for both.
-        if name in scores and np.array_equal(scores[name], stated, equal_nan=True):
-            scores[name] = stated
-    return replace(stage, whole=replace(stage.whole, scores=scores))
+    return scores
 
 
 def _typed(counts: Mapping[str, Array], declared: Iterable[Count]) -> Columns:

@@ -1,71 +1,98 @@
 """Writes `per-case.json` with one record to a line, so that it streams and diffs well."""
 
+import math
 from collections.abc import Iterable, Iterator
+from contextlib import closing
 from itertools import compress
-from typing import Any
 
 import numpy as np
 
-from segviewer.bundle.columns import Array, CaseColumns, KindColumns, LayerColumns, Pair
+from segviewer.bundle.columns import (
+    CASES_AT_ONCE,
+    Array,
+    CaseColumns,
+    KindColumns,
+    LayerColumns,
+    Pair,
+)
 from segviewer.bundle.documents import Documents, encode
 from segviewer.bundle.entries import CaseEntry, KindsEntry, LayerEntry, ParityEntry
+from segviewer.engine.runner import Runner
+from segviewer.support.progress import Progress
 
 
-def per_case_json(documents: Documents) -> Iterator[bytes]:
-    cases = documents.cases
+def per_case_json(documents: Documents, runner: Runner, progress: Progress) -> Iterator[bytes]:
     yield b'{\n"cases": ['
-    yield from _lines(_case_entries(cases, block) for block in cases.blocks())
+    yield from _separated(_encoded_blocks(documents.cases, runner, progress))
     yield b'\n],\n"problems": ['
-    yield from _lines([documents.problems])
+    yield from _separated(map(encode, documents.problems))
     yield b'\n],\n"reviews": ['
-    yield from _lines([documents.reviews])
+    yield from _separated(map(encode, documents.reviews))
     yield b"\n]\n}\n"
 
 
-def _lines(blocks: Iterable[list[Any]]) -> Iterator[bytes]:
+def _separated(texts: Iterable[bytes]) -> Iterator[bytes]:
     separator = b"\n"
-    for records in filter(None, blocks):
+    for text in texts:
         yield separator
+        yield text
         separator = b",\n"
-        yield separator.join(map(encode, records))
 
 
-def _case_entries(columns: CaseColumns, cases: Array) -> list[CaseEntry]:
-    """`cases` are consecutive."""
-    span = slice(cases[0], cases[-1] + 1)
-    sizes = columns.sizes[span].tolist()
+def _encoded_blocks(cases: CaseColumns, runner: Runner, progress: Progress) -> Iterator[bytes]:
+    done = 0
+
+    def report() -> None:
+        progress("Writing tables", done, len(cases))
+
+    texts = runner.local().map(
+        _encoded,
+        cases.blocks(),
+        expected=math.ceil(len(cases) / CASES_AT_ONCE),
+        heartbeat=report,
+        may_share=True,
+    )
+    with closing(texts):
+        for text in texts:
+            yield text
+            done = min(done + CASES_AT_ONCE, len(cases))
+            report()
+
+
+def _encoded(block: CaseColumns) -> bytes:
     entries = [
         CaseEntry(case_id, width, height, tags={}, layers={}, stages={})
-        for case_id, (width, height) in zip(columns.case_ids[span], sizes, strict=True)
+        for case_id, (width, height) in zip(block.case_ids, block.sizes.tolist(), strict=True)
     ]
-    for tag, texts in columns.tags.items():
-        for entry, text in zip(entries, texts[span], strict=True):
+    for tag, texts in block.tags.items():
+        for entry, text in zip(entries, texts, strict=True):
             entry.tags[tag] = text
-    for source, layers in columns.layers.items():
-        owners, own = _marked(entries, cases, layers.kind[span] >= 0)
-        for entry, layer in zip(owners, _layer_entries(layers, own), strict=True):
+    for source, layers in block.layers.items():
+        owners, cases = _marked(entries, layers.present)
+        for entry, layer in zip(owners, _layer_entries(layers, cases), strict=True):
             entry.layers[source] = layer
-    _add_results(entries, columns, cases)
-    return entries
+    _add_results(entries, block)
+    return b",\n".join(map(encode, entries))
 
 
-def _add_results(entries: list[CaseEntry], columns: CaseColumns, cases: Array) -> None:
-    for stage, results in columns.stages.items():
-        owners, own = _marked(entries, cases, results.scored[cases])
-        for entry, result in zip(owners, results.entries(own), strict=True):
+def _add_results(entries: list[CaseEntry], block: CaseColumns) -> None:
+    for stage, results in block.stages.items():
+        owners, cases = _marked(entries, results.scored)
+        for entry, result in zip(owners, results.entries(cases), strict=True):
             entry.stages[stage] = result
-    for pair, results in sorted(columns.parities.items()):
-        owners, own = _marked(entries, cases, results.scored[cases])
-        for entry, result in zip(owners, results.entries(own), strict=True):
+    for pair, results in sorted(block.parities.items()):
+        owners, cases = _marked(entries, results.scored)
+        for entry, result in zip(owners, results.entries(cases), strict=True):
             entry.parity.append(ParityEntry(pair, result))
-    for pair, kinds in sorted(columns.error_kinds.items()):
-        owners, own = _marked(entries, cases, kinds.counted[cases])
-        for entry, found in zip(owners, _kinds_entries(pair, kinds, own), strict=True):
+    for pair, kinds in sorted(block.error_kinds.items()):
+        owners, cases = _marked(entries, kinds.counted)
+        for entry, found in zip(owners, _kinds_entries(pair, kinds, cases), strict=True):
             entry.error_kinds.append(found)
 
 
-def _marked(entries: list[CaseEntry], cases: Array, marks: Array) -> tuple[list[CaseEntry], Array]:
-    return list(compress(entries, marks.tolist())), cases[marks]
+def _marked(entries: list[CaseEntry], marks: Array) -> tuple[list[CaseEntry], Array]:
+    """The marked entries, and their positions."""
+    return list(compress(entries, marks.tolist())), np.flatnonzero(marks)
 
 
 def _layer_entries(layers: LayerColumns, cases: Array) -> list[LayerEntry]:

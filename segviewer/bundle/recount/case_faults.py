@@ -87,14 +87,7 @@ def _result_faults(
 
 
 def _score_faults(results: ResultColumns, tally: Tally) -> Faults:
-    """Only the cases whose scores are not exactly the verifier's need a closer look."""
-    may_differ = results.scored.copy()
-    if results.scores.keys() == tally.scores.keys():
-        may_differ[:] = False
-        for metric, stated in results.scores.items():
-            own = tally.scores[metric]
-            may_differ |= (stated != own) & ~(np.isnan(stated) & np.isnan(own))
-    cases = np.flatnonzero(may_differ)
+    cases = np.flatnonzero(tally.differs_from(results.scores))
     recounted = _entries(ResultColumns(results.scored, scores=tally.scores), cases)
     for (case, entry), (_, expected) in zip(_entries(results, cases), recounted, strict=True):
         for fault in differences(entry.scores, expected.scores):

@@ -5,7 +5,7 @@ from math import sqrt
 from statistics import NormalDist
 
 from segviewer.bundle.documents import Documents, Json
-from segviewer.bundle.recount.cases import photo_numbers
+from segviewer.bundle.recount.photos import photo_numbers
 
 _VOTES = {"better": 1, "same": 0, "worse": -1}
 

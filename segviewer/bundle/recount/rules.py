@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from segviewer.bundle.columns import Array, CaseColumns, rows_of
+from segviewer.bundle.columns import Array, CaseColumns, Subject, rows_of
 from segviewer.bundle.documents import Json
 from segviewer.bundle.entries import StageEntry
+from segviewer.bundle.recount.photos import photo_numbers
 
 TIE = 1e-12
 POOLED = "pooled_"
+_ROUNDING = 1e-15
 
 Cases = Sequence[int]
 """Case numbers, in the order of `per-case.json`."""
 Tables = Mapping[str, Sequence[Sequence[Any]]]
 """One case's rows by the name of their table. An empty table is left out."""
-Subject = str | tuple[str, str]
-"""A stage, or the two stages of a parity check."""
 
 
 class Measured(dict[str, Any]):
@@ -89,6 +89,17 @@ class Tally:
     def scored_cases(self) -> set[int]:
         return set(np.flatnonzero(self.scored).tolist())
 
+    def differs_from(self, stated: Mapping[str, Array]) -> Array:
+        """Marks the cases whose stated scores are not these, apart from the last few bits."""
+        if stated.keys() != self.scores.keys():
+            return self.scored
+        agrees = np.ones(len(self.scored), np.bool_)
+        for metric, own in self.scores.items():
+            with np.errstate(all="ignore"):
+                is_close = abs(stated[metric] - own) <= _ROUNDING
+            agrees &= is_close | (np.isnan(stated[metric]) & np.isnan(own))
+        return ~agrees
+
     def has_score(self, metric: str) -> Array:
         """Marks the cases that have a score. A metric that the bundle lacks has none."""
         if metric not in self.scores:
@@ -106,9 +117,12 @@ class Records:
     problems: list[Json]
     cases: CaseColumns
     tallies: dict[Subject, Tally]
-    photos: Array
-    """For each case, a number that the cases of one photo share, in order of first use."""
     detections: Json | None = None
+
+    @cached_property
+    def photos(self) -> Array:
+        """For each case, a number that the cases of one photo share, in order of first use."""
+        return photo_numbers(self.cases, self.spec.get("group"))
 
     @property
     def case_ids(self) -> Sequence[str]:
