@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import msgspec
 
@@ -178,11 +179,12 @@ class CaseWorker:
         return missing
 
     def _measure(self, job: CaseJob, layers: dict[str, Layer]) -> None:
+        of_reference: dict[str, Any] = {}
         for stage in scorable_stages(job.records, self.stages):
             missing = self.missing_counts(job, stage)
             if not missing:
                 continue
-            inputs = self._case_layers(job, stage, layers)
+            inputs = self._case_layers(job, stage, layers, of_reference)
             try:
                 found = self.task.scorer.count(inputs, [counter for counter, _ in missing])
             except InputError as error:
@@ -192,7 +194,9 @@ class CaseWorker:
                 job.known_counts.add((counter.id, key))
                 job.new_counts.append(Counted(counter.id, key, stage, found[counter.id]))
 
-    def _case_layers(self, job: CaseJob, stage: str, layers: dict[str, Layer]) -> CaseLayers:
+    def _case_layers(
+        self, job: CaseJob, stage: str, layers: dict[str, Layer], of_reference: dict[str, Any]
+    ) -> CaseLayers:
         """`layers` are those that were just read. The others are unpacked and added to them."""
         for name in (stage, REFERENCE, TRIMAPS):
             if name in job.records and name not in layers:
@@ -205,6 +209,7 @@ class CaseWorker:
             prediction_bits=layers[stage].bits,
             reference_bits=layers[REFERENCE].bits,
             files=self._files(job, stage),
+            of_reference=of_reference,
         )
 
     def _files(self, job: CaseJob, stage: str) -> Callable[[], tuple[Stored, Stored]] | None:

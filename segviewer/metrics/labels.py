@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from segviewer.metrics.class_outlines import OutlineCounts, outline_counts
+from segviewer.metrics.class_outlines import Edges, OutlineCounts, outline_counts
 from segviewer.metrics.mask import MaskScore, binary, count_mask, same_size_planes
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels import Array, Indices, LabelMap, Mask
@@ -66,6 +66,29 @@ class _Runs(NamedTuple):
     expected: Array
 
 
+class _Cells(NamedTuple):
+    """The cells of the confusion table that have any pixels."""
+
+    expected_rank: Indices
+    predicted_rank: Indices
+    pixels: Array
+
+
+class LabelReference(NamedTuple):
+    """A reference, with the work that any number of predictions can share."""
+
+    ignore_id: int | None
+    kept: Mask | None
+    """The pixels that count, unless that is all of them."""
+    edges: Edges
+
+    @classmethod
+    def of(cls, reference: Array, ignore: ArrayLike | None) -> "LabelReference":
+        ignore_id, kept = _ignored(ignore, reference)
+        kept = None if kept is None else np.ascontiguousarray(kept)
+        return cls(ignore_id, kept, Edges.of(_integers(reference, "reference"), kept))
+
+
 def score_labels(
     prediction: ArrayLike,
     reference: ArrayLike,
@@ -84,8 +107,18 @@ def score_labels(
     height, width = expected.shape
     radius_px = tolerance_px(tolerance, width, height)
     omitted = _omitted_ids(omit)
-    ignore_id, kept = _ignored(ignore, expected)
-    predicted, expected = _integers(predicted, "prediction"), _integers(expected, "reference")
+    return count_labels(predicted, LabelReference.of(expected, ignore), radius_px, omitted)
+
+
+def count_labels(
+    prediction: Array,
+    reference: LabelReference,
+    radius_px: float,
+    omitted: frozenset[int] = frozenset(),
+) -> LabelScore:
+    """`score_labels` for a prediction that is known to have the reference's shape."""
+    ignore_id, kept, expected = reference
+    predicted = Edges.of(_integers(prediction, "prediction"), kept)
     runs = _joint_runs(predicted, expected, kept)
     _check_ids(runs.predicted, ignore_id, "prediction")
     _check_ids(runs.expected, ignore_id, "reference")
@@ -93,37 +126,36 @@ def score_labels(
     both = np.concatenate((runs.predicted, runs.expected), dtype=np.int64, casting="unsafe")
     ids, ranks = ranked(both)
     predicted_rank, expected_rank = np.split(ranks, 2)
-    if outlines := outline_counts(predicted, expected, kept, ids, radius_px):
-        scores = _scores_from_runs(runs, predicted_rank, expected_rank, *outlines)
+    cells = _cells(ids.size, expected_rank, predicted_rank, runs.length)
+    if outlines := outline_counts(predicted, expected, ids, radius_px):
+        scores = _scores_from_cells(cells, *outlines)
     else:
+        width = prediction.shape[1]
         boxes = _joint_boxes(runs, (predicted_rank, expected_rank), ids.size, width)
         scores = [
-            _score_of_class(predicted, expected, kept, class_id, box, radius_px)
+            _score_of_class(predicted.labels, expected.labels, kept, class_id, box, radius_px)
             for class_id, box in zip(ids.tolist(), boxes, strict=True)
         ]
     classes = dict(zip(ids.tolist(), scores, strict=True))
     classes.pop(ignore_id, None)
     return LabelScore(
         classes=classes,
-        confusion=_confusion(ids, expected_rank, predicted_rank, runs.length),
+        confusion=_confusion(ids, cells),
         pixels=int(runs.length.sum()),
         correct=sum(score.tp for score in classes.values()),
         omit=omitted,
     )
 
 
-def _scores_from_runs(
-    runs: _Runs,
-    predicted_rank: Indices,
-    expected_rank: Indices,
-    predicted: OutlineCounts,
-    expected: OutlineCounts,
+def _scores_from_cells(
+    cells: _Cells, predicted: OutlineCounts, expected: OutlineCounts
 ) -> list[MaskScore]:
     def pixels(ranks: Indices, lengths: Array) -> Array:
         return np.bincount(ranks, lengths, len(predicted.outline)).astype(np.int64)
 
-    tp = pixels(expected_rank, runs.length * (predicted_rank == expected_rank))
-    fp, fn = (pixels(ranks, runs.length) - tp for ranks in (predicted_rank, expected_rank))
+    tp = pixels(cells.expected_rank, cells.pixels * (cells.predicted_rank == cells.expected_rank))
+    fp = pixels(cells.predicted_rank, cells.pixels) - tp
+    fn = pixels(cells.expected_rank, cells.pixels) - tp
     columns = tp, fp, fn, predicted.outline, expected.outline, predicted.matched, expected.matched
     return [MaskScore(*counts) for counts in np.column_stack(columns).tolist()]
 
@@ -190,21 +222,16 @@ def _integers(labels: Array, name: str) -> LabelMap:
     return labels
 
 
-def _joint_runs(prediction: LabelMap, reference: LabelMap, kept: Mask | None) -> _Runs:
-    width = reference.shape[1]
-    predicted, expected = prediction.ravel(), reference.ravel()
-    begins = np.empty(reference.size, np.bool_)
-    np.not_equal(predicted[1:], predicted[:-1], out=begins[1:])
-    begins[1:] |= expected[1:] != expected[:-1]
-    if kept is not None:
-        begins[1:] |= kept.ravel()[1:] != kept.ravel()[:-1]
-    begins[::width] = True
-    starts = np.flatnonzero(begins)
-    length = np.diff(starts, append=begins.size).astype(np.int64, copy=False)
+def _joint_runs(prediction: Edges, reference: Edges, kept: Mask | None) -> _Runs:
+    # A stable sort merges two sorted lists in one pass.
+    starts = np.sort(np.concatenate([prediction.run_starts, reference.run_starts]), kind="stable")
+    length = np.diff(starts, append=reference.labels.size).astype(np.int64, copy=False)
+    distinct = np.flatnonzero(length > 0)
+    starts, length = starts.take(distinct), length.take(distinct)
     if kept is not None:
         counted = kept.take(starts)
         starts, length = starts[counted], length[counted]
-    return _Runs(starts, length, predicted.take(starts), expected.take(starts))
+    return _Runs(starts, length, prediction.labels.take(starts), reference.labels.take(starts))
 
 
 def _check_ids(values: Array, ignore_id: int | None, name: str) -> None:
@@ -231,10 +258,12 @@ def _joint_boxes(runs: _Runs, sides: tuple[Indices, Indices], count: int, width:
     return [Box(*edges) for edges in np.column_stack((left, top, right, bottom)).tolist()]
 
 
-def _confusion(
-    ids: Array, expected_rank: Indices, predicted_rank: Indices, length: Array
-) -> tuple[tuple[int, int, int], ...]:
-    cells, cell_of_run = ranked(expected_rank * ids.size + predicted_rank)
-    pixels = np.bincount(cell_of_run, length, cells.size).astype(np.int64)
-    rows, columns = np.divmod(cells, ids.size)
-    return tuple(zip(ids[rows].tolist(), ids[columns].tolist(), pixels.tolist(), strict=True))
+def _cells(classes: int, expected_rank: Indices, predicted_rank: Indices, length: Array) -> _Cells:
+    cells, cell_of_run = ranked(expected_rank * classes + predicted_rank)
+    rows, columns = np.divmod(cells, classes)
+    return _Cells(rows, columns, np.bincount(cell_of_run, length, cells.size).astype(np.int64))
+
+
+def _confusion(ids: Array, cells: _Cells) -> tuple[tuple[int, int, int], ...]:
+    expected, predicted = ids[cells.expected_rank].tolist(), ids[cells.predicted_rank].tolist()
+    return tuple(zip(expected, predicted, cells.pixels.tolist(), strict=True))

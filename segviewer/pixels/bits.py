@@ -10,6 +10,7 @@ from segviewer.pixels.geometry import Box
 
 # NumPy would make an array of a plain number at every shift.
 _SHIFTS = [np.array(pixels, np.uint64) for pixels in range(64)]
+_WORTH_A_GLANCE_PX = 1 << 19
 
 
 class Bits(NamedTuple):
@@ -68,7 +69,11 @@ class ManyBits(NamedTuple):
 
 
 def is_two_valued(pixels: Array) -> bool:
-    return pixels.dtype == np.uint8 and pixels.max() <= 1
+    if pixels.dtype != np.uint8:
+        return False
+    # One row is enough to tell most large maps of classes or levels from a mask.
+    is_large = pixels.size > _WORTH_A_GLANCE_PX
+    return not (is_large and pixels[len(pixels) // 2].max() > 1) and pixels.max() <= 1
 
 
 def _packed_rows(mask: Mask | MaskLayer) -> Array:

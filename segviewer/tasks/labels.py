@@ -124,6 +124,8 @@ def _narrowest(ids: Array) -> LabelMap:
             "It is a colour image, with nothing to say which colour is which class.",
             "Set `colors` on its source to a colour table.",
         )
+    if ids.dtype == np.uint8:
+        return ids
     low, high = ids.min(), ids.max()
     whole = ids.dtype.kind != "f" or np.array_equal(ids, np.round(ids))
     if whole and low < 0:

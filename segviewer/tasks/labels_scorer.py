@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from segviewer.metrics.contour import surface_distances
-from segviewer.metrics.labels import score_labels
+from segviewer.metrics.labels import LabelReference, count_labels
 from segviewer.model.counter import CONFUSION, Counter, Counts, Measurement, floats, integers
 from segviewer.model.metric import Formula, Metric
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
-from segviewer.model.tolerance import Tolerance
+from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels.channels import distinct
 from segviewer.tasks import array_formulas
 from segviewer.tasks.mask_scorer import (
@@ -45,7 +45,11 @@ def class_mean(metric: Metric, omitted: tuple[int, ...] = ()) -> Formula:
 
 
 def _count_classes(layers: CaseLayers, *, tolerance: Tolerance, ignore: int | None) -> Measurement:
-    score = score_labels(layers.prediction, layers.reference, tolerance, ignore)
+    if "edges" not in layers.of_reference:
+        layers.of_reference["edges"] = LabelReference.of(layers.reference, ignore)
+    height, width = layers.reference.shape
+    radius_px = tolerance_px(tolerance, width, height)
+    score = count_labels(layers.prediction, layers.of_reference["edges"], radius_px)
     return Measurement(
         counts={"pixels": score.pixels, "correct": score.correct},
         classes={class_id: counts_of(counts) for class_id, counts in score.classes.items()},
