@@ -7,10 +7,6 @@ from contextlib import contextmanager
 
 import click
 import msgspec
-import rich.box
-import rich.table
-from rich.console import Console
-from rich.text import Text
 
 from segviewer.analysis.tables import Table
 from segviewer.model.problem import Problem
@@ -42,6 +38,12 @@ def print_json(value: object, *, first: str | None = None) -> None:
 
 
 def print_table(table: Table) -> None:
+    # Imported here, since the window starts sooner without them.
+    import rich.box
+    import rich.table
+    from rich.console import Console
+    from rich.text import Text
+
     # Figures are never cut short to fit, so the terminal's own width is ignored.
     console = Console(width=1000, highlight=False)
     console.print(Text(plain(table.title), "bold"))
@@ -86,6 +88,7 @@ def progress_bar() -> Iterator[Progress]:
         yield _ProgressLog()
         return
     import rich.progress  # A run in a script starts sooner without it.
+    from rich.console import Console
 
     columns = (*rich.progress.Progress.get_default_columns(), rich.progress.MofNCompleteColumn())
     console = Console(stderr=True)

@@ -21,7 +21,6 @@ from segviewer.render.look import ROLES, LayerRole, PaneLayout, View
 from segviewer.support.atomic import write_atomic
 from segviewer.support.errors import InputError
 from segviewer.tasks import DEFAULT_TASK, TASKS
-from segviewer.workspace.exports import ExportOptions, export
 from segviewer.workspace.places import demo_home
 from segviewer.workspace.settings import Settings
 from segviewer.workspace.snapshot import snapshot
@@ -84,6 +83,7 @@ def demo_command(directory: Path | None, cases: int, task: str, no_open: bool) -
 def _score_and_export(directory: Path, run: Run) -> None:
     from segviewer.cli.bundles import print_verification
     from segviewer.cli.scores import print_scores
+    from segviewer.workspace.exports import ExportOptions, export
 
     evaluation = run.open(directory)
     results = run.score(evaluation)

@@ -1,11 +1,13 @@
 """How names are ordered and numbers are written, wherever they appear."""
 
 import re
+from collections.abc import Collection
 from decimal import Decimal
 
 from segviewer.model.metric import SHARE, TIE
 
 _DIGITS = re.compile(r"[0-9]+")
+_DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 # Control characters, and those that reverse the direction of the text after them.
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 NO_VALUE = "n/a"
@@ -16,6 +18,14 @@ COUNTED_UNITS = ("objects", "results")
 def natural_key(name: str) -> str:
     """Sorts `case2` before `case10`. A string, because 100,000 of them must sort quickly."""
     return _DIGITS.sub(_padded, name.lower()) + "\0" + name
+
+
+def natural_order(names: Collection[str]) -> list[str]:
+    """The names sorted by `natural_key`."""
+    # Names that differ in nothing but their digits, as numbered files do, need no key.
+    patterns = "\0".join(names).translate(_DIGITS_TO_ZERO).split("\0")
+    are_alike = len(patterns) == len(names) and len(set(patterns)) == 1
+    return sorted(names, key=None if are_alike else natural_key)
 
 
 def _padded(digits: re.Match[str]) -> str:

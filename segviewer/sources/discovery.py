@@ -11,7 +11,7 @@ from segviewer.model.candidates import UndecidedSources
 from segviewer.model.case_table import CaseTable
 from segviewer.model.config import CONFIG_NAME, PHOTOS, TRIMAPS, Config
 from segviewer.model.results import unknown_name
-from segviewer.model.text import natural_key
+from segviewer.model.text import natural_order
 from segviewer.sources.assembly import Assembly
 from segviewer.sources.base import Corpus, Source
 from segviewer.sources.case_table import Tags, read_case_table
@@ -139,7 +139,7 @@ def _refuse_unread_files(disk: Disk, config: Config) -> None:
 
 def _case_ids(draft: Draft, sources: dict[str, Source]) -> list[str]:
     masks = [source.case_ids for name, source in sources.items() if name not in (PHOTOS, TRIMAPS)]
-    case_ids = sorted(set().union(*masks), key=natural_key)
+    case_ids = natural_order(set().union(*masks))
     if case_ids:
         return case_ids
     root = draft.disk.root

@@ -4,6 +4,8 @@ import os
 import sys
 import unicodedata
 from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import compress, repeat
+from operator import not_
 from pathlib import Path
 
 from segviewer.model.case import Locator
@@ -28,30 +30,45 @@ def is_litter(name: str) -> bool:
     return name.startswith(".") or name.lower() in _LITTER
 
 
-def walk(folder: Path) -> Iterator[str]:
+Entries = tuple[list[str], list[str]]
+"""The names of the folders, and of the files, directly in one folder."""
+
+
+def list_folder(folder: Path) -> Entries:
+    """Without litter, and in no set order."""
+    folders: list[str] = []
+    files: list[str] = []
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                (folders if entry.is_dir() else files).append(entry.name)
+    except OSError as error:
+        raise InputError(
+            f"{folder} cannot be listed: {os_reason(error)}.", "Check its name and permissions."
+        ) from error
+    return _without_litter(folders), _without_litter(files)
+
+
+def _without_litter(names: list[str]) -> list[str]:
+    # One search of all the names is far quicker than a loop, and most folders have no litter.
+    joined = "/" + "/".join(names).lower()
+    if not any(f"/{start}" in joined for start in (".", *_LITTER)):
+        return names
+    return [name for name in names if not is_litter(name)]
+
+
+def walk(folder: Path, entries: Callable[[Path], Entries] = list_folder) -> Iterator[str]:
     """The relative path of every file below `folder`, with forward slashes, in no set order."""
-    pending, visited = [(str(folder), "")], set()
+    pending, visited = [(folder, "")], set()
     while pending:
         directory, prefix = pending.pop()
         # Links may lead in a circle.
         if (real := os.path.realpath(directory)) in visited:
             continue
         visited.add(real)
-        try:
-            with os.scandir(directory) as entries:
-                for entry in entries:
-                    name = entry.name
-                    if is_litter(name):
-                        continue
-                    if entry.is_dir():
-                        pending.append((entry.path, f"{prefix}{name}/"))
-                    else:
-                        yield prefix + name
-        except OSError as error:
-            raise InputError(
-                f"{directory} cannot be listed: {os_reason(error)}.",
-                "Check its name and permissions.",
-            ) from error
+        folders, files = entries(directory)
+        pending += [(directory / name, f"{prefix}{name}/") for name in folders]
+        yield from [prefix + name for name in files] if prefix else files
 
 
 def is_image_name(name: str) -> bool:
@@ -133,6 +150,14 @@ class _CaseFiles:
             ending = ""
         self._endings[sys.intern(case_id)] = sys.intern(ending)
 
+    def add_plain(self, paths: list[str], ending: str) -> list[str]:
+        """Fills an empty list with the paths that are an id and `ending`, and gives the others."""
+        end = -len(ending)
+        is_plain = [path[end:] == ending and path.isascii() and path != ending for path in paths]
+        case_ids = [path[:end] for path in compress(paths, is_plain)]
+        self._endings.update(zip(map(sys.intern, case_ids), repeat(sys.intern(ending))))
+        return list(compress(paths, map(not_, is_plain)))
+
     def get(self, case_id: str) -> str | None:
         if ending := self._endings.get(case_id):
             return case_id + ending
@@ -147,7 +172,11 @@ def open_folder(
     skipped = []
     extensions = IMAGE_EXTENSIONS if name == PHOTOS else MASK_EXTENSIONS
     case_of = case_namer(spec) if spec.suffix or spec.pattern else None
-    for relative in walk(folder) if listed is None else listed:
+    paths = list(walk(folder) if listed is None else listed)
+    usual = paths[0].rpartition(".")[2] if paths else ""
+    if usual in extensions and not case_of:
+        paths = files.add_plain(paths, f".{usual}")
+    for relative in paths:
         stem, _, extension = relative.rpartition(".")
         if extension not in extensions and extension.lower() not in extensions:
             skipped.append(relative)

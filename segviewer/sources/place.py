@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from segviewer.cache.findings import Findings
 from segviewer.model.config import SourceSpec
 from segviewer.model.problem import Problem, Severity
-from segviewer.sources.folder import is_litter, printable, system_name, utf8_name, walk
-from segviewer.support.errors import InputError, os_reason
+from segviewer.sources.folder import Entries, list_folder, printable, system_name, utf8_name, walk
+from segviewer.support.errors import InputError
 
 Value = TypeVar("Value")
 _BUNDLE_MARK = "/checksums.json"
@@ -55,11 +55,17 @@ class Disk:
 
     def files(self, folder: Path) -> list[str]:
         """Every file below `folder`, in no set order."""
-        return self.once(("files", folder), lambda: _without_bundles(list(walk(folder))))
+        return self.once(
+            ("files", folder), lambda: _without_bundles(list(walk(folder, self.unsorted_entries)))
+        )
 
-    def entries(self, folder: Path) -> tuple[list[str], list[str]]:
+    def unsorted_entries(self, folder: Path) -> Entries:
+        return self.once(("listed", folder), lambda: list_folder(folder))
+
+    def entries(self, folder: Path) -> Entries:
         """The sorted names of the folders, and of the files, directly in `folder`."""
-        return self.once(("entries", folder), lambda: _entries(folder))
+        folders, files = self.unsorted_entries(folder)
+        return self.once(("entries", folder), lambda: (sorted(folders), sorted(files)))
 
 
 def _without_bundles(files: list[str]) -> list[str]:
@@ -68,19 +74,6 @@ def _without_bundles(files: list[str]) -> list[str]:
         return files
     bundles = tuple(f.rpartition("/")[0] + "/" for f in files if f.endswith(_BUNDLE_MARK))
     return [file for file in files if not file.startswith(bundles)]
-
-
-def _entries(folder: Path) -> tuple[list[str], list[str]]:
-    try:
-        with os.scandir(folder) as listing:
-            found = [(each.name, each.is_dir()) for each in listing if not is_litter(each.name)]
-    except OSError as error:
-        raise InputError(
-            f"{folder} cannot be listed: {os_reason(error)}.", "Check its name and permissions."
-        ) from error
-    return sorted(n for n, is_dir in found if is_dir), sorted(
-        n for n, is_dir in found if not is_dir
-    )
 
 
 @dataclass(frozen=True)

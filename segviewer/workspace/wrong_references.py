@@ -13,7 +13,6 @@ from segviewer.model.results import Results
 from segviewer.model.review import Review
 from segviewer.pixels.codec import picture_to_png
 from segviewer.render.kinds import first_look
-from segviewer.sources.config_edit import edit_config
 from segviewer.support.atomic import staged_folder
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.progress import Progress
@@ -46,6 +45,8 @@ def set_exclusions(config_path: Path, reasons: Mapping[str, str | None]) -> None
         merged = {**config.protocol.exclude, **reasons}
         exclude = {case_id: reason for case_id, reason in merged.items() if reason is not None}
         return replace(config, protocol=replace(config.protocol, exclude=exclude))
+
+    from segviewer.sources.config_edit import edit_config  # The window starts sooner without it.
 
     edit_config(config_path, change)
 

@@ -58,7 +58,7 @@ def find_affixes(draft: Draft) -> None:
 def _pairs_already(draft: Draft, name: str, anchor: str) -> bool:
     keys, wanted = draft.catalog.keys(name), draft.catalog.keys(anchor)
     lookup = set(wanted) if isinstance(wanted, list) else wanted
-    return sum(key in lookup for key in keys) > 0.9 * min(len(keys), len(wanted))
+    return sum(map(lookup.__contains__, keys)) > 0.9 * min(len(keys), len(wanted))
 
 
 def _stems(keys: Collection[str]) -> set[str]:

@@ -97,12 +97,16 @@ def decoded(data: bytes, locator: Locator) -> Raster:
 def first_picture(disk: Disk, folder: Path) -> Path | None:
     """Found without listing all that lies below `folder`, which may be no part of the corpus."""
     for _ in range(_DEEPEST_FIRST_FILE):
-        folders, files = disk.entries(folder)
-        if name := next(filter(is_mask_name, files), None):
+        folders, files = disk.unsorted_entries(folder)
+        # The first file is nearly always a picture, which spares a test of every name.
+        name = min(files, default="")
+        if not is_mask_name(name):
+            name = min(filter(is_mask_name, files), default="")
+        if name:
             return folder / name
         if not folders:
             break
-        folder /= folders[0]
+        folder /= min(folders)
     return None
 
 
