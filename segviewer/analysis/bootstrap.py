@@ -18,7 +18,7 @@ from segviewer.support.code_digest import code_digest
 
 RESAMPLES = 2000
 SEED = 0
-_DRAWS_AT_ONCE = 1 << 20
+_DRAWS_AT_ONCE = 1 << 21
 _WEIGHTED_DRAWS_AT_ONCE = 10_000_000
 """A weighted figure makes many small calls for each block of resamples, so it gets larger ones."""
 _COUNTED_AT_ONCE = 1 << 15
@@ -145,5 +145,6 @@ def _weights(groups: int, *, rows_at_once: int) -> Iterator[tuple[slice, Array]]
             raw >>= 32
             cells = raw.view(np.int64)
             cells[1:] += np.arange(groups, block.size, groups)[:, None]
-            block[:] = np.bincount(cells.ravel(), minlength=block.size).reshape(block.shape)
+            block.fill(0)
+            np.add.at(block.ravel(), cells.ravel(), 1.0)
         yield slice(start, start + rows), weights

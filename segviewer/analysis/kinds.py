@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 
 import msgspec
 import numpy as np
 
 from segviewer.analysis.query import Query
 from segviewer.analysis.tables import Cell, Table, Tone
+from segviewer.metrics.sums import exact_sum
 from segviewer.model.error_kinds import BROKEN_COUNTS, FIXED_COUNTS, KINDS, iou_deltas
 from segviewer.model.metric import TIE
 from segviewer.model.results import CaseCounts, Results
@@ -58,7 +60,7 @@ def kind_changes(counts: CaseCounts, chosen: Array) -> list[KindChange]:
             kind=kind.id,
             fixed_px=int(counts.columns[FIXED_COUNTS[at]][chosen].sum()),
             broken_px=int(counts.columns[BROKEN_COUNTS[at]][chosen].sum()),
-            iou_delta=math.fsum(deltas[:, at].tolist()) / len(deltas),
+            iou_delta=exact_sum(deltas[:, at]) / len(deltas),
         )
         for at, kind in enumerate(KINDS)
     ]
@@ -83,9 +85,17 @@ def kinds_words(changes: Sequence[KindChange], subject: str = "Mean IoU") -> str
 
 def kind_query(results: Results, counts: CaseCounts, chosen: Array, position: int) -> Query | None:
     """Finds the cases in which a kind moved IoU the way that it did overall."""
-    deltas = case_deltas(counts)[:, position] * (chosen & counts.counted)
+    return _query(results, _chosen_deltas(counts, chosen)[:, position], position)
+
+
+def _chosen_deltas(counts: CaseCounts, chosen: Array) -> Array:
+    deltas: Array = case_deltas(counts) * (chosen & counts.counted)[:, None]
+    return deltas
+
+
+def _query(results: Results, deltas: Array, position: int) -> Query | None:
     sign = 1 if deltas.sum() >= 0 else -1
-    case_ids = tuple(results.case_ids[at] for at in np.flatnonzero(deltas * sign > TIE).tolist())
+    case_ids = tuple(compress(results.case_ids, (deltas * sign > TIE).tolist()))
     words = f"{'less' if sign > 0 else 'more'} {KINDS[position].label.lower()}"
     return Query(case_ids=case_ids, chosen_as=words) if case_ids else None
 
@@ -94,10 +104,11 @@ def kinds_table(
     results: Results, pair: Pair, counts: CaseCounts, chosen: Array, subject: str = "Mean IoU"
 ) -> Table:
     changes = kind_changes(counts, chosen)
+    deltas = _chosen_deltas(counts, chosen)
     rows = []
     for at in sorted(range(len(changes)), key=lambda at: -changes[at].iou_delta):
         kind, change = KINDS[at], changes[at]
-        name = Cell(kind.label, query=kind_query(results, counts, chosen, at), pair=pair)
+        name = Cell(kind.label, query=_query(results, deltas[:, at], at), pair=pair)
         tone: Tone = "good" if change.iou_delta > TIE else "bad" if change.iou_delta < -TIE else ""
         size = Cell(change_text(change.iou_delta), tone)
         rows.append([name, Cell(kind.meaning), size])

@@ -1,10 +1,9 @@
 """Means and aggregates of one stage, for the whole picture and by class."""
 
-import math
-
 import numpy as np
 
 from segviewer.analysis.estimates import estimates
+from segviewer.metrics.sums import exact_sum
 from segviewer.model.aggregate import Sample
 from segviewer.model.comparison import ClassFigures, StageMeans
 from segviewer.model.metric import Measurement
@@ -15,7 +14,7 @@ from segviewer.pixels import Array
 def mean(values: Array) -> float | None:
     """Of the values that are not NaN, summed exactly so that order cannot matter."""
     defined = values[~np.isnan(values)]
-    return math.fsum(defined.data) / len(defined) if len(defined) else None
+    return exact_sum(defined) / len(defined) if len(defined) else None
 
 
 def stage_means(results: Results, stage: str, chosen: Array | None = None) -> StageMeans:

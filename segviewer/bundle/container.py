@@ -154,7 +154,8 @@ class _FolderReader(Reader):
 class _ZipReader(Reader):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        self._zip = zipfile.ZipFile(ReopenedFile(str(path), self._version))
+        # Files are mostly read in the order in which they lie, and most are small.
+        self._zip = zipfile.ZipFile(io.BufferedReader(ReopenedFile(str(path), self._version)))
         # Zipping a folder puts its name in front, and macOS adds a shadow tree beside it.
         marks = [
             n for n in self._zip.namelist() if n.rpartition("/")[2] in (CHECKSUMS, SPECIFICATION)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from itertools import chain, repeat
 from operator import itemgetter
 from typing import Any, NamedTuple, Self
@@ -13,6 +14,7 @@ from segviewer.bundle.columns import Array
 from segviewer.bundle.documents import Documents, Json
 
 _NEEDS_QUOTES = frozenset(',"\r\n')
+_REMEMBERED_TEXTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,7 @@ def _cells(values: Array | Texts | str, escape: Callable[[str], str]) -> Iterabl
     if isinstance(values, str):
         return repeat(_cell(values, escape))
     if isinstance(values, Texts):
-        cell_of = {text: _cell(text, escape) for text in set(values.choices)}
-        choices = np.array(list(map(cell_of.__getitem__, values.choices)), object)
+        choices = np.array(list(map(_cell_maker(escape), values.choices)), object)
         texts: list[str] = choices[values.rows].tolist()
         return texts
     # This gives the digits of `repr` in a tenth of the time, but has its own rule for exponents.
@@ -116,6 +117,12 @@ def _cells(values: Array | Texts | str, escape: Callable[[str], str]) -> Iterabl
     for at in np.flatnonzero(~is_plain).tolist():
         cells[at] = "" if np.isnan(values[at]) else repr(values[at].item())
     return cells
+
+
+@cache
+def _cell_maker(escape: Callable[[str], str]) -> Callable[[str], str]:
+    """It remembers recent texts, since most tags have few values."""
+    return lru_cache(_REMEMBERED_TEXTS)(lambda text: _cell(text, escape))
 
 
 def _line(values: Iterable[object], escape: Callable[[str], str]) -> bytes:

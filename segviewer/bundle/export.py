@@ -1,20 +1,19 @@
 """Writes a bundle, verifies it, and only then lets it appear."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from segviewer.analysis.corpus_figures import as_json_values, corpus_figures
-from segviewer.analysis.registration import Registered
 from segviewer.bundle.container import FolderWriter, Writer, ZipWriter, open_reader
 from segviewer.bundle.documents import Documents, Json, as_json, encode
 from segviewer.bundle.formats import newest_format
-from segviewer.bundle.layers import mask_name, photo_name
+from segviewer.bundle.mask_files import write_layers
+from segviewer.bundle.material import EXPORT_AGAIN, Material
 from segviewer.bundle.per_case.results import case_columns, defined_metrics
 from segviewer.bundle.per_case.reviews import review_entries
 from segviewer.bundle.per_case.writing import per_case_json
@@ -27,11 +26,9 @@ from segviewer.bundle.schema import (
     PER_CASE,
     SPECIFICATION,
     Checksums,
-    Contents,
     Manifest,
     Mismatch,
     ReviewEntry,
-    SelectionRecord,
     Specification,
     to_json,
 )
@@ -40,43 +37,11 @@ from segviewer.bundle.stored import read_specification
 from segviewer.bundle.summaries import summaries
 from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.bundle.visuals import Illustrator
-from segviewer.cache.store import Cache
 from segviewer.engine.explaining import Explainer, baseline_of, explaining_counters
 from segviewer.engine.runner import Runner
-from segviewer.model.case import CasePixels
-from segviewer.model.config import PHOTOS
-from segviewer.model.files import fetch
-from segviewer.model.results import Results
-from segviewer.model.review import Review
-from segviewer.pixels.hashes import sha256
-from segviewer.review.records import Record
-from segviewer.sources.base import Corpus
 from segviewer.support.atomic import entries_of, staged, staged_folder
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.progress import Progress
-from segviewer.tasks import make_task
-
-_AGAIN = "Reload the corpus and export again."
-
-
-@dataclass(frozen=True)
-class Material:
-    """Everything that a bundle is made from."""
-
-    corpus: Corpus
-    results: Results
-    contents: Contents
-    reviews: Sequence[Review]
-    registered: Registered | None
-    identities: dict[str, str]
-    selection: SelectionRecord | None
-    load: Callable[[str, Collection[str], bool], CasePixels]
-    """Given a case id, stages, and whether to decode the photo."""
-    origin: Specification | None = None
-    """That of the pack which `corpus` comes from."""
-    records: Sequence[Record] = ()
-    """The review journal, which only a pack holds."""
-    cache: Cache | None = None
 
 
 def check_target(target: Path, force: bool) -> None:
@@ -123,7 +88,7 @@ def export_bundle(
             if not verification.ok:
                 raise InputError(
                     f"The new bundle failed its own check: {verification.failures[0]}.",
-                    f"{_AGAIN} If it recurs, please report it.",
+                    f"{EXPORT_AGAIN} If it recurs, please report it.",
                 )
             # Writing may have taken minutes, in which anything could have appeared there.
             check_target(target, force)
@@ -151,7 +116,7 @@ def _explained(material: Material, runner: Runner, progress: Progress) -> Materi
 
 def _write(material: Material, writer: Writer, runner: Runner, progress: Progress) -> None:
     contents = material.contents
-    spec, figures, reviews = _write_tables(material, writer, runner, progress)
+    spec, figures, reviews = _write_tables(material, writer, progress)
     results = replace(
         material.results,
         metrics=defined_metrics(material.results.metrics, spec.metrics),
@@ -167,7 +132,7 @@ def _write(material: Material, writer: Writer, runner: Runner, progress: Progres
         illustrator = Illustrator(spec, results, material.selection)
         manifest = _write_visuals(material, illustrator, writer, progress)
     if contents.masks:
-        _write_layers(material, writer, progress)
+        write_layers(material, writer, runner, progress)
     if contents.photos:
         writer.write(JOURNAL, (msgspec.json.encode(each) + b"\n" for each in material.records))
     for name, content in summaries(spec, results, figures, reviews, manifest).items():
@@ -176,7 +141,7 @@ def _write(material: Material, writer: Writer, runner: Runner, progress: Progres
 
 
 def _write_tables(
-    material: Material, writer: Writer, runner: Runner, progress: Progress
+    material: Material, writer: Writer, progress: Progress
 ) -> tuple[Specification, Json, list[ReviewEntry]]:
     """Writes the JSON documents and the CSV files, and returns what the summaries need of them."""
     bundle_format, results = newest_format(), material.results
@@ -203,37 +168,13 @@ def _write_tables(
     documents = bundle_format.convert(documents)
     writer.write(SPECIFICATION, to_json(documents.specification))
     writer.write(AGGREGATE, to_json(documents.aggregate))
-    writer.write(PER_CASE, per_case_json(documents, runner, progress))
+    writer.write(PER_CASE, per_case_json(documents, progress))
     if documents.detections is not None:
         writer.write(DETECTIONS, encode(documents.detections) + b"\n")
     for name, lines in bundle_format.restatements(documents):
         writer.write(name, lines)
     # As read from its JSON, so that the summaries see exactly what a verifier will.
     return msgspec.convert(documents.specification, Specification), documents.aggregate, reviews
-
-
-def _loaded(material: Material, index: int, sources: Collection[str], photo: bool) -> CasePixels:
-    case_id = material.results.case_ids[index]
-    pixels = material.load(case_id, sources, photo)
-    for source in sources:
-        if source not in pixels.layers:
-            cause = next((each.describe() for each in pixels.problems if each.source == source), "")
-            raise InputError(f"The {source} of {case_id} can no longer be read. {cause}", _AGAIN)
-    return pixels
-
-
-def _photo_bytes(material: Material, index: int) -> bytes | None:
-    column = material.results.layers.get(PHOTOS)
-    locator = material.corpus.case(material.results.case_ids[index]).locators.get(PHOTOS)
-    if column is None or column.kind[index] < 0 or locator is None:
-        return None
-    try:
-        photo = fetch(locator)
-    except InputError as error:
-        raise InputError(f"{locator.label}: {error.cause}", error.remedy) from error
-    if sha256(photo) != column.source_hash(index):
-        raise InputError(f"{locator.label} changed after it was scored.", _AGAIN)
-    return photo
 
 
 def _write_visuals(
@@ -253,8 +194,8 @@ def _write_example(
 ) -> dict[str, Any]:
     """Writes the files of an example, counted from 1, and returns its entry in the manifest."""
     example = illustrator.selection.examples[number - 1]
-    pixels = _loaded(material, example.index, illustrator.sources(example), photo=True)
-    illustration = illustrator.illustrate(example, pixels, _photo_bytes(material, example.index))
+    pixels = material.pixels(example.index, illustrator.sources(example), photo=True)
+    illustration = illustrator.illustrate(example, pixels, material.photo_bytes(example.index))
     del pixels  # A large photo should not stay in memory while its case is scored again.
     for name, content in illustration.files.items():
         writer.write(f"visuals/{illustrator.directory(number, example)}/{name}", content)
@@ -262,21 +203,4 @@ def _write_example(
         return illustrator.entry(number, example, illustration)
     except Mismatch as error:
         case_id = material.results.case_ids[example.index]
-        raise InputError(f"Case {case_id}, {error}.", _AGAIN) from error
-
-
-def _write_layers(material: Material, writer: Writer, progress: Progress) -> None:
-    results = material.results
-    task = make_task(results.task, results.protocol)
-    present = {name: column.present for name, column in sorted(results.layers.items())}
-    has_photo = present.pop(PHOTOS, np.zeros(len(results), np.bool_))
-    for index in range(len(results)):
-        progress("Writing masks", index, len(results))
-        names = {mask_name(results, n, index): n for n, found in present.items() if found[index]}
-        if new := {name: source for name, source in names.items() if name not in writer.checksums}:
-            pixels = _loaded(material, index, new.values(), photo=False)
-            for name, source in new.items():
-                writer.write(name, task.kind_of(source).to_file(pixels.layers[source]))
-        wanted = material.contents.photos and has_photo[index]
-        if wanted and photo_name(results, index) not in writer.checksums:
-            writer.write(photo_name(results, index), _photo_bytes(material, index) or b"")
+        raise InputError(f"Case {case_id}, {error}.", EXPORT_AGAIN) from error

@@ -31,7 +31,8 @@ _DAMAGED = "Get a fresh copy; `segviewer verify` lists all that is wrong with th
 
 def mask_name(results: Results, source: str, index: int) -> str:
     """By content, so that equal masks are stored once and no case id becomes a file name."""
-    digest, (width, height) = results.layers[source].pixels_hash(index) or "", results.sizes[index]
+    digest = results.layers[source].pixels_hash(index) or ""
+    width, height = results.sizes[index].tolist()
     suffix = task_type(results.task).file_suffix(source)
     return f"masks/{digest[:2]}/{digest[:32]}-{width}x{height}{suffix}"
 

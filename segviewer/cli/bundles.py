@@ -81,7 +81,8 @@ def export_command(
     if subset and subset.subset:
         say(wording.subset_words(subset.subset.filter, len(subset), len(results)))
     print_answer(evaluation.answer(subset or results))
-    _print_omissions(out)
+    if visuals != "none":
+        _print_omissions(out)
     say(f"Wrote {out}")
     print_verification(verification)
 

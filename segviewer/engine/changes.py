@@ -14,7 +14,7 @@ from segviewer.cache.store import Cache
 from segviewer.engine.change_work import ChangeBatch, ChangeWorker, Found, PairCounter
 from segviewer.engine.counts import CounterRows
 from segviewer.engine.loading import CaseLoader
-from segviewer.engine.runner import Runner
+from segviewer.engine.runner import Runner, batch_size_for
 from segviewer.engine.tables import count_table
 from segviewer.model.config import REFERENCE
 from segviewer.model.results import CaseCounts, Results
@@ -23,8 +23,6 @@ from segviewer.sources.base import Corpus
 from segviewer.support.errors import InputError
 from segviewer.support.progress import Progress
 
-_LARGEST_BATCH_CASES = 1000
-_BATCH_PX = 8 << 20
 _KEYS_AT_ONCE = 1 << 16
 _SAVE_EVERY_S = 5.0
 
@@ -98,7 +96,7 @@ def count_changes(
         tables.append(_Triples(each, results, rows))
     is_missing = np.column_stack([table.is_missing for table in tables])
     missing = np.flatnonzero(is_missing.any(axis=1))
-    size = _batch_size(results, missing)
+    size = batch_size_for(results.sizes[missing])
     done, total = 0, int(np.count_nonzero(is_missing))
 
     def report() -> None:
@@ -123,12 +121,6 @@ def count_changes(
         for table in tables:
             table.rows.save()
     return {each.key: table.finish() for each, table in zip(counters, tables, strict=True)}
-
-
-def _batch_size(results: Results, cases: Array) -> int:
-    """Enough batches to share among workers, each with few enough pixels to be cancelled soon."""
-    mean_px = int(results.sizes[cases].prod(axis=1).mean()) if len(cases) else 1
-    return max(1, min(_BATCH_PX // mean_px, _LARGEST_BATCH_CASES, len(cases) // 24))
 
 
 def _batches(

@@ -71,7 +71,7 @@ class CaseLoader:
         self, cases: Array, sources: Sequence[str], results: Results
     ) -> dict[str, list[bytes]]:
         """By source, the cases' scored layers as blobs. A lost one raises InputError."""
-        blobs = {name: self._cached_blobs(cases, name, results) for name in sources}
+        blobs = {name: self.cached_blobs(cases, name, results) for name in sources}
         for at, own in enumerate(zip(*blobs.values(), strict=True)):
             if not all(own):
                 again = self._packed_again(results.case_ids[cases[at]], sources, results)
@@ -79,8 +79,8 @@ class CaseLoader:
                     blobs[name][at] = blob
         return blobs
 
-    def _cached_blobs(self, cases: Array, name: str, results: Results) -> list[bytes]:
-        """A blob is empty where the cache lacks it."""
+    def cached_blobs(self, cases: Array, name: str, results: Results) -> list[bytes]:
+        """The scored layers of one source. A blob is empty where the cache lacks it."""
         if self._cache is None:
             return [b""] * len(cases)
         found = map(self._cache.pixels.get, _pixels_keys(results, name, cases))
@@ -140,7 +140,7 @@ def _pixels_keys(results: Results, name: str, cases: Array) -> list[bytes]:
     column = results.layers[name]
     hashes = column.pixels_sha256[cases].view("V32").ravel().tolist()
     widths, heights = results.sizes[cases].T.tolist()
-    dtypes = [column.kinds[kind][0] for kind in column.kind[cases].tolist()]
+    dtypes = [column.kinds[kind][0] if kind >= 0 else "" for kind in column.kind[cases].tolist()]
     return list(map(pixels_key, map(LayerRecord, widths, heights, dtypes, hashes)))
 
 

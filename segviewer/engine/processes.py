@@ -24,6 +24,8 @@ from segviewer.support.garbage import collect_garbage_rarely
 _MOST_WORKERS_ON_WINDOWS = 61
 """Windows cannot wait on more processes at once."""
 
+_THREAD_SWITCH_S = 0.0002
+
 _starting = threading.Lock()
 _cancelled = threading.Event()
 
@@ -80,6 +82,23 @@ def worker_count(jobs: int | None) -> int:
 def use_one_thread() -> None:
     """Workers already fill every core, so OpenCV's own threads would only compete with them."""
     cv2.setNumThreads(1)
+
+
+@contextmanager
+def working_beside_workers() -> Iterator[None]:
+    """Lets this process work as a worker does, without holding up the real ones.
+
+    Their results come through a pipe in small parts, and after each part the thread that reads
+    them has to wait for the interpreter.
+    """
+    interval, threads = sys.getswitchinterval(), cv2.getNumThreads()
+    sys.setswitchinterval(min(interval, _THREAD_SWITCH_S))
+    use_one_thread()
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
+        cv2.setNumThreads(threads)
 
 
 def keep_freed_memory() -> None:

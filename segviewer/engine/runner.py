@@ -17,7 +17,9 @@ from segviewer.engine.processes import (
     keep_freed_memory,
     stop_if_unwanted,
     worker_count,
+    working_beside_workers,
 )
+from segviewer.pixels import Array
 from segviewer.support.errors import InputError
 
 Batch = TypeVar("Batch")
@@ -28,6 +30,8 @@ Pool = AbstractContextManager[tuple[Executor, int]]
 # About what it costs to start workers: shorter work is finished sooner without them.
 _WORTH_WORKERS_S = 0.8
 _HEARTBEAT_S = 0.1
+_LARGEST_BATCH_CASES = 1000
+_BATCH_PX = 8 << 20
 _BATCHES_WAITING = 3
 """For each worker, when this process works too and so is slow to send more."""
 _BATCHES_AHEAD = 16
@@ -121,6 +125,15 @@ class Runner:
         return worker_count(self.jobs)
 
 
+def batch_size_for(sizes: Array) -> int:
+    """How many cached cases make a batch, given the width and height of each.
+
+    There are enough batches to share among workers, and each is small enough to be cancelled soon.
+    """
+    mean_px = int(sizes.prod(axis=1).mean()) if len(sizes) else 0
+    return max(1, min(_BATCH_PX // max(mean_px, 1), _LARGEST_BATCH_CASES, len(sizes) // 24))
+
+
 def _spread(
     work: Callable[[Batch], Outcome],
     batches: Iterator[Batch],
@@ -147,7 +160,7 @@ def _share(
     expected: int,
 ) -> Iterator[Outcome]:
     """Like `_spread`, but a batch is done here whenever the workers have enough to go on with."""
-    with pool as (executor, slots):
+    with pool as (executor, slots), working_beside_workers():
         running: deque[Future[Outcome]] = deque()
         for number, batch in enumerate(batches):
             # Near the end, a batch that waited for a worker would leave this process idle.

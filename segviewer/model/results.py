@@ -151,6 +151,14 @@ class StageScores:
                 tables[name] = rows
         return Measurement(self.whole.row(index), classes, tables)
 
+    @cached_property
+    def has_details(self) -> Array:
+        """Marks the cases that have counts by class, or rows in a table."""
+        marks = np.zeros(len(self.scored), np.bool_)
+        for cases in (self.class_case, *(table.case for table in self.tables.values())):
+            marks[cases] = True
+        return marks
+
     def measurements(self, cases: Array) -> list[Measurement]:
         """The `measurement` of each of some cases. Plain counts are taken a column at a time."""
         counts = self.whole.counts
@@ -360,7 +368,9 @@ class Results:
     def changed(self, from_stage: str, to_stage: str) -> Array:
         """The cases whose pixels differ between two stages that both have them."""
         before, after = self.layers[from_stage], self.layers[to_stage]
-        differs = (before.pixels_sha256 != after.pixels_sha256).any(axis=1)
+        # Four columns of words compare more quickly than rows of 32 bytes.
+        words_differ = before.pixels_sha256.view(np.uint64) != after.pixels_sha256.view(np.uint64)
+        differs = np.any(list(words_differ.T), axis=0)
         changed: Array = differs & before.present & after.present
         return changed
 

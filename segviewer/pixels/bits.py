@@ -57,14 +57,18 @@ class ManyBits(NamedTuple):
     def pasted(self, masks: Array, shape: tuple[int, int], *, x: Array, y: Array) -> Array:
         """One picture of bytes with some of the masks, each moved by its own `x` and `y`."""
         left, top, right, bottom = self.boxes[masks].T
-        widths, lengths = right - left, (right - left) * (bottom - top)
-        owners = np.arange(len(masks)).repeat(lengths)
-        within = np.arange(len(owners)) - (np.cumsum(lengths) - lengths)[owners]
-        rows, columns = np.divmod(within, widths[owners])
-        corners = (top + y) * shape[1] + left + x
+        widths, heights = right - left, bottom - top
+        # Each row of each box is copied whole, with bytes to spare, and those are then cleared.
+        owners = np.arange(len(masks)).repeat(heights)
+        rows = np.arange(len(owners)) - (np.cumsum(heights) - heights)[owners]
+        indents, row_widths = (left + x)[owners], widths[owners]
+        firsts = self.starts[masks][owners] + rows * row_widths - indents
+        targets = (top + y)[owners] + rows
         picture = np.zeros(shape, np.uint8)
-        values = self.content[self.starts[masks][owners] + within]
-        picture.ravel()[corners[owners] + rows * shape[1] + columns] = values
+        for column in range(shape[1]):
+            is_inside = (indents <= column) & (column < indents + row_widths)
+            values = self.content.take(firsts + column, mode="clip") * is_inside
+            picture[:, column][targets] = values
         return picture
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from segviewer.metrics.error_kinds import changed_codes, classify_errors
+from segviewer.metrics.error_kinds import changed_codes, classify_stages
 from segviewer.model.counter import BatchCounter, integers
 from segviewer.model.error_kinds import BROKEN_COUNTS, FIXED_COUNTS, KINDS
 from segviewer.model.tolerance import Tolerance, tolerance_px
@@ -76,8 +76,7 @@ def _stack_kinds(stack: Stack) -> Array:
     before, after, reference = stack.planes
     changes = np.zeros((len(stack.cases), 2 * len(KINDS)), np.int64)
     if not np.array_equal(before, after):
-        maps = [classify_errors(stage, reference, stack.reach_px) for stage in (before, after)]
-        columns, codes = changed_codes(*maps)
+        columns, codes = changed_codes(*classify_stages([before, after], reference, stack.reach_px))
         cells = stack.owners[columns] * changes.shape[1] + codes
         changes = np.bincount(cells, minlength=changes.size).reshape(changes.shape)
     overlap, union = stack.areas(before & reference), stack.areas(before | reference)

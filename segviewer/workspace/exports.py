@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from segviewer.analysis.examples import Visuals
 from segviewer.analysis.lead import lead_metric_id
-from segviewer.bundle.export import Material, export_bundle
+from segviewer.bundle.export import export_bundle
+from segviewer.bundle.material import Material
 from segviewer.bundle.schema import Contents, SelectionRecord
 from segviewer.bundle.verification import Verification
 from segviewer.cache.pack_file import PACK_SUFFIX

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
+from segviewer.bundle.checks.alike import rows_in, same_layers
 from segviewer.bundle.checks.counts import CountCheck, layer_hash
 from segviewer.bundle.checks.explanations import explanation_faults
 from segviewer.bundle.checks.masks import rescore
@@ -15,6 +18,7 @@ from segviewer.bundle.stored import StoredBundle
 from segviewer.engine.runner import Runner
 from segviewer.model.config import PHOTOS
 from segviewer.model.results import Results
+from segviewer.pixels import Array
 from segviewer.support.progress import Progress
 from segviewer.support.version import __version__
 
@@ -41,19 +45,21 @@ class CorpusCheck:
     def findings(self) -> Iterator[Mismatch]:
         results, rescored = self._bundle.results, self._rescored
         faulty = set()
-        for index, case_id in enumerate(results.case_ids):
-            if case_id not in rescored.index_of:
+        rows = rows_in(rescored, results)
+        for index in np.flatnonzero(~self._surely_same(rows)).tolist():
+            case_id = results.case_ids[index]
+            if rows[index] < 0:
                 self._read_otherwise.update(results.layers)
                 yield Mismatch(PER_CASE, f"the corpus has no case {case_id}")
                 continue
-            for fault in self._case_faults(index, rescored.index_of[case_id]):
+            for fault in self._case_faults(index, int(rows[index])):
                 faulty.add(index)
                 yield Mismatch(PER_CASE, f"case {case_id}: {fault}")
         if not self._bundle.spec.subset:
-            for case_id in rescored.case_ids:
-                if case_id not in results.index_of:
-                    self._read_otherwise.update(results.layers)
-                    yield Mismatch(PER_CASE, f"it leaves out the corpus's case {case_id}")
+            for there in np.flatnonzero(rows_in(results, rescored) < 0).tolist():
+                self._read_otherwise.update(results.layers)
+                case_id = rescored.case_ids[there]
+                yield Mismatch(PER_CASE, f"it leaves out the corpus's case {case_id}")
         yield from self._detection_faults()
         from_files = self._original.stored is None
         counts = CountCheck(self._bundle, rescored, self.origin, from_files, self.skipped)
@@ -70,6 +76,20 @@ class CorpusCheck:
             found = as_json(self._rescored.detections)
             for fault in differences(as_json(recorded), found, "the matches"):
                 yield Mismatch(DETECTIONS, f"by the corpus, {fault}")
+
+    def _surely_same(self, rows: Array) -> Array:
+        """Marks cases in which `_case_faults` would find nothing."""
+        results, rescored = self._bundle.results, self._rescored
+        same: Array = (rows >= 0) & (results.sizes == rescored.sizes[rows]).all(axis=1)
+        # A pack's files are not the corpus's, so its cases are all compared one by one.
+        same &= self._files is rescored
+        for source, column in results.layers.items():
+            if source != PHOTOS or source in rescored.layers:
+                same &= same_layers(column, rescored.layers.get(source), rows)
+        for tag in rescored.tags.keys() & results.tags.keys() - set(results.tags.attributes):
+            texts = zip(results.tags[tag], rescored.tags[tag].take(rows), strict=True)
+            same &= np.array([stated == found for stated, found in texts], np.bool_)
+        return same
 
     def _case_faults(self, index: int, there: int) -> Iterator[str]:
         results, rescored = self._bundle.results, self._rescored

@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
 from msgspec.structs import replace
 
+from segviewer.bundle.checks.alike import rows_in, same_counts
 from segviewer.bundle.measurements import count_differences
 from segviewer.bundle.schema import PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle
@@ -30,20 +32,23 @@ class CountCheck:
     def findings(self, faulty_cases: Collection[int]) -> Iterator[Mismatch]:
         """`faulty_cases` have a missing or altered mask, which has been named already."""
         results = self.bundle.results
-        cases = [
-            (index, self.rescored.index_of[case_id])
-            for index, case_id in enumerate(results.case_ids)
-            if index not in faulty_cases and case_id in self.rescored.index_of
-        ]
+        rows = rows_in(self.rescored, results)
+        is_wanted = rows >= 0
+        is_wanted[np.fromiter(faulty_cases, np.intp)] = False
+
+        def doubtful(recorded: StageScores, fresh: StageScores | None) -> Iterator[tuple[int, int]]:
+            cases = np.flatnonzero(is_wanted & ~same_counts(recorded, fresh, rows))
+            return zip(cases.tolist(), rows[cases].tolist(), strict=True)
+
         for stage, recorded in results.stages.items():
             fresh = self.rescored.stages.get(stage)
-            for index, there in cases:
+            for index, there in doubtful(recorded, fresh):
                 faults = self._faults(_measurement(recorded, index), _measurement(fresh, there))
                 yield from self._mismatches(index, f"stage {stage}", faults)
         for pair, parity in results.parities.items():
             again = self.rescored.parities.get(pair)
             fresh = again.stages[pair[1]] if again else None
-            for index, there in cases:
+            for index, there in doubtful(parity.stages[pair[1]], fresh):
                 stated = _measurement(parity.stages[pair[1]], index)
                 faults = self._parity_faults(pair, index, stated, _measurement(fresh, there))
                 yield from self._mismatches(index, f"parity of {' and '.join(pair)}", faults)

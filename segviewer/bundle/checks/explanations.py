@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from segviewer.bundle.checks.alike import rows_in
 from segviewer.bundle.schema import PER_CASE, Mismatch
 from segviewer.bundle.stored import StoredBundle
 from segviewer.engine.explaining import Explainer, baseline_of
@@ -17,7 +18,7 @@ def explanation_faults(
 ) -> Iterator[Mismatch]:
     """Call it only where `rescored` has every case of the bundle, with the recorded counts."""
     recorded, spec = bundle.results, bundle.spec
-    rows = [rescored.index_of[case_id] for case_id in recorded.case_ids]
+    rows = rows_in(rescored, recorded)
     if spec.attributes:
         blank = replace(rescored, tags=CaseTable(), lead=spec.lead)
         fresh = explainer.with_attributes(blank, baseline_of(spec.comparisons, spec.stages)).tags

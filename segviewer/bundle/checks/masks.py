@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from segviewer.bundle.checks.alike import same_hashes
 from segviewer.bundle.checks.counts import CountCheck, layer_hash
 from segviewer.bundle.checks.explanations import explanation_faults
 from segviewer.bundle.checks.malformed import as_mismatch
@@ -63,8 +64,16 @@ class StoredMaskCheck:
         """Names each bad file once, and adds every case that uses it to `faulty`."""
         bundle, results = self._bundle, self._bundle.results
         used, named = set(), set()
+        rows = np.arange(len(results))
+        same_pixels = {
+            source: same_hashes(column.pixels_sha256, rescored.layers[source].pixels_sha256, rows)
+            for source, column in results.layers.items()
+            if source != PHOTOS
+        }
         for source, index, name in self._stored_layers():
             used.add(name)
+            if source != PHOTOS and same_pixels[source][index]:
+                continue
             if layer_hash(rescored, source, index) == layer_hash(results, source, index):
                 continue
             faulty.add(index)

@@ -67,12 +67,9 @@ def case_columns(results: Results) -> CaseColumns:
 
 def _result_columns(results: Results, stage: str) -> ResultColumns:
     found = results.stages[stage]
-    has_details = np.zeros(len(results), np.bool_)
-    for cases in (found.class_case, *(table.case for table in found.tables.values())):
-        has_details[cases] = True
     details = {
         case: _details(found.measurement(case), results.class_metrics)
-        for case in np.flatnonzero(has_details).tolist()
+        for case in np.flatnonzero(found.has_details).tolist()
     }
     scores = {metric.id: found.whole.scores[metric.id] for metric in results.metrics}
     return ResultColumns(found.scored, found.whole.counts, scores, details)

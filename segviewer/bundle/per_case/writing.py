@@ -1,8 +1,6 @@
 """Writes `per-case.json` with one record to a line, so that it streams and diffs well."""
 
-import math
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from itertools import compress
 
 import numpy as np
@@ -17,13 +15,12 @@ from segviewer.bundle.columns import (
 )
 from segviewer.bundle.documents import Documents, encode
 from segviewer.bundle.entries import CaseEntry, KindsEntry, LayerEntry, ParityEntry
-from segviewer.engine.runner import Runner
 from segviewer.support.progress import Progress
 
 
-def per_case_json(documents: Documents, runner: Runner, progress: Progress) -> Iterator[bytes]:
+def per_case_json(documents: Documents, progress: Progress) -> Iterator[bytes]:
     yield b'{\n"cases": ['
-    yield from _separated(_encoded_blocks(documents.cases, runner, progress))
+    yield from _separated(_encoded_blocks(documents.cases, progress))
     yield b'\n],\n"problems": ['
     yield from _separated(map(encode, documents.problems))
     yield b'\n],\n"reviews": ['
@@ -39,24 +36,10 @@ def _separated(texts: Iterable[bytes]) -> Iterator[bytes]:
         separator = b",\n"
 
 
-def _encoded_blocks(cases: CaseColumns, runner: Runner, progress: Progress) -> Iterator[bytes]:
-    done = 0
-
-    def report() -> None:
-        progress("Writing tables", done, len(cases))
-
-    texts = runner.local().map(
-        _encoded,
-        cases.blocks(),
-        expected=math.ceil(len(cases) / CASES_AT_ONCE),
-        heartbeat=report,
-        may_share=True,
-    )
-    with closing(texts):
-        for text in texts:
-            yield text
-            done = min(done + CASES_AT_ONCE, len(cases))
-            report()
+def _encoded_blocks(cases: CaseColumns, progress: Progress) -> Iterator[bytes]:
+    for number, block in enumerate(cases.blocks()):
+        progress("Writing tables", number * CASES_AT_ONCE, len(cases))
+        yield _encoded(block)
 
 
 def _encoded(block: CaseColumns) -> bytes:

@@ -16,7 +16,12 @@ def total(values: Iterable[float]) -> float:
 
 
 def column_mean(values: Array) -> float | None:
-    return total(values.data) / len(values) if len(values) else None
+    """Whole multiples of a step add up exactly, and what they leave hardly needs to."""
+    if not len(values):
+        return None
+    step = math.ldexp(1.0, max(math.frexp(abs(values).max() * len(values))[1] - 52, -1000))
+    coarse = (values / step).round() * step
+    return float(coarse.sum() + (values - coarse).sum()) / len(values)
 
 
 def average(values: Iterable[float | None]) -> float | None:

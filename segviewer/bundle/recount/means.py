@@ -60,8 +60,7 @@ def pooled(
     if not len(scored):
         return {POOLED + metric: None for metric in metrics}
     counts = {
-        name: _pooled_count(records, name, column[scored].data)
-        for name, column in tally.counts.items()
+        name: _pooled_column(records, name, column[scored]) for name, column in tally.counts.items()
     }
     by_class = _class_rows(tally, scored.tolist()) if tally.classes else {}
     classes = {label: _pooled_counts(records, rows) for label, rows in by_class.items()}
@@ -108,6 +107,14 @@ def _class_rows(tally: Tally, cases: Cases) -> dict[int, list[Json]]:
 
 def _pooled_counts(records: Records, rows: Sequence[Json]) -> Json:
     return {name: _pooled_count(records, name, [row[name] for row in rows]) for name in rows[0]}
+
+
+def _pooled_column(records: Records, name: str, values: Array) -> Any:
+    # Whole numbers of this size cannot overflow.
+    is_small = values.dtype.kind == "i" and abs(values.astype(float)).sum() < 2**62
+    if is_small and name not in records.maxima:
+        return int(values.sum())
+    return _pooled_count(records, name, values.tolist())
 
 
 def _pooled_count(records: Records, name: str, values: Sequence[Any]) -> Any:

@@ -11,9 +11,9 @@ from segviewer.bundle.columns import Array
 from segviewer.bundle.recount.formulas import ratio
 from segviewer.bundle.recount.rules import CaseValues, Parts, Records
 
-_DRAWS_AT_ONCE = 1 << 20
-_FEWEST_RESAMPLES_AT_ONCE = 16
-"""The table is read once for each block of resamples, and a vast corpus's is slow to read."""
+_DRAWS_AT_ONCE = 1 << 21
+_FEWEST_RESAMPLES_AT_ONCE = 8
+"""The whole table is read for each matrix of resamples, which is slow for a vast corpus."""
 _MOST_PHOTOS_WITH_REPEATS = 10
 
 Resampled = list[float | None]
@@ -99,23 +99,21 @@ def _spans_photos(parts: Parts, photos: Array) -> bool:
     return False
 
 
-def _draws(records: Records, photos: int) -> Iterator[Any]:
+def _draws(records: Records, photos: int) -> Iterator[Array]:
     """Matrices with a row for each resample, which says how often each photo was drawn."""
     bootstrap = records.spec["bootstrap"]
     generator, left = np.random.PCG64(bootstrap["seed"]), bootstrap["resamples"]
-    at_once = max(_DRAWS_AT_ONCE // photos, _FEWEST_RESAMPLES_AT_ONCE)
-    # Each matrix is used up before the next is asked for.
-    room = np.empty((min(left, at_once), photos))
     while left:
-        times_drawn = room[:left]
-        blocks = min(times_drawn.size >> 15, len(times_drawn)) or 1
-        for block in np.array_split(times_drawn, blocks):
+        resamples = min(left, max(_DRAWS_AT_ONCE // photos, _FEWEST_RESAMPLES_AT_ONCE))
+        times_drawn = np.empty((resamples, photos))
+        for block in np.array_split(times_drawn, min(times_drawn.size >> 15, resamples) or 1):
             raw: Any = generator.random_raw(block.shape)
             raw >>= 32
             raw *= photos
             raw >>= 32
             cells = raw.view(np.int64)
             cells[1:] += photos * np.arange(1, len(block))[:, None]
-            block[:] = np.bincount(cells.ravel(), minlength=block.size).reshape(block.shape)
-        left -= len(times_drawn)
+            block.fill(0)
+            np.add.at(block.ravel(), cells.ravel(), 1.0)
+        left -= resamples
         yield times_drawn

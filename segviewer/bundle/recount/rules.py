@@ -135,9 +135,9 @@ class Records:
     def changed(self, from_stage: str, to_stage: str) -> Array:
         """Marks the cases whose masks differ between two stages."""
         layers = self.cases.layers
-        # Four words compare more quickly than 32 bytes.
+        # Four columns of words compare more quickly than rows of 32 bytes.
         before, after = (layers[name].pixels_sha256.view("u8") for name in (from_stage, to_stage))
-        marks: Array = (before != after).any(axis=1)
+        marks: Array = np.any(list((before != after).T), axis=0)
         return marks
 
     @cached_property
