@@ -36,32 +36,48 @@ class MaskScore:
     @property
     def iou(self) -> float:
         """Intersection over union; 1 when both masks are empty."""
-        union = self.tp + self.fp + self.fn
-        return self.tp / union if union else 1.0
+        return iou(self.tp, self.fp, self.fn)
 
     @property
     def dice(self) -> float:
         """Twice the intersection over the sum of the areas; 1 when both masks are empty."""
-        areas = 2 * self.tp + self.fp + self.fn
-        return 2 * self.tp / areas if areas else 1.0
+        return dice(self.tp, self.fp, self.fn)
 
     @property
     def boundary_f1(self) -> float:
         """Harmonic mean of outline precision and recall; 1 when both masks are empty."""
-        if not self.outline_pred and not self.outline_ref:
-            return 1.0
-        both = self.matched_pred * self.outline_ref + self.matched_ref * self.outline_pred
-        return 2 * self.matched_pred * self.matched_ref / both if both else 0.0
+        return boundary_f1(self.outline_pred, self.outline_ref, self.matched_pred, self.matched_ref)
 
     @property
     def leakage(self) -> float:
         """Share of predicted pixels outside the reference; an empty prediction leaks nothing."""
-        return self.fp / (self.tp + self.fp) if self.fp else 0.0
+        return wrong_share(self.tp, self.fp)
 
     @property
     def missed(self) -> float:
         """Share of reference pixels not predicted; nothing is missed of an empty reference."""
-        return self.fn / (self.tp + self.fn) if self.fn else 0.0
+        return wrong_share(self.tp, self.fn)
+
+
+def iou(tp: int, fp: int, fn: int) -> float:
+    union = tp + fp + fn
+    return tp / union if union else 1.0
+
+
+def dice(tp: int, fp: int, fn: int) -> float:
+    areas = 2 * tp + fp + fn
+    return 2 * tp / areas if areas else 1.0
+
+
+def boundary_f1(outline_pred: int, outline_ref: int, matched_pred: int, matched_ref: int) -> float:
+    if not outline_pred and not outline_ref:
+        return 1.0
+    both = matched_pred * outline_ref + matched_ref * outline_pred
+    return 2 * matched_pred * matched_ref / both if both else 0.0
+
+
+def wrong_share(right: int, wrong: int) -> float:
+    return wrong / (right + wrong) if wrong else 0.0
 
 
 def score_mask(

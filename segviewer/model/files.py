@@ -17,10 +17,10 @@ def fetch(locator: Locator) -> bytes:
     try:
         if locator.fetch:
             return locator.fetch(locator)
-        with open(locator.path, "rb") as file:
+        with open(locator.path, "rb", buffering=0) as file:
             size = os.fstat(file.fileno()).st_size
             check_bytes(size, f"Its size, {size / 2**30:.1f} GiB,")
-            return file.read()
+            return file.readall()
     except OSError as error:
         raise unreadable(error) from error
 

@@ -1,15 +1,23 @@
 """The counters and metrics of binary masks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from segviewer.metrics.contour import boundary_iou_counts, davis_counts, surface_distances
-from segviewer.metrics.mask import MaskScore, count_bits, count_mask
+from segviewer.metrics.mask import (
+    MaskScore,
+    boundary_f1,
+    count_bits,
+    count_mask,
+    dice,
+    iou,
+    wrong_share,
+)
 from segviewer.model.counter import Counter, Counts, Measurement, floats, integers
-from segviewer.model.metric import Metric, count_as_score
+from segviewer.model.metric import Formula, Metric, count_as_score
 from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.model.tolerance import Tolerance, tolerance_px
@@ -24,7 +32,8 @@ from segviewer.tasks.video import FRAME_COUNTS
 
 OVERLAP_COUNTS = integers("tp", "fp", "fn")
 OUTLINE_COUNTS = integers("outline_pred", "outline_ref", "matched_pred", "matched_ref")
-_DAVIS_NAMES = [f"davis_{count.name}" for count in OUTLINE_COUNTS]
+_OUTLINE_NAMES = [count.name for count in OUTLINE_COUNTS]
+_DAVIS_NAMES = [f"davis_{name}" for name in _OUTLINE_NAMES]
 _EMPTY_OUTLINE = "1 when both masks are empty, 0 when one is"
 _EMPTY_DISTANCE = "0 when both masks are empty, the image's diagonal when one is"
 
@@ -95,19 +104,9 @@ def counts_of(score: MaskScore) -> Counts:
     return dict(vars(score))
 
 
-def _overlap(measured: Measurement) -> MaskScore:
-    counts = measured.counts
-    return MaskScore(tp=int(counts["tp"]), fp=int(counts["fp"]), fn=int(counts["fn"]))
-
-
-def _outlines(measured: Measurement, prefix: str = "") -> MaskScore:
-    counts = measured.counts
-    return MaskScore(
-        outline_pred=int(counts[prefix + "outline_pred"]),
-        outline_ref=int(counts[prefix + "outline_ref"]),
-        matched_pred=int(counts[prefix + "matched_pred"]),
-        matched_ref=int(counts[prefix + "matched_ref"]),
-    )
+def _of_counts(formula: Callable[..., float], *names: str) -> Formula:
+    """A metric's formula, from a function of some of the whole-number counts."""
+    return lambda measured: formula(*[int(measured.counts[name]) for name in names])
 
 
 def _count_overlap(masks: MaskPair, *, tolerance: Tolerance) -> Measurement:
@@ -136,7 +135,7 @@ IOU = Metric(
     definition="tp / (tp + fp + fn); 1 when both masks are empty",
     higher_is_better=True,
     counters=(OVERLAP,),
-    formula=lambda measured: _overlap(measured).iou,
+    formula=_of_counts(iou, "tp", "fp", "fn"),
     pools=True,
 )
 BOUNDARY_F1 = Metric(
@@ -147,7 +146,7 @@ BOUNDARY_F1 = Metric(
     "the other outline lies within the tolerance; 1 when both masks are empty",
     higher_is_better=True,
     counters=(OVERLAP,),
-    formula=lambda measured: _outlines(measured).boundary_f1,
+    formula=_of_counts(boundary_f1, *_OUTLINE_NAMES),
 )
 
 
@@ -185,7 +184,7 @@ LEAKAGE = Metric(
     definition="fp / (tp + fp); 0 for an empty prediction",
     higher_is_better=False,
     counters=(OVERLAP,),
-    formula=lambda measured: _overlap(measured).leakage,
+    formula=_of_counts(wrong_share, "tp", "fp"),
     pools=True,
 )
 MISSED = Metric(
@@ -195,7 +194,7 @@ MISSED = Metric(
     definition="fn / (tp + fn); 0 for an empty reference",
     higher_is_better=False,
     counters=(OVERLAP,),
-    formula=lambda measured: _overlap(measured).missed,
+    formula=_of_counts(wrong_share, "tp", "fn"),
     pools=True,
 )
 DICE = optional(
@@ -206,7 +205,7 @@ DICE = optional(
         definition="2 tp / (2 tp + fp + fn); 1 when both masks are empty",
         higher_is_better=True,
         counters=(OVERLAP,),
-        formula=lambda measured: _overlap(measured).dice,
+        formula=_of_counts(dice, "tp", "fp", "fn"),
         pools=True,
     )
 )
@@ -300,6 +299,6 @@ DAVIS_F = optional(
         "diagonal",
         higher_is_better=True,
         counters=(DAVIS_OUTLINES, DAVIS_FRAME),
-        formula=lambda measured: _outlines(measured, prefix="davis_").boundary_f1,
+        formula=_of_counts(boundary_f1, *_DAVIS_NAMES),
     )
 )
