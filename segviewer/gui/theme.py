@@ -79,22 +79,29 @@ LIGHT = Theme(
 )  # fmt: skip
 
 _current = DARK
+_applied: Theme | None = None
 
 
 def theme() -> Theme:
     return _current
 
 
+def choose_theme(name: str) -> None:
+    """Sets what `theme` gives, for widgets that are yet to be made. See `apply_theme`."""
+    global _current
+    system_is_light = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Light
+    _current = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
+
+
 def apply_theme(name: str) -> None:
     """`name` is light, dark or system."""
-    global _current
+    global _applied
     application = QApplication.instance()
     assert isinstance(application, QApplication)
-    system_is_light = application.styleHints().colorScheme() == Qt.ColorScheme.Light
-    chosen = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
-    if chosen is _current and application.styleSheet():
+    choose_theme(name)
+    if _current is _applied and application.styleSheet():
         return
-    _current = chosen
+    chosen = _applied = _current
     if not application.styleSheet():
         application.setStyle("Fusion")
     application.setPalette(_palette(chosen))

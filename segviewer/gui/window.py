@@ -25,7 +25,7 @@ from segviewer.gui.state.requests import (
     OpenPalette,
 )
 from segviewer.gui.state.session import Session
-from segviewer.gui.theme import app_icon, apply_theme
+from segviewer.gui.theme import app_icon, apply_theme, choose_theme
 from segviewer.gui.widgets import column, framed, splitter
 from segviewer.model.candidates import UndecidedSources
 from segviewer.model.review import Reviewer
@@ -38,7 +38,7 @@ class MainWindow(QMainWindow):
 
     def __init__(self, runner: Runner, reviewer: Reviewer, preferences: Preferences) -> None:
         super().__init__()
-        apply_theme(preferences.theme)
+        choose_theme(preferences.theme)
         session = self.session = Session(self, runner, reviewer, preferences)
         actions = self.window_actions = WindowActions(self, session, ACTION_GROUPS)
         session.loader.undecided.connect(self._ask_for_sources)
@@ -52,6 +52,8 @@ class MainWindow(QMainWindow):
         self._screens = QStackedWidget()
         self._warned_of_unsaved: list[Record] = []
         self._lay_out()
+        # Under a style sheet, Qt styles a widget again each time that it gets a parent.
+        apply_theme(preferences.theme)
         room = self.screen().availableSize()
         width, height = preferences.size
         self.resize(min(width, room.width()), min(height, room.height()))

@@ -24,7 +24,6 @@ from segviewer.model.review import Pair, Reviewer
 from segviewer.model.staleness import is_stale
 from segviewer.pixels import Array
 from segviewer.review.ledger import Ledger
-from segviewer.scoreboard.tables import scoreboard_tables
 from segviewer.support.progress import Progress
 from segviewer.workspace.explanation import Kinds, explain
 
@@ -94,6 +93,8 @@ def corpus_content(loaded: LoadedCorpus, pair: Pair, progress: Progress) -> Deta
         rest.insert(0, tables.class_change_table(results, pair) if paired else alone)
     rest += tables.slice_tables(results, held_out_slices(results, pairs[:1]))
     if len(results.stages) > 1 and not results.subset:
+        from segviewer.scoreboard.tables import scoreboard_tables  # It would delay the first photo.
+
         board = scoreboard_tables([results], [evaluation.corpus.name])
         rest += [replace(table, title=f"Scoreboard · {table.title}") for table in board]
     config = evaluation.corpus.config
