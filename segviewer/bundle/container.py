@@ -248,6 +248,9 @@ def _listed_again(bundle: str, version: Version) -> Reader:
 class Writer(ABC):
     """Notes each file's checksum as it is written."""
 
+    is_one_file = True
+    """Such a bundle cannot be read if a file in it has more than `LARGEST_FILE_BYTES`."""
+
     def __init__(self) -> None:
         self.checksums: dict[str, str] = {}
 
@@ -262,7 +265,15 @@ class Writer(ABC):
         digest = hashlib.sha256()
 
         def hashed() -> Iterator[bytes]:
+            size = 0
             for chunk in [content] if isinstance(content, bytes) else content:
+                size += len(chunk)
+                # zipfile's own limit is one byte lower, and its error gives no remedy.
+                if self.is_one_file and size >= LARGEST_FILE_BYTES:
+                    raise InputError(
+                        f"{name} would be over the limit of 2 GiB for a file in a zip or a pack.",
+                        "Export to a folder, or export subsets with --where.",
+                    )
                 digest.update(chunk)
                 yield chunk
 
@@ -274,6 +285,8 @@ class Writer(ABC):
 
 
 class FolderWriter(Writer):
+    is_one_file = False
+
     def __init__(self, path: Path) -> None:
         super().__init__()
         self._path = path

@@ -15,7 +15,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-import h5py
 import numpy as np
 
 from segviewer.support.errors import InputError
@@ -70,6 +69,8 @@ class _WriteLog(io.RawIOBase):
 
 def _lay_out(data_bytes: int, offsets: Iterable[int], names: bytes) -> tuple[_WriteLog, list[int]]:
     """The HDF5 file without its data, and where each of the three datasets starts."""
+    import h5py  # Only a writer needs it, and every corpus is tested for being a pack.
+
     layout = _WriteLog()
     unwritten = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
     unwritten.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
@@ -117,7 +118,7 @@ class PackFileWriter:
         )
         if overlaps or data_at != self._data_at:
             raise InputError(
-                f"HDF5 {h5py.version.hdf5_version} lays out files in a way that packs cannot use.",
+                "The installed HDF5 lays out files in a way that packs cannot use.",
                 "Install another release of h5py, and please report it.",
             )
         for at, data in layout.writes:

@@ -2,6 +2,8 @@
 
 HDF5 can crash on a failed write or a damaged file, so it only ever sees memory: a segment is
 built in a buffer, and is parsed only once its bytes match the checksum in its name.
+
+h5py is imported on first use, since a new corpus can show its first photo without it.
 """
 
 import hashlib
@@ -9,11 +11,13 @@ import io
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-
-import h5py
+from typing import TYPE_CHECKING
 
 from segviewer.cache.columns import Rows
 from segviewer.support.drafts import draft_path
+
+if TYPE_CHECKING:
+    import h5py
 
 CHECKSUM_DIGITS = 32
 
@@ -33,6 +37,8 @@ def checksum_of(path: Path) -> str:
 
 def write_segment(directory: Path, table: str, rows: Rows, attributes: Mapping[str, str]) -> Path:
     """Publishes a segment by a rename, and returns its path."""
+    import h5py
+
     buffer = io.BytesIO()
     with h5py.File(buffer, "w") as file:
         file.attrs.update(attributes)
@@ -57,6 +63,8 @@ def read_segment(path: Path, *, without: Collection[str] = ()) -> Rows | None:
 
     A damaged segment is removed, so that its work is done again.
     """
+    import h5py
+
     try:
         content = path.read_bytes()
         if _checksum(content) != checksum_of(path):
@@ -68,13 +76,13 @@ def read_segment(path: Path, *, without: Collection[str] = ()) -> Rows | None:
         return None
 
 
-def _datasets(group: h5py.Group, prefix: str, without: Collection[str]) -> Rows:
+def _datasets(group: "h5py.Group", prefix: str, without: Collection[str]) -> Rows:
     rows: Rows = {}
     for name in group:
         if prefix + name in without:
             continue
         member = group[name]
-        if isinstance(member, h5py.Group):
+        if isinstance(member, Mapping):
             rows |= _datasets(member, f"{prefix}{name}/", without)
         else:
             rows[prefix + name] = member[()]

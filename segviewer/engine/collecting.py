@@ -152,6 +152,7 @@ class Collector:
         """Writes the finished work to the cache, from where an interrupted run resumes."""
         if self._cache:
             self._cache.pixels.save()
+            self._cache.findings.flush()
         for layers in self._layers.values():
             layers.save()
         for rows in self._counts.values():

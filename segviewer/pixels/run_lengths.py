@@ -47,7 +47,15 @@ def _stored_numbers(text: bytes) -> tuple[Array, Array]:
 
 def decompressed(text: bytes) -> Array:
     """The runs of one mask. Raises ValueError if the text is damaged."""
-    runs, _ = _stored_numbers(text)
+    kinds = text.translate(_KINDS)
+    if b"?" in kinds or not kinds.endswith(b".") or b"+" * _LONGEST_COUNT in kinds:
+        raise ValueError("its `counts` text is damaged")
+    # For one short text this takes fewer steps than `_stored_numbers`, which suits many.
+    digits = np.frombuffer(text.translate(_DIGITS), np.int8).astype(np.int64)
+    is_first = np.frombuffer(b"." + kinds[:-1], np.uint8) == ord(".")
+    positions = np.arange(len(text))
+    digits <<= _BITS * (positions - np.maximum.accumulate(positions * is_first))
+    runs: Array = np.add.reduceat(digits, is_first.nonzero()[0])
     # From the fourth on, each is stored as its difference from the run two places before.
     runs[1::2] = runs[1::2].cumsum()
     runs[2::2] = runs[2::2].cumsum()

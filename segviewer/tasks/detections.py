@@ -41,7 +41,7 @@ class _Photos:
     def weights(self, case_weights: Array) -> Array:
         """A row for each photo. One with no case counts once in every resample."""
         weights = np.ones((len(self.cases), len(case_weights)), np.int32)
-        weights[self.cases != _NO_CASE] = case_weights.T
+        weights[self.cases != _NO_CASE] = case_weights.astype(np.int32).T
         return weights
 
 

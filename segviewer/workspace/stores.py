@@ -114,7 +114,6 @@ class FolderStore(Store):
         self._named = named
         self.cache = Cache(_root_of(path))
         self.corpus = open_corpus(path, named=named, findings=self.cache.findings)
-        self.cache.flush()
         root = self.corpus.root
         self.journal = Journal(root / JOURNAL_NAME, corpus_home(root) / JOURNAL_NAME)
 

@@ -20,6 +20,7 @@ import segviewer
 from segviewer.engine.processes import available_cores
 
 PARTS = [path.stem for path in sorted(Path(__file__).parent.glob("bench_*.py"))]
+ONLY_IF_NAMED = {"bench_million"}
 
 
 def hardware():
@@ -37,7 +38,9 @@ def hardware():
 
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; default: all")
+    parser.add_argument(
+        "parts", nargs="*", help=f"any of {', '.join(PARTS)}; default: all but million"
+    )
     parser.add_argument("--quick", action="store_true", help="skip the largest corpora")
     given = parser.parse_args()
     parts = [f"bench_{name.removeprefix('bench_').removesuffix('.py')}" for name in given.parts]
@@ -48,7 +51,7 @@ def main():
         compileall.compile_dir(folder, quiet=2, workers=0)
     print("| Work | Measured | Target | Met |\n|---|---|---|---|", flush=True)
     missed, durations = False, []
-    for part in parts or PARTS:
+    for part in parts or [part for part in PARTS if part not in ONLY_IF_NAMED]:
         started = time.monotonic()
         module = importlib.import_module(f"tests.benchmarks.{part}")
         for work, measured, target, met in module.rows(given.quick):

@@ -98,7 +98,14 @@ def video(probe):
     return {"frames_per_second": (len(shown) - 2) / (shown[-1] - shown[1])}
 
 
-PAGES = {"grid": grid, "huge": huge, "video": video}
+def vast(probe):
+    probe.median_ms(["Down"] * 20)
+    probe.slowest_update_ms({"sort": "test"}, {"sort": "case"})
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return {"peak": usage.ru_maxrss * 1024, "cpu": usage.ru_utime + usage.ru_stime}
+
+
+PAGES = {"grid": grid, "huge": huge, "video": video, "vast": vast}
 
 
 def main(corpus, kind):

@@ -60,3 +60,13 @@ def test_export_through_a_link_to_an_empty_folder(corpus, tmp_path, cli):
     (tmp_path / "link").symlink_to("real", target_is_directory=True)
     assert cli("export", corpus, "--out", tmp_path / "link").code == 0
     assert segviewer.verify(tmp_path / "real").ok
+
+
+def test_a_file_too_large_for_a_zip_is_refused_but_fits_into_a_folder(
+    corpus, tmp_path, cli, monkeypatch
+):
+    monkeypatch.setattr("segviewer.bundle.container.LARGEST_FILE_BYTES", 8000)
+    refused = cli("export", corpus, "--out", tmp_path / "bundle.zip")
+    assert refused.code == 2 and "over the limit of 2 GiB" in refused.err
+    assert [path.name for path in tmp_path.glob("*bundle*")] == []
+    assert cli("export", corpus, "--out", tmp_path / "bundle").code == 0

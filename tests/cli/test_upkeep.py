@@ -46,7 +46,6 @@ def test_clearing_removes_only_the_caches_own_files(corpus, cli, tmp_path, monke
     monkeypatch.setenv("SEGVIEWER_CACHE", str(corpus))
     monkeypatch.setenv("SEGVIEWER_HOME", str(corpus))
     evaluation, own = opened(corpus), cache_directory(corpus)
-    shutil.rmtree(own)  # Opening has already cached its findings.
     evaluation.journal.append(new_record(Reviewer("first"), "note", ("raw", "test"), text="mine"))
     segment = f"records-{'0' * 32}.h5"
     lookalikes = [own / "segviewer-reviews.jsonl", own / "records-2024.h5", own / "sub" / segment]

@@ -14,7 +14,6 @@ from segviewer.analysis import bootstrap
 from segviewer.analysis.changes import compare
 from segviewer.cache import revisions
 from segviewer.engine.formulas import formula_digest
-from segviewer.metrics.mask import MaskScore
 from segviewer.sources.detection import samples
 from segviewer.sources.formats.registry import FORMATS, format_named
 from segviewer.support.libraries import library_versions
@@ -92,7 +91,7 @@ def test_counter_revision_replaces_its_counts_and_scores(corpus, work, monkeypat
 
 
 def test_corrected_formula_is_applied_to_the_cached_counts(corpus, work, monkeypatch):
-    monkeypatch.setattr(MaskScore, "iou", property(lambda score: 0.25))
+    monkeypatch.setattr(mask_scorer.iou, "__code__", (lambda tp, fp, fn: 0.25).__code__)
     assert iou(scored(corpus), "worse", "test") == 0.25
     assert (work.read, work.measured) == ([], [])
 

@@ -14,7 +14,7 @@ from segviewer.pixels.run_lengths import checked_areas
 from segviewer.sources.drawing import BadShape, ObjectLegend, Size, capped
 from segviewer.sources.formats.coco import RULE, id_number, segment_ids
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
-from segviewer.sources.formats.coco_rle import to_rle
+from segviewer.sources.formats.coco_rle import RunLengths, to_rle
 from segviewer.sources.json_files import EXPORT_AGAIN, parse_json_text
 from segviewer.support.errors import InputError, ReadWarning
 
@@ -30,13 +30,8 @@ class _Record(msgspec.Struct, array_like=True, gc=False):
     segmentation: msgspec.Raw
 
 
-class _RunLengths(msgspec.Struct, gc=False):
-    size: tuple[int, int]
-    counts: str
-
-
 class _StoredRecord(_Record, gc=False):
-    segmentation: _RunLengths  # type: ignore[assignment]
+    segmentation: RunLengths  # type: ignore[assignment]
 
 
 _decode_records = msgspec.json.Decoder(list[_Record]).decode

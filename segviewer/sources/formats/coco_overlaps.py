@@ -1,6 +1,7 @@
 """How far COCO results overlap the annotations that they may match."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -15,9 +16,11 @@ from segviewer.pixels.run_lengths import mask_tools
 from segviewer.sources.drawing import BadShape, Size
 from segviewer.sources.formats.coco import id_number, segment_ids
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
-from segviewer.sources.formats.coco_rle import Rle, encoded, to_patch, to_rle, whole
+from segviewer.sources.formats.coco_rle import Rle, encoded, sound_rles, to_patch, to_rle, whole
 from segviewer.sources.json_files import parse_json_text
 from segviewer.support.errors import InputError
+
+_GROUPS_AT_ONCE = 100
 
 
 class Measured(NamedTuple):
@@ -40,6 +43,10 @@ class Group(NamedTuple):
     claimed: set[int]
 
 
+def _with_area(rle: Rle) -> tuple[Rle, int]:
+    return rle, int(mask_tools().area(rle))
+
+
 class Overlaps:
     """Draws each annotation of the reference once, for any number of stages."""
 
@@ -47,26 +54,53 @@ class Overlaps:
         self._findings = findings
         self._reference = reference
         self._rles: dict[int, Rle] = {}
+        self._areas: dict[int, float] = {}
         self._segment_ids = lru_cache(2)(lambda path: segment_ids(fetch(Locator("", path))))
 
     def measure(self, stage: CocoFile, groups: list[Group], *, resize: bool) -> list[Measured]:
-        def measure(group: Group) -> Measured:
-            faults, rles = {}, []
-            for at, result in enumerate(group.results):
-                try:
-                    rles.append(self._result_rle(stage, group.image_id, result, resize))
-                except BadShape as error:
-                    faults[at] = str(error)
-            areas = [int(mask_tools().area(rle)) for rle in rles]
-            return Measured(faults, self._overlaps(group.image_id, rles, group.targets), areas)
+        def measure_all() -> list[Measured]:
+            measured = []
+            for start in range(0, len(groups), _GROUPS_AT_ONCE):
+                some = groups[start : start + _GROUPS_AT_ONCE]
+                checked = {} if stage.pngs else self._checked_results(some)
+                measured += [self._measured(stage, group, checked, resize) for group in some]
+            return measured
 
         def inputs() -> object:
             return "overlaps and areas", resize, [self._shapes_digest(stage, g) for g in groups]
 
         # A panoptic file's shapes are in other files, which could change unseen.
         if stage.pngs or self._reference.pngs:
-            return [*map(measure, groups)]
-        return self._findings.remember(inputs, list[Measured], lambda: [*map(measure, groups)])
+            return measure_all()
+        return self._findings.remember(inputs, list[Measured], measure_all)
+
+    def _checked_results(self, groups: Sequence[Group]) -> dict[int, tuple[Rle, int]]:
+        """By `id`, the mask and area of results that could be checked together."""
+        by_size: defaultdict[Size, list[Annotation]] = defaultdict(list)
+        for group in groups:
+            if size := self._reference.size(group.image_id):
+                by_size[size] += group.results
+        checked: dict[int, tuple[Rle, int]] = {}
+        for size, results in by_size.items():
+            if masks := sound_rles([each.segmentation for each in results], size):
+                checked.update(zip(map(id, results), masks, strict=True))
+        return checked
+
+    def _measured(
+        self, stage: CocoFile, group: Group, checked: Mapping[int, tuple[Rle, int]], resize: bool
+    ) -> Measured:
+        faults, rles, areas = {}, [], []
+        for at, result in enumerate(group.results):
+            try:
+                rle, area = checked.get(id(result)) or _with_area(
+                    self._result_rle(stage, group.image_id, result, resize)
+                )
+            except BadShape as error:
+                faults[at] = str(error)
+                continue
+            rles.append(rle)
+            areas.append(area)
+        return Measured(faults, self._overlaps(group.image_id, rles, group.targets), areas)
 
     def picture_size(self, image_id: str, annotation: Annotation) -> Size:
         """As the reference states it, or else as `annotation` is drawn."""
@@ -77,7 +111,8 @@ class Overlaps:
 
     def areas(self, annotations: Sequence[tuple[str, Annotation]]) -> list[float]:
         """As the reference states them, or else as they are drawn. Each comes with its image id."""
-        unstated = [(image_id, each) for image_id, each in annotations if not each.stated_area]
+        lacking = {id(each): (at, each) for at, each in annotations if not each.stated_area}
+        unstated = [each for key, each in lacking.items() if key not in self._areas]
 
         def draw() -> list[float]:
             return [float(mask_tools().area(self._reference_rle(*each))) for each in unstated]
@@ -87,12 +122,11 @@ class Overlaps:
             return "areas", shapes
 
         is_worth_keeping = unstated and not self._reference.pngs
-        drawn = iter(
-            self._findings.remember(inputs, list[float], draw) if is_worth_keeping else draw()
-        )
+        drawn = self._findings.remember(inputs, list[float], draw) if is_worth_keeping else draw()
+        self._areas.update(zip((id(each) for _, each in unstated), drawn, strict=True))
         # Areas are asked for after the listing, which is when other findings are saved.
         self._findings.flush()
-        return [each.stated_area or next(drawn) for _, each in annotations]
+        return [each.stated_area or self._areas[id(each)] for _, each in annotations]
 
     def _shapes_digest(self, stage: CocoFile, group: Group) -> bytes:
         sizes = self._reference.size(group.image_id), stage.size(group.image_id)

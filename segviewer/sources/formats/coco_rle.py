@@ -1,13 +1,15 @@
 """COCO's polygons and run lengths. pycocotools trusts its input, so all of it is checked here."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
+import msgspec
 import numpy as np
 
 from segviewer.pixels import Array
 from segviewer.pixels.limits import MAX_PIXELS
-from segviewer.pixels.run_lengths import decompressed, mask_tools
+from segviewer.pixels.run_lengths import checked_areas, decompressed, mask_tools
 from segviewer.sources.drawing import (
     MAX_OUTLINE_PX,
     BadShape,
@@ -21,6 +23,35 @@ Rle = dict[str, Any]
 """pycocotools' form: `size` is height then width, and `counts` is compressed."""
 
 POLYGON_RULE = "a pixel is inside when its centre is (pycocotools)"
+
+
+class RunLengths(msgspec.Struct, gc=False):
+    """A segmentation as nearly all results have it."""
+
+    size: tuple[int, int]
+    counts: str
+
+
+_decode_run_lengths = msgspec.json.Decoder(list[RunLengths]).decode
+
+
+def sound_rles(segmentations: Sequence[msgspec.Raw], size: Size) -> list[tuple[Rle, int]] | None:
+    """Each mask with its area, if all are sound run lengths of this size.
+
+    Checking many at once is far quicker than `to_rle`, which is left to say what is wrong.
+    """
+    width, height = size
+    try:
+        _check_size(width, height)
+        masks = _decode_run_lengths(msgspec.json.encode(segmentations))
+    except (BadShape, ValueError, RecursionError):
+        return None
+    texts = [mask.counts.encode() for mask in masks if mask.size == (height, width)]
+    areas = checked_areas(texts, width * height) if len(texts) == len(masks) else None
+    if areas is None:
+        return None
+    rles = [{"size": [height, width], "counts": text} for text in texts]
+    return list(zip(rles, areas.tolist(), strict=True))
 
 
 def to_rle(segmentation: Any, size: Size | None, skipped: list[str] | None = None) -> Rle:
