@@ -71,10 +71,16 @@ def _draw(table: "_GroupSums", weighted: dict[int, Weighted]) -> tuple[Array, di
     values = {at: np.empty(RESAMPLES) for at in weighted}
     widest = max([table.groups, *(len(each.cases) for each in weighted.values())])
     draws = _WEIGHTED_DRAWS_AT_ONCE if weighted else _DRAWS_AT_ONCE
+    # Figures of the same cases get the very same weights, and may share their work on them.
+    alike: dict[bytes, tuple[Array, list[int]]] = {}
+    for at, figure in weighted.items():
+        alike.setdefault(figure.cases.tobytes(), (figure.cases, []))[1].append(at)
     for rows, weights in _weights(table.groups, rows_at_once=max(1, draws // widest)):
         totals[rows] = table.totals(weights)
-        for at, figure in weighted.items():
-            values[at][rows] = figure.formula(weights.take(table.group_of[figure.cases], axis=1))
+        for cases, positions in alike.values():
+            case_weights = weights.take(table.group_of[cases], axis=1)
+            for at in positions:
+                values[at][rows] = weighted[at].formula(case_weights)
     return totals, values
 
 

@@ -81,7 +81,7 @@ def score_corpus(
 
 def _batch_size(cases: int) -> int:
     """A few cases may be huge pictures, and get small batches. Very many need fewer trips."""
-    usual = min(_USUAL_BATCH_CASES, cases // 24)
+    usual = min(_USUAL_BATCH_CASES, cases // 64)
     largest = min(_LARGEST_BATCH_CASES, cases // 150)
     return max(1, usual, largest)
 

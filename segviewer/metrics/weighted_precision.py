@@ -80,7 +80,7 @@ class ClassRanking:
             tried = _running_totals(weights, curve.false_photos)[curve.false_at_peaks]
             tried += always_false[curve.always_false_at_peaks]
             tried += found
-            best = found / np.maximum(tried, 1, out=tried)
+            best = np.divide(found, np.maximum(tried, 1, out=tried), dtype=np.float64)
             _accumulate(np.maximum, best[::-1])
             new_points = points_reached.take(found + first_entries)
             new_points[1:] = new_points[1:] - new_points[:-1]
@@ -168,8 +168,11 @@ def class_rankings(matches: Matches, size: int, steps: Sequence[int]) -> dict[in
 
 
 def class_values(rankings: Mapping[int, ClassRanking], weights: Array, *, recall: bool) -> Array:
-    """AP or AR, with a row for each class. `weights` holds 32-bit integers."""
-    resamples = weights.shape[1]
+    """AP or AR, with a row for each class. `weights` holds signed integers."""
+    resamples, heaviest = weights.shape[1], int(weights.max(initial=0))
+    most_rows = max((each.rows for each in rankings.values()), default=0)
+    # Running totals take most of the time, and far less in 16 bits.
+    weights = weights.astype(np.int16 if most_rows * heaviest < 2**15 else np.int32, copy=False)
 
     def value(ranking: ClassRanking) -> Array:
         figure = ranking.recall if recall else ranking.precision

@@ -5,8 +5,9 @@ are in `Results.detections`, beside the number of results that no case accounts 
 """
 
 import math
+import weakref
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -33,6 +34,7 @@ class _Photos:
 
     matches: Matches
     cases: Array
+    _weights: dict[int, Array] = field(default_factory=dict)
 
     @cached_property
     def rankings(self) -> AllRankings:
@@ -40,9 +42,17 @@ class _Photos:
 
     def weights(self, case_weights: Array) -> Array:
         """A row for each photo. One with no case counts once in every resample."""
-        weights = np.ones((len(self.cases), len(case_weights)), np.int32)
-        weights[self.cases != _NO_CASE] = case_weights.astype(np.int32).T
-        return weights
+        key = id(case_weights)
+        if key not in self._weights:
+            narrow = case_weights.astype(
+                np.int16 if case_weights.max(initial=0) < 2**15 else np.int32
+            )
+            weights = np.ones((len(self.cases), len(case_weights)), narrow.dtype)
+            weights[self.cases != _NO_CASE] = narrow.T
+            # All of a stage's figures ask in turn. The answer lasts as long as the question.
+            self._weights[key] = weights
+            weakref.finalize(case_weights, self._weights.pop, key)
+        return self._weights[key]
 
 
 def _photos(sample: Sample) -> _Photos | None:
