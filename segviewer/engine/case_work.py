@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,6 +29,9 @@ from segviewer.model.files import fetch
 from segviewer.support.errors import InputError
 from segviewer.tasks.base import Task
 from segviewer.tasks.scorer import CaseLayers, Stored
+
+_Derived = defaultdict[str, dict[str, Any]]
+"""By source, what counters have derived from one case's layer."""
 
 
 class Counted(msgspec.Struct, array_like=True):
@@ -113,7 +117,9 @@ class CaseWorker:
         self, job: CaseJob, layers: dict[str, Layer], waiting: dict[tuple[int, ...], ChangeBatch]
     ) -> None:
         """`waiting` has the cases whose changes are still to be counted, by their counters."""
-        self._measure(job, layers)
+        derived: _Derived = defaultdict(dict)
+        self._measure(job, layers, derived)
+        self._pack_new_layers(job, layers, derived)
         if self.changes:
             scored = set(scorable_stages(job.records, self.stages))
             numbers = self.changes.possible(scored)
@@ -160,9 +166,13 @@ class CaseWorker:
             job.out_of_reach = job.out_of_reach or locator.path
         if self.caches and layer.key:
             job.new_layers[name] = layer.key, layer.record
+
+    def _pack_new_layers(self, job: CaseJob, layers: dict[str, Layer], derived: _Derived) -> None:
+        for name in job.new_layers:
+            layer, kind = layers[name], self.readers[name].kind
             # Stages often agree, and then share one blob.
             if layer.pixels is not None and (key := pixels_key(layer.record)) not in job.new_blobs:
-                job.new_blobs[key] = self.readers[name].kind.pack(layer.pixels, layer.bits)
+                job.new_blobs[key] = kind.pack_scored(layer.pixels, layer.bits, derived[name])
 
     def missing_counts(self, job: CaseJob, stage: str) -> list[tuple[Counter, bytes]]:
         """The counters that have yet to run on a scorable stage, each with its pair key."""
@@ -178,13 +188,12 @@ class CaseWorker:
                 missing.append((counter, keys[with_files]))
         return missing
 
-    def _measure(self, job: CaseJob, layers: dict[str, Layer]) -> None:
-        of_reference: dict[str, Any] = {}
+    def _measure(self, job: CaseJob, layers: dict[str, Layer], derived: _Derived) -> None:
         for stage in scorable_stages(job.records, self.stages):
             missing = self.missing_counts(job, stage)
             if not missing:
                 continue
-            inputs = self._case_layers(job, stage, layers, of_reference)
+            inputs = self._case_layers(job, stage, layers, derived)
             try:
                 found = self.task.scorer.count(inputs, [counter for counter, _ in missing])
             except InputError as error:
@@ -195,7 +204,7 @@ class CaseWorker:
                 job.new_counts.append(Counted(counter.id, key, stage, found[counter.id]))
 
     def _case_layers(
-        self, job: CaseJob, stage: str, layers: dict[str, Layer], of_reference: dict[str, Any]
+        self, job: CaseJob, stage: str, layers: dict[str, Layer], derived: _Derived
     ) -> CaseLayers:
         """`layers` are those that were just read. The others are unpacked and added to them."""
         for name in (stage, REFERENCE, TRIMAPS):
@@ -209,7 +218,8 @@ class CaseWorker:
             prediction_bits=layers[stage].bits,
             reference_bits=layers[REFERENCE].bits,
             files=self._files(job, stage),
-            of_reference=of_reference,
+            of_prediction=derived[stage],
+            of_reference=derived[REFERENCE],
         )
 
     def _files(self, job: CaseJob, stage: str) -> Callable[[], tuple[Stored, Stored]] | None:

@@ -18,6 +18,7 @@ class Edges(NamedTuple):
     labels: LabelMap
     outline: Indices
     """The kept pixels with a neighbour of another class, an ignored neighbour, or none."""
+    outline_labels: Array
     run_starts: Indices
     """The pixels that begin a row, or that differ from the one before, if only in being kept."""
 
@@ -32,7 +33,8 @@ class Edges(NamedTuple):
             places += top * width
             starts.append(places[begins_run])
             outlines.append(places if kept is None else places[kept.take(places)])
-        return cls(labels, np.concatenate(outlines), np.concatenate(starts))
+        outline = np.concatenate(outlines)
+        return cls(labels, outline, labels.take(outline), np.concatenate(starts))
 
 
 def _band_edges(labels: LabelMap, kept: Mask | None, top: int, bottom: int) -> tuple[Indices, Mask]:
@@ -40,8 +42,9 @@ def _band_edges(labels: LabelMap, kept: Mask | None, top: int, bottom: int) -> t
     height, width = labels.shape
     first, last = max(top - 1, 0), min(bottom + 1, height)
     # One more of each than there are pixels, since the last pixel has a neighbour on both sides.
-    begins = np.ones((bottom - top) * width + 1, np.bool_)
-    is_below_other = np.ones((bottom - top + 1, width), np.bool_)
+    begins = np.empty((bottom - top) * width + 1, np.bool_)
+    is_below_other = np.empty((bottom - top + 1, width), np.bool_)
+    is_below_other[0] = is_below_other[-1] = True
     inner = is_below_other[first + 1 - top : last - top]
     band = labels[top:bottom].ravel()
     np.not_equal(band[1:], band[:-1], out=begins[1:-1])
@@ -83,17 +86,16 @@ def outline_counts(
     (height, width), margin = reference.labels.shape, int(radius_px)
     row_length = width + margin
     origin = margin * (row_length + 1)
-    picture = np.zeros(height * row_length + 2 * origin, np.min_scalar_type(len(ids)))
-    ranks = [_ranks(side.labels.take(side.outline), ids, picture.dtype) for side in sides]
+    picture = np.empty(height * row_length + 2 * origin, np.min_scalar_type(len(ids)))
+    ranks = [_ranks(side.outline_labels, ids, picture.dtype) for side in sides]
     padded = [side.outline + side.outline // width * margin for side in sides]
 
     def counts(side: int) -> OutlineCounts:
+        picture.fill(0)
         picture[origin:][padded[1 - side]] = ranks[1 - side]
         is_matched = np.zeros(len(ranks[side]), np.bool_)
         for step in _steps(radius_px, row_length):
-            # No place is outside the picture, and this mode checks that the most quickly.
-            is_matched |= picture[origin + step :].take(padded[side], mode="wrap") == ranks[side]
-        picture.fill(0)
+            is_matched |= picture[origin + step :].take(padded[side]) == ranks[side]
         cells = np.bincount(2 * ranks[side].astype(np.intp) + is_matched, None, 2 * len(ids) + 2)
         unmatched, matched = cells.reshape(-1, 2)[1:].T
         return OutlineCounts(unmatched + matched, matched)

@@ -107,18 +107,19 @@ def score_labels(
     height, width = expected.shape
     radius_px = tolerance_px(tolerance, width, height)
     omitted = _omitted_ids(omit)
-    return count_labels(predicted, LabelReference.of(expected, ignore), radius_px, omitted)
+    shared = LabelReference.of(expected, ignore)
+    edges = Edges.of(_integers(predicted, "prediction"), shared.kept)
+    return count_labels(edges, shared, radius_px, omitted)
 
 
 def count_labels(
-    prediction: Array,
+    predicted: Edges,
     reference: LabelReference,
     radius_px: float,
     omitted: frozenset[int] = frozenset(),
 ) -> LabelScore:
-    """`score_labels` for a prediction that is known to have the reference's shape."""
+    """`score_labels` for a prediction whose edges were found with the reference's `kept`."""
     ignore_id, kept, expected = reference
-    predicted = Edges.of(_integers(prediction, "prediction"), kept)
     runs = _joint_runs(predicted, expected, kept)
     _check_ids(runs.predicted, ignore_id, "prediction")
     _check_ids(runs.expected, ignore_id, "reference")
@@ -130,7 +131,7 @@ def count_labels(
     if outlines := outline_counts(predicted, expected, ids, radius_px):
         scores = _scores_from_cells(cells, *outlines)
     else:
-        width = prediction.shape[1]
+        width = predicted.labels.shape[1]
         boxes = _joint_boxes(runs, (predicted_rank, expected_rank), ids.size, width)
         scores = [
             _score_of_class(predicted.labels, expected.labels, kept, class_id, box, radius_px)

@@ -85,6 +85,12 @@ class Columns:
     def row(self, index: int) -> Counts:
         return {name: column[index].item() for name, column in self.counts.items()}
 
+    def rows(self, rows: Array | slice) -> list[Counts]:
+        """The counts of some rows. There must be at least one count."""
+        names = tuple(self.counts)
+        columns = [column[rows].tolist() for column in self.counts.values()]
+        return [dict(zip(names, row, strict=False)) for row in zip(*columns, strict=True)]
+
     def total(self, rows: Array) -> Counts:
         return {
             name: _pooled(column[rows], self.pooling[name]) for name, column in self.counts.items()
@@ -143,8 +149,10 @@ class StageScores:
         """What the counters found for one case. Empty tables are left out."""
         classes = {}
         if len(self.class_case):
-            for row in range(*np.searchsorted(self.class_case, [index, index + 1])):
-                classes[int(self.class_id[row])] = self.per_class.row(row)
+            span = slice(*self.class_case.searchsorted((index, index + 1)).tolist())
+            classes = dict(
+                zip(self.class_id[span].tolist(), self.per_class.rows(span), strict=True)
+            )
         tables = {}
         for name, table in self.tables.items():
             if rows := table.of_case(index):
@@ -161,12 +169,9 @@ class StageScores:
 
     def measurements(self, cases: Array) -> list[Measurement]:
         """The `measurement` of each of some cases. Plain counts are taken a column at a time."""
-        counts = self.whole.counts
-        if len(self.class_case) or self.tables or not counts:
+        if len(self.class_case) or self.tables or not self.whole.counts:
             return [self.measurement(case) for case in cases.tolist()]
-        names = tuple(counts)
-        rows = zip(*(column[cases].tolist() for column in counts.values()), strict=True)
-        return [Measurement(dict(zip(names, row, strict=False))) for row in rows]
+        return list(map(Measurement, self.whole.rows(cases)))
 
     @cached_property
     def confusion(self) -> Array:

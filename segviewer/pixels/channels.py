@@ -102,11 +102,14 @@ def parse_color(text: str) -> int:
 
 def distinct(values: Array) -> Array:
     """The sorted values that occur; counting beats sorting for narrow integers."""
-    if values.dtype in (np.uint8, np.uint16):
-        return np.flatnonzero(np.bincount(values.ravel()))
-    # Masks come in long runs, and only the start of each needs sorting.
     flat = values.ravel()
-    return np.unique(np.concatenate((flat[:1], flat[1:][flat[1:] != flat[:-1]])))
+    is_start = flat[1:] != flat[:-1]
+    # Masks come in long runs, and only the start of each needs to be looked at.
+    if np.count_nonzero(is_start) < len(flat) // 8:
+        flat = np.concatenate((flat[:1], flat[1:][is_start]))
+    if values.dtype in (np.uint8, np.uint16):
+        return np.flatnonzero(np.bincount(flat))
+    return np.unique(flat)
 
 
 def listed(values: list[str]) -> str:

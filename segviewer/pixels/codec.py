@@ -45,9 +45,22 @@ def _packed_values(values: Array) -> tuple[int, bytes]:
     is_end = np.empty(len(values), np.bool_)
     np.not_equal(stored[1:], stored[:-1], out=is_end[:-1])
     is_end[-1:] = True
-    if np.count_nonzero(is_end) * _SHORTEST_MEAN_RUN > len(values):
+    if not have_long_runs(values, int(np.count_nonzero(is_end))):
         return _VALUES, _deflated(stored.tobytes())
-    ends = np.flatnonzero(is_end)
+    return _packed_runs(values, np.flatnonzero(is_end))
+
+
+def pack_runs(pixels: Array, starts: Array) -> bytes:
+    """`pack`, for pixels that are known to change only at `starts`, and to `have_long_runs`."""
+    form, body = _packed_runs(pixels.ravel(), np.append(starts[1:], pixels.size) - 1)
+    return _HEADER.pack(*pixels.shape, pixels.dtype.str.encode(), form) + body
+
+
+def have_long_runs(pixels: Array, runs: int) -> bool:
+    return runs * _SHORTEST_MEAN_RUN <= pixels.size
+
+
+def _packed_runs(values: Array, ends: Array) -> tuple[int, bytes]:
     lengths = np.diff(ends, prepend=-1).astype("<u4")
     return _RUNS, _deflated(lengths.tobytes() + values[ends].tobytes())
 

@@ -118,6 +118,10 @@ class LayerKind(ABC, Generic[Layer]):
     def unpack(self, blob: bytes) -> Layer:
         """The inverse of `pack`."""
 
+    def pack_scored(self, layer: Layer, bits: Bits | None, derived: Mapping[str, Any]) -> bytes:
+        """`pack`, which may use what counters have derived from the layer."""
+        return self.pack(layer, bits)
+
     def small_masks(self, blobs: Sequence[bytes]) -> ManyBits | None:
         """For a kind whose layers are regions, those that can be read without unpacking each."""
         return None

@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from segviewer.model.config import SourceSpec
 from segviewer.pixels import Array, LabelMap, Mask, Shades
+from segviewer.pixels.bits import Bits
 from segviewer.pixels.channels import holds_class_scores, ids_of, most_likely_class, plane_of
+from segviewer.pixels.codec import pack_runs
 from segviewer.pixels.decode import Raster
 from segviewer.pixels.indexed import IndexedPicture
 from segviewer.pixels.reading import Reading
@@ -15,6 +18,9 @@ from segviewer.support.errors import InputError
 from segviewer.tasks.array_kind import LARGEST_16_BIT, ArrayKind, wrong_refiner_values
 from segviewer.tasks.kind import Rgb, full_scale
 from segviewer.tasks.nodata import with_nodata_settled
+
+RUN_STARTS = "run starts"
+"""The key under which a counter may leave those of a layer that has long runs."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,11 @@ class LabelsKind(ArrayKind):
             )
         reading = ids_of(reading, spec, self.protocol.ignore)
         return replace(reading, pixels=_narrowest(reading.pixels))
+
+    def pack_scored(self, layer: LabelMap, bits: Bits | None, derived: Mapping[str, Any]) -> bytes:
+        if RUN_STARTS in derived and not bits:
+            return pack_runs(layer, derived[RUN_STARTS])
+        return self.pack(layer, bits)
 
     def as_decisions(self) -> "LabelsKind":
         return replace(self, marks_ignored=False)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from segviewer.metrics.class_outlines import Edges
 from segviewer.metrics.contour import surface_distances
 from segviewer.metrics.labels import LabelReference, count_labels
 from segviewer.model.counter import CONFUSION, Counter, Counts, Measurement, floats, integers
@@ -14,7 +15,9 @@ from segviewer.model.problem import Problem
 from segviewer.model.results import Results
 from segviewer.model.tolerance import Tolerance, tolerance_px
 from segviewer.pixels.channels import distinct
+from segviewer.pixels.codec import have_long_runs
 from segviewer.tasks import array_formulas
+from segviewer.tasks.labels import RUN_STARTS
 from segviewer.tasks.mask_scorer import (
     ASSD,
     BOUNDARY_F1,
@@ -49,7 +52,15 @@ def _count_classes(layers: CaseLayers, *, tolerance: Tolerance, ignore: int | No
         layers.of_reference["edges"] = LabelReference.of(layers.reference, ignore)
     height, width = layers.reference.shape
     radius_px = tolerance_px(tolerance, width, height)
-    score = count_labels(layers.prediction, layers.of_reference["edges"], radius_px)
+    reference = layers.of_reference["edges"]
+    predicted = Edges.of(layers.prediction, reference.kept)
+    score = count_labels(predicted, reference, radius_px)
+    for edges, derived in (
+        (predicted, layers.of_prediction),
+        (reference.edges, layers.of_reference),
+    ):
+        if have_long_runs(edges.labels, len(edges.run_starts)):
+            derived[RUN_STARTS] = edges.run_starts
     return Measurement(
         counts={"pixels": score.pixels, "correct": score.correct},
         classes={class_id: counts_of(counts) for class_id, counts in score.classes.items()},

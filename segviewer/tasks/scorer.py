@@ -39,8 +39,9 @@ class CaseLayers(msgspec.Struct, frozen=True):
     """Reads the files of the reference and the prediction again. It may raise InputError."""
     shared: dict[str, Any] = {}
     """Where counters keep the work that they have in common."""
+    of_prediction: dict[str, Any] = {}
     of_reference: dict[str, Any] = {}
-    """The same for work on the reference alone, which the case's other stages share too."""
+    """The same for work on one layer, which the case's other stages and `pack_scored` can use."""
 
 
 @dataclass(frozen=True)

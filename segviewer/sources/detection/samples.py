@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from segviewer.model.case import Locator
@@ -17,6 +18,8 @@ from segviewer.sources.place import Disk
 from segviewer.support.errors import InputError
 
 _PIXELS_READ = 20_000_000
+_WORTH_THREADS_PX = range(1 << 20, 1 << 23)
+"""Smaller pictures are decoded too soon, and two larger ones would take too much memory."""
 _LEAD_SAMPLES, _OTHER_SAMPLES = 12, 3
 _DEEPEST_FIRST_FILE = 6
 _NO_OPTIONS = SourceSpec("")
@@ -39,8 +42,18 @@ def samples(catalog: Catalog, name: str, count: int) -> list[Sample]:
         return []
     source, disk = catalog.folder(name), catalog.disk
     keys = disk.once(("sorted", id(source)), lambda: sorted(source.case_ids))
-    locators = filter(None, map(source.locate, _spread(keys, count)))
-    return list(_read_all(disk, list(locators), catalog.places[name].spec))
+    locators = list(filter(None, map(source.locate, _spread(keys, count))))
+    _read_ahead(disk, locators, catalog.places[name].spec)
+    return list(_read_all(disk, locators, catalog.places[name].spec))
+
+
+def _read_ahead(disk: Disk, locators: list[Locator], spec: SourceSpec) -> None:
+    """Decodes two at a time the files that `_read_all` is likely to want. `disk` keeps them."""
+    first = _read(disk, locators[0], spec) if locators else None
+    if first and first.pixels in _WORTH_THREADS_PX:
+        likely = locators[1 : _PIXELS_READ // first.pixels + 1]
+        with ThreadPoolExecutor(2) as threads:
+            list(threads.map(lambda locator: _read(disk, locator, spec), likely))
 
 
 def file_samples(disk: Disk, folder: Path, files: Sequence[str]) -> Iterator[Sample]:
