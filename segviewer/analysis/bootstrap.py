@@ -18,9 +18,11 @@ from segviewer.support.code_digest import code_digest
 
 RESAMPLES = 2000
 SEED = 0
-_DRAWS_AT_ONCE = 1 << 21
+_DRAWS_AT_ONCE = 1 << 20
 _WEIGHTED_DRAWS_AT_ONCE = 10_000_000
 """A weighted figure makes many small calls for each block of resamples, so it gets larger ones."""
+_FEWEST_RESAMPLES_AT_ONCE = 8
+"""All sums are read for each block of resamples, which is slow for a vast corpus."""
 _COUNTED_AT_ONCE = 1 << 15
 _FEWEST_GROUPS_TO_REMEMBER = 5000
 
@@ -75,7 +77,8 @@ def _draw(table: "_GroupSums", weighted: dict[int, Weighted]) -> tuple[Array, di
     alike: dict[bytes, tuple[Array, list[int]]] = {}
     for at, figure in weighted.items():
         alike.setdefault(figure.cases.tobytes(), (figure.cases, []))[1].append(at)
-    for rows, weights in _weights(table.groups, rows_at_once=max(1, draws // widest)):
+    at_once = max(_FEWEST_RESAMPLES_AT_ONCE, draws // widest)
+    for rows, weights in _weights(table.groups, rows_at_once=at_once):
         totals[rows] = table.totals(weights)
         for cases, positions in alike.values():
             case_weights = weights.take(table.group_of[cases], axis=1)
@@ -104,22 +107,24 @@ class _GroupSums:
     def __init__(self, terms: Sequence[Term], group_of: Array) -> None:
         self.group_of = group_of
         self.groups = int(group_of.max()) + 1
-        distinct: dict[bytes, int] = {}
         self._column_of: dict[int, int] = {}
+        distinct: dict[bytes, int] = {}
+        # The rows that no term needs are never written, and so take no memory.
+        scaled = np.empty((len(set(map(id, terms))), self.groups))
+        scale: list[float] = []
         for term in terms:
-            if id(term) not in self._column_of:
-                sums = np.bincount(group_of[term.cases], term.values, minlength=self.groups)
-                content = sums.astype(np.float64).tobytes()
-                self._column_of[id(term)] = distinct.setdefault(content, len(distinct))
+            if id(term) in self._column_of:
+                continue
+            sums = np.bincount(group_of[term.cases], term.values, minlength=self.groups)
+            floats = sums.astype(np.float64, copy=False)
+            column = distinct.setdefault(hashlib.sha256(floats.data).digest(), len(distinct))
+            self._column_of[id(term)] = column
+            if column == len(scale):
+                # Whole numbers below 2**53 add exactly in any order, so every BLAS agrees.
+                scale.append(2.0 ** (52 - math.frexp(abs(floats).max() * self.groups)[1]))
+                scaled[column] = np.rint(floats * scale[column])
         self.width = len(distinct)
-        self._scale = np.empty(self.width)
-        self._scaled = np.empty((self.width, self.groups))
-        while distinct:
-            content, column = distinct.popitem()
-            floats = np.frombuffer(content)
-            # Whole numbers below 2**53 add exactly in any order, so every BLAS gives the same bits.
-            self._scale[column] = 2.0 ** (52 - math.frexp(abs(floats).max() * self.groups)[1])
-            self._scaled[column] = np.rint(floats * self._scale[column])
+        self._scale, self._scaled = np.array(scale), scaled[: self.width]
 
     def identity(self) -> object:
         """All that the resampled totals depend on. The code that draws them is part of it."""
@@ -138,9 +143,11 @@ def _weights(groups: int, *, rows_at_once: int) -> Iterator[tuple[slice, Array]]
     """Blocks of resamples, with a row for each that says how often every group was drawn."""
     # Only the raw stream is promised to stay the same across NumPy versions.
     generator = np.random.PCG64(SEED)
+    # Each block has been used by the time that the next is asked for.
+    room = np.empty((min(rows_at_once, RESAMPLES), groups))
     for start in range(0, RESAMPLES, rows_at_once):
         rows = min(rows_at_once, RESAMPLES - start)
-        weights = np.empty((rows, groups))
+        weights = room[:rows]
         # Short rows are counted together, and long ones alone, where they fit the CPU's cache.
         together = max(_COUNTED_AT_ONCE // groups, 1)
         for first in range(0, rows, together):

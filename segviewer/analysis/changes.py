@@ -153,9 +153,11 @@ def _resampled_changes(
 ) -> list[Array]:
     """The change of every metric's mean, then of every aggregate, in each resample."""
     resamplers: list[Resampler] = []
+    all_paired = np.flatnonzero(paired)
     for metric in metrics:
         case_deltas = deltas(results, pair, metric.id)
-        cases = np.flatnonzero(paired & ~np.isnan(case_deltas))
+        is_defined = ~np.isnan(case_deltas[all_paired])
+        cases = all_paired if is_defined.all() else all_paired[is_defined]
         resamplers.append(Sums(mean_terms(cases, case_deltas[cases]), ratio))
     for sides in estimated:
         # A sum of no terms rests on no group, so it gets no interval.

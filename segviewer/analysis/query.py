@@ -183,7 +183,10 @@ class CaseIndex:
     def __init__(self, case_ids: Sequence[str], tags: CaseTable, results: Results | None) -> None:
         self.case_ids = case_ids
         self.results = results
-        self.index_of = {case_id: index for index, case_id in enumerate(case_ids)}
+        if results and results.case_ids is case_ids:
+            self.index_of = results.index_of
+        else:
+            self.index_of = {case_id: index for index, case_id in enumerate(case_ids)}
         self.tags = tags
         self._texts: list[str] | None = None
         self._with_problems = self.marked({p.case_id for p in results.problems} if results else ())

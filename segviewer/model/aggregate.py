@@ -94,7 +94,7 @@ def ratio(totals: Array) -> Array:
 
 def mean_terms(cases: Array, values: Array) -> list[Term]:
     """The terms whose `ratio` is the mean of the values."""
-    return [Term(cases, values), Term(cases, np.ones(len(cases)))]
+    return [Term(cases, values), Term(cases, np.broadcast_to(1.0, len(cases)))]
 
 
 @dataclass(frozen=True, eq=False)

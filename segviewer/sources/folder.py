@@ -3,7 +3,7 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, KeysView
 from itertools import compress, repeat
 from operator import not_
 from pathlib import Path
@@ -136,9 +136,20 @@ class _CaseFiles:
     def __init__(self) -> None:
         self._endings: dict[str, str] = {}
         self._other_paths: dict[str, str] = {}
-        self.case_ids = self._endings.keys()
         self.rivals: dict[str, list[str]] = {}
         """The paths of the cases that several files claim."""
+
+    @property
+    def case_ids(self) -> KeysView[str]:
+        return self._endings.keys()
+
+    def share_with(self, earlier: list[dict[str, str]]) -> None:
+        """Sources mostly have the same ids and endings. `earlier` has those seen so far."""
+        same = next((each for each in earlier if each == self._endings), None)
+        if same is None:
+            earlier.append(self._endings)
+        else:
+            self._endings = same
 
     def add(self, case_id: str, relative: str) -> None:
         if case_id in self._endings:
@@ -165,9 +176,18 @@ class _CaseFiles:
 
 
 def open_folder(
-    name: str, spec: SourceSpec, folder: Path, label: str, listed: Iterable[str] | None = None
+    name: str,
+    spec: SourceSpec,
+    folder: Path,
+    label: str,
+    listed: Iterable[str] | None = None,
+    *,
+    earlier: list[dict[str, str]] | None = None,
 ) -> Source:
-    """`listed` stands in for the folder's files, where the caller has them already."""
+    """`listed` stands in for the folder's files, where the caller has them already.
+
+    Sources that are opened with the same list as `earlier` take less memory.
+    """
     files = _CaseFiles()
     skipped = []
     extensions = IMAGE_EXTENSIONS if name == PHOTOS else MASK_EXTENSIONS
@@ -184,6 +204,8 @@ def open_folder(
         case_id = case_of(relative) if case_of else printable(stem)
         if case_id:
             files.add(case_id, relative)
+    if earlier is not None:
+        files.share_with(earlier)
     prefix, label_prefix = f"{folder}{os.sep}", below(label, "")
 
     def locate(case_id: str) -> Locator | None:

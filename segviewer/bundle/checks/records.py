@@ -20,7 +20,7 @@ from segviewer.model.staleness import is_stale
 def record_faults(bundle: StoredBundle, documents: Documents) -> Iterator[str]:
     """What is wrong with `per-case.json`, apart from its scores."""
     results, keys = bundle.results, FORMATS[bundle.spec.format_version].keys
-    if len(results.index_of) != len(results):
+    if len(set(results.case_ids)) != len(results):
         yield "a case appears twice"
     yield from _unexplained_gaps(bundle)
     for entry in bundle.reviews:

@@ -70,7 +70,8 @@ class CaseJoiner:
         first, capacity = len(self.case_ids), self._capacity
         if first + len(block) > capacity:
             raise Mismatch(SPECIFICATION, f"cases is {capacity}, but there are more")
-        self.case_ids += block.case_ids
+        # An export then holds each id once, and not again for verifying.
+        self.case_ids += map(sys.intern, block.case_ids)
         self._sizes.put(first, {"sizes": block.sizes})
         for tag, texts in block.tags.items():
             self._tags.setdefault(tag, []).extend(map(sys.intern, texts))

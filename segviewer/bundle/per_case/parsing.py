@@ -149,5 +149,6 @@ def _kinds(entries: Mapping[int, KindsEntry], cases: int) -> KindColumns:
         if not len(entry.fixed) == len(entry.broken) == kinds > 0:
             raise _Unfit(position, "its kinds of error are too many or too few")
     pixels = chain.from_iterable([entry.fixed + entry.broken for entry in entries.values()])
-    columns = list(_spread(np.fromiter(pixels, np.int64).reshape(-1, 2 * kinds), counted).T)
+    # A picture has fewer pixels than 32 bits can count. A larger number raises OverflowError.
+    columns = list(_spread(np.fromiter(pixels, np.int32).reshape(-1, 2 * kinds), counted).T)
     return KindColumns(counted, fixed=columns[:kinds], broken=columns[kinds:])

@@ -40,7 +40,7 @@ def is_by_class(records: Records, gate: Json) -> bool:
     return bool(gate["by"] == "class" and records.spec["class_metrics"])
 
 
-def gate_slices(records: Records, gate: Json) -> Sequence[tuple[str | None, list[int]]]:
+def gate_slices(records: Records, gate: Json) -> Sequence[tuple[str | None, Cases]]:
     """The name and the cases of each check, for a gate that is not by class."""
     if gate["by"]:
         return records.rules.gate_groups(records, gate["by"], records.headline)

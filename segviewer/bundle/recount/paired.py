@@ -67,7 +67,7 @@ def comparisons_section(records: Records) -> Json:
 def slices_section(records: Records) -> Json:
     spec, found = records.spec, []
     for tag in spec["slice_tags"]:
-        within = sorted({*records.headline, *records.held_out_by(tag)})
+        within = records.sliced_by(tag)
         for value, cases in slice_groups(records, tag, within):
             found.append(
                 {

@@ -103,9 +103,11 @@ def _draws(records: Records, photos: int) -> Iterator[Array]:
     """Matrices with a row for each resample, which says how often each photo was drawn."""
     bootstrap = records.spec["bootstrap"]
     generator, left = np.random.PCG64(bootstrap["seed"]), bootstrap["resamples"]
+    # Each matrix has been used by the time that the next is asked for.
+    room = np.empty((min(left, max(_DRAWS_AT_ONCE // photos, _FEWEST_RESAMPLES_AT_ONCE)), photos))
     while left:
-        resamples = min(left, max(_DRAWS_AT_ONCE // photos, _FEWEST_RESAMPLES_AT_ONCE))
-        times_drawn = np.empty((resamples, photos))
+        resamples = min(left, len(room))
+        times_drawn = room[:resamples]
         for block in np.array_split(times_drawn, min(times_drawn.size >> 15, resamples) or 1):
             raw: Any = generator.random_raw(block.shape)
             raw >>= 32

@@ -42,6 +42,8 @@ class Measured(dict[str, Any]):
 
 def among(cases: Cases | Array, marks: Array) -> Array:
     """Those of the cases that are marked."""
+    if isinstance(cases, range):
+        cases = np.arange(cases.start, cases.stop, cases.step)
     numbers = np.asarray(cases, np.intp)
     kept: Array = numbers[marks[numbers]]
     return kept
@@ -155,6 +157,11 @@ class Records:
         protocol = self.spec["protocol"]
         return {"split": protocol["held_out"], "family": protocol["held_out_families"]}
 
+    def sliced_by(self, tag: str) -> Cases:
+        """The cases in a tag's slices: the headline's, and those that the tag itself holds out."""
+        held_out = self.held_out_by(tag)
+        return sorted({*self.headline, *held_out}) if held_out else self.headline
+
     def held_out_by(self, tag: str) -> list[int]:
         reasons = self.held_out.get(tag)
         if not reasons:
@@ -163,9 +170,10 @@ class Records:
         return [case for case in cases if case not in self.excluded]
 
     @cached_property
-    def headline(self) -> list[int]:
+    def headline(self) -> Cases:
         apart = {case for tag in self.held_out for case in self.held_out_by(tag)} | self.excluded
-        return [case for case in range(len(self.photos)) if case not in apart]
+        cases = range(len(self.cases))
+        return [case for case in cases if case not in apart] if apart else cases
 
     @cached_property
     def aggregates(self) -> dict[str, "AggregateFormula"]:

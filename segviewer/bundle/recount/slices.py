@@ -52,7 +52,7 @@ def natural_order(name: str) -> str:
 def slices_section(records: Records) -> Json:
     spec, found = records.spec, []
     for tag in spec["slice_tags"]:
-        within = sorted({*records.headline, *records.held_out_by(tag)})
+        within = records.sliced_by(tag)
         for value, cases in groups(records, tag, within):
             found.append(
                 {

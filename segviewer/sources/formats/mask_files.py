@@ -22,9 +22,12 @@ class MaskFiles(Listing):
         spec = place.spec
         # Detection tries many options on a folder, and only these change its listing.
         naming = place.name, place.path, len(place.files), spec.suffix, spec.pattern, spec.key
+        earlier: list[dict[str, str]] = place.disk.once("endings", list)
         self.files = place.disk.once(
             ("folder", *naming),
-            lambda: open_folder(place.name, spec, place.path, place.label, place.files),
+            lambda: open_folder(
+                place.name, spec, place.path, place.label, place.files, earlier=earlier
+            ),
         )
         self.keys = self.files.case_ids
 
