@@ -64,7 +64,7 @@ before(CaseWorker, "_measure", psutil.Process().kill, lambda *_: next(count) == 
 """
 STALL_AFTER_THE_FIRST_CASE = """
 from segviewer.engine.case_work import CaseWorker
-before(CaseWorker, "_measure", pause, lambda _, job, pixels: job.index > 0)
+before(CaseWorker, "_measure", pause, lambda _, job, *pixels: job.index > 0)
 """
 
 
