@@ -9,9 +9,14 @@ from pathlib import Path
 
 import psutil
 
-import segviewer.cli.viewing as viewing
+from segviewer.cli import prepare_process
 
 # What `segviewer open` does, in its order, so that the time to the first photo is honest.
+prepare_process()
+
+import segviewer.cli.app  # noqa: E402, F401
+import segviewer.cli.viewing as viewing  # noqa: E402
+
 assert viewing.why_no_window() is None
 
 from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer  # noqa: E402
