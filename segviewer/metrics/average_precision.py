@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -25,15 +25,15 @@ STEPS = len(IOU_THRESHOLDS)
 ALL_STEPS = (1 << STEPS) - 1
 _ALL_BITS = (1 << STEPS * len(SIZE_RANGES)) - 1
 _FIRST_STEP_OF_EACH_SIZE = sum(1 << size * STEPS for size in range(len(SIZE_RANGES)))
-_LOWEST_AREAS, _HIGHEST_AREAS = np.array(SIZE_RANGES).T
-_BITS_OF_SIZES = ALL_STEPS << np.arange(len(SIZE_RANGES), dtype=np.int64) * STEPS
 
 
-def _outside_bits(areas: Sequence[float]) -> list[int]:
-    """For each area, the bits of the size ranges that it lies outside."""
-    column = np.array(areas, np.float64)[:, None]
-    is_inside = (column >= _LOWEST_AREAS) & (column <= _HIGHEST_AREAS)
-    bits: list[int] = (~is_inside @ _BITS_OF_SIZES).tolist()
+@lru_cache(1 << 16)
+def _outside_bits(area: float) -> int:
+    """The bits of the size ranges that an area lies outside."""
+    bits = 0
+    for size, (low, high) in enumerate(SIZE_RANGES):
+        if not low <= area <= high:
+            bits |= ALL_STEPS << size * STEPS
     return bits
 
 
@@ -51,8 +51,8 @@ def coco_matches(
     `candidates` gives, for a result, the IoU and index of each object of its class at 0.5 or more.
     """
     hits = [0] * len(scores)
-    ignored = _outside_bits(areas)
-    outside = _outside_bits(reference_areas)
+    ignored = list(map(_outside_bits, areas))
+    outside = list(map(_outside_bits, reference_areas))
     surplus = _surplus(classes, scores)
     for result in surplus:
         ignored[result] = _ALL_BITS

@@ -7,6 +7,7 @@ then copies whole rows, and every sum runs over contiguous memory.
 import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -20,19 +21,44 @@ _MOST_CELLS_AT_ONCE = 4_000_000
 _THREADS = 2
 
 
-class _Curve(NamedTuple):
-    """The results that count at one IoU threshold, and the peaks of its precision.
+class _Results(NamedTuple):
+    """Some of a ranking's results, and how many of them there are up to each peak."""
 
-    Precision peaks at the last hit before a false result. No other point can raise AP.
+    photos: Array
+    up_to_peaks: Array
+
+    @classmethod
+    def of(cls, photos: Array, is_among: Array, peaks: Array) -> "_Results":
+        ranks = np.flatnonzero(is_among[: peaks[-1] + 1])
+        return cls(photos[ranks], np.searchsorted(ranks, peaks, side="right"))
+
+    def weight_at_peaks(self, weights: Array) -> Array:
+        totals: Array = _running_totals(weights, self.photos)[self.up_to_peaks]
+        return totals
+
+
+class _Curve:
+    """The precision at one IoU threshold.
+
+    It peaks at the last hit before a false result. No other point can raise AP.
     """
 
-    hit_photos: Array
-    false_photos: Array
-    """Those of the results that are false here, but not at every threshold."""
-    hits_at_peaks: Array
-    false_at_peaks: Array
-    always_false_at_peaks: Array
-    """Each of these three is the number of such results up to a peak."""
+    def __init__(self, photos: Array, is_hit: Array, is_ignored: Array) -> None:
+        is_false = ~is_hit & ~is_ignored
+        hits = np.flatnonzero(is_hit)
+        self._peaks = hits[np.flatnonzero(np.diff(is_false.cumsum()[hits], append=-1))]
+        self._ignored = _Results.of(photos, is_ignored, self._peaks)
+        # Either kind follows from the other, so only the rarer one is added up.
+        self._has_fewer_hits = len(hits) <= np.count_nonzero(is_false[: hits[-1]])
+        self._rarer = _Results.of(photos, is_hit if self._has_fewer_hits else is_false, self._peaks)
+
+    def at_peaks(self, weights: Array, all_results: Array) -> tuple[Array, Array]:
+        """The weight of the hits, and of all results that count, given the running totals."""
+        tried = all_results[self._peaks + 1]
+        if len(self._ignored.photos):
+            tried -= self._ignored.weight_at_peaks(weights)
+        rarer = self._rarer.weight_at_peaks(weights)
+        return rarer if self._has_fewer_hits else tried - rarer, tried
 
 
 class ClassRanking:
@@ -43,69 +69,55 @@ class ClassRanking:
     ) -> None:
         """`hits` and `ignored` hold one size range's bits. `references` holds photo numbers."""
         wanted = sum(1 << step for step in steps)
-        hits, ignored = hits & wanted, ignored & wanted
-        after_last_hit = np.flatnonzero(hits).max(initial=-1) + 1
-        hits, ignored = hits[:after_last_hit], ignored[:after_last_hit]
-        # Most results are false at every threshold, so their running total is shared.
-        is_always_false = (hits == 0) & (ignored == 0)
-        always_false = np.flatnonzero(is_always_false)
-        self._always_false_photos = photos[always_false]
+        after_last_hit = np.flatnonzero(hits & wanted).max(initial=-1) + 1
+        counted = np.flatnonzero(ignored[:after_last_hit] & wanted != wanted)
+        self._photos = photos[counted]
+        self._hits, self._ignored = hits[counted] & wanted, ignored[counted]
         self._references = references
-        self._steps = len(steps)
-        self.rows = max(len(hits), len(references), 1)
+        self._steps = steps
+        self.rows = max(len(counted), len(references), 1)
         """The most rows that an array of its calculation can have."""
-        self._curves = []
-        for step in steps:
-            is_hit = hits >> step & 1 == 1
-            is_false = ~is_hit & ~is_always_false & (ignored >> step & 1 == 0)
+
+    @cached_property
+    def _curves(self) -> list[_Curve]:
+        curves = []
+        for step in self._steps:
+            is_hit = self._hits >> step & 1 == 1
             if is_hit.any():
-                rows = np.flatnonzero(is_hit), np.flatnonzero(is_false), always_false
-                self._curves.append(_curve(photos, *rows))
+                curves.append(_Curve(self._photos, is_hit, self._ignored >> step & 1 == 1))
+        return curves
 
     def recall(self, weights: Array) -> Array:
         """The mean recall over the thresholds in each resample; NaN where no object was drawn."""
         objects = _total(weights, self._references)
-        found = sum(_total(weights, curve.hit_photos) for curve in self._curves)
-        recall: Array = found / (self._steps * np.where(objects > 0, objects, np.nan))
+        steps_hit = np.bitwise_count(self._hits)
+        found = sum(
+            steps * _total(weights, self._photos[steps_hit == steps])
+            for steps in range(1, len(self._steps) + 1)
+        )
+        recall: Array = found / (len(self._steps) * np.where(objects > 0, objects, np.nan))
         return recall
 
     def precision(self, weights: Array) -> Array:
         """The AP in each resample; NaN where no object was drawn."""
         objects = _total(weights, self._references)
         points_reached, first_entries = _recall_table(np.maximum(objects, 1))
-        always_false = _running_totals(weights, self._always_false_photos)
+        all_results = _running_totals(weights, self._photos)
         total = np.zeros(len(objects))
         for curve in self._curves:
-            found = _running_totals(weights, curve.hit_photos)[curve.hits_at_peaks]
-            tried = _running_totals(weights, curve.false_photos)[curve.false_at_peaks]
-            tried += always_false[curve.always_false_at_peaks]
-            tried += found
+            found, tried = curve.at_peaks(weights, all_results)
             best = np.divide(found, np.maximum(tried, 1, out=tried), dtype=np.float64)
             _accumulate(np.maximum, best[::-1])
             new_points = points_reached.take(found + first_entries)
             new_points[1:] = new_points[1:] - new_points[:-1]
             best *= new_points
             total += best.sum(axis=0)
-        return np.where(objects > 0, total / (self._steps * len(RECALL_POINTS)), np.nan)
-
-
-def _curve(photos: Array, hits: Array, false: Array, always_false: Array) -> _Curve:
-    """The arguments after `photos` hold the ranks of each kind of result."""
-    false_before = np.searchsorted(false, hits)
-    always_false_before = np.searchsorted(always_false, hits)
-    peaks = np.flatnonzero(np.diff(false_before + always_false_before, append=-1))
-    return _Curve(
-        hit_photos=photos[hits],
-        false_photos=photos[false[: false_before[-1]]],
-        hits_at_peaks=peaks + 1,
-        false_at_peaks=false_before[peaks],
-        always_false_at_peaks=always_false_before[peaks],
-    )
+        return np.where(objects > 0, total / (len(self._steps) * len(RECALL_POINTS)), np.nan)
 
 
 def _total(weights: Array, photos: Array) -> Array:
-    total: Array = weights[photos].sum(axis=0, dtype=np.int32)
-    return total
+    total: Array = weights[photos].sum(axis=0, dtype=weights.dtype)
+    return total.astype(np.int64)
 
 
 def _running_totals(weights: Array, photos: Array) -> Array:

@@ -41,6 +41,8 @@ class Locator(msgspec.Struct, frozen=True):
     detail: Any = None
     fetch: "Callable[[Locator], bytes] | None" = None
     decode: "Callable[[bytes, Locator], Raster] | None" = None
+    shortcut: Any = None
+    """Something that saves `decode` work, if it is at hand. It must not change the result."""
 
 
 class Case(msgspec.Struct, frozen=True):

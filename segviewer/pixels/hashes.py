@@ -8,8 +8,8 @@ import numpy as np
 from segviewer.pixels import Array
 from segviewer.pixels.bits import Bits
 
-_ZEROS = bytes(8192)
-_MOST_ZERO_BLOCKS = 256
+_ZEROS = bytes(2048)
+_MOST_ZERO_BLOCKS = 1024
 
 
 def sha256(data: bytes) -> str:

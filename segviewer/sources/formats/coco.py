@@ -14,13 +14,14 @@ from segviewer.sources.classes import VOID
 from segviewer.sources.drawing import BadShape, Canvas, Legend, Patch, Side, Size
 from segviewer.sources.drawing import frame_size as size_of
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
-from segviewer.sources.formats.coco_rle import POLYGON_RULE, patch_on, to_patch, whole
+from segviewer.sources.formats.coco_rle import POLYGON_RULE, Rle, decoded, patch_on, to_patch, whole
 from segviewer.sources.json_files import EXPORT_AGAIN, parse_json_text
 from segviewer.support.errors import InputError, ReadWarning
 
 RULE = f"COCO: run lengths as stored; for polygons, {POLYGON_RULE} and rings are united"
 PANOPTIC_RULE = "COCO panoptic: a pixel's segment is R + 256 G + 65536 B, and 0 is unlabelled"
 PICTURE_RULE = f"{RULE}; crowds are included, and higher scores, then smaller shapes, lie on top"
+_POLYGONS = "COCO polygons"
 
 
 def annotation_locator(
@@ -31,14 +32,19 @@ def annotation_locator(
     size: Size | None,
     *,
     is_reference: bool = False,
+    drawn: Rle | None = None,
 ) -> Locator:
-    """One annotation or result. In a panoptic reference, unlabelled pixels are void."""
+    """One annotation or result. In a panoptic reference, unlabelled pixels are void.
+
+    `drawn` is the mask of its polygons, if they were already drawn with no fault.
+    """
     if png := coco.pngs.get(image_id):
         decode = _segment_with_void if is_reference else _segment
         return Locator(
             f"{png[0]}#{annotation.id}", png[1], detail=str(annotation.id), decode=decode
         )
-    return Locator(label, content=bytes(annotation.segmentation), detail=size, decode=_annotation)
+    content = bytes(annotation.segmentation)
+    return Locator(label, content=content, detail=size, decode=_annotation, shortcut=drawn)
 
 
 def empty_locator(label: str, size: Size | None) -> Locator:
@@ -52,12 +58,14 @@ def _nothing(data: bytes, locator: Locator) -> Raster:
 
 
 def _annotation(data: bytes, locator: Locator) -> Raster:
+    if locator.shortcut:
+        return Raster(decoded(locator.shortcut), _POLYGONS)
     segmentation, skipped = parse_json_text(data), list[str]()
     try:
         pixels = whole(*to_patch(segmentation, locator.detail, skipped))
     except BadShape as error:
         raise InputError(f"It cannot be drawn: {error}.", EXPORT_AGAIN) from error
-    encoding = "COCO polygons" if isinstance(segmentation, list) else "COCO run lengths"
+    encoding = _POLYGONS if isinstance(segmentation, list) else "COCO run lengths"
     return Raster(
         pixels, encoding, warnings=tuple(ReadWarning(each, EXPORT_AGAIN) for each in skipped[:20])
     )

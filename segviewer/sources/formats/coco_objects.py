@@ -108,8 +108,10 @@ class CocoObjects:
                 return None
             image_id, annotation = cases[case_id]
             label = f"{place.label}#{annotation.id}"
-            size = coco.size(image_id)
-            return annotation_locator(coco, image_id, annotation, label, size, is_reference=True)
+            size, drawn = coco.size(image_id), self._overlaps.drawn(annotation)
+            return annotation_locator(
+                coco, image_id, annotation, label, size, is_reference=True, drawn=drawn
+            )
 
         crowds = sum(len(of) for (_, name), of in self._crowds.items() if name == _ANY_CATEGORY)
         rule = f"{PANOPTIC_RULE if coco.pngs else RULE}; a case for each annotation but crowds"

@@ -16,7 +16,7 @@ from segviewer.pixels.run_lengths import mask_tools
 from segviewer.sources.drawing import BadShape, Size
 from segviewer.sources.formats.coco import id_number, segment_ids
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
-from segviewer.sources.formats.coco_rle import Rle, encoded, sound_rles, to_patch, to_rle, whole
+from segviewer.sources.formats.coco_rle import Rle, decoded, encoded, sound_rles, to_rle
 from segviewer.sources.json_files import parse_json_text
 from segviewer.support.errors import InputError
 
@@ -54,6 +54,7 @@ class Overlaps:
         self._findings = findings
         self._reference = reference
         self._rles: dict[int, Rle] = {}
+        self._sound_polygons: dict[int, Rle] = {}
         self._areas: dict[int, float] = {}
         self._segment_ids = lru_cache(2)(lambda path: segment_ids(fetch(Locator("", path))))
 
@@ -101,6 +102,10 @@ class Overlaps:
             rles.append(rle)
             areas.append(area)
         return Measured(faults, self._overlaps(group.image_id, rles, group.targets), areas)
+
+    def drawn(self, annotation: Annotation) -> Rle | None:
+        """The mask of an annotation's polygons, if they have been drawn and had no fault."""
+        return self._sound_polygons.get(id(annotation))
 
     def picture_size(self, image_id: str, annotation: Annotation) -> Size:
         """As the reference states it, or else as `annotation` is drawn."""
@@ -168,12 +173,17 @@ class Overlaps:
                 "first; `resize = true` on its stage would scale it)"
             )
         to_rle([], size)  # Refuses a size over the limit before anything is allocated.
-        return encoded(resized_nearest(whole(*to_patch(rle, None, [])), *size))
+        return encoded(resized_nearest(decoded(rle), *size))
 
     def _rle(self, coco: CocoFile, image_id: str, record: Annotation, size: Size | None) -> Rle:
         try:
             if png := coco.pngs.get(image_id):
                 return encoded(self._segment_ids(png[1]) == id_number(record.id))
-            return to_rle(parse_json_text(bytes(record.segmentation)), size)
+            segmentation = parse_json_text(bytes(record.segmentation))
         except InputError as error:
             raise BadShape(error.cause[0].lower() + error.cause[1:].rstrip(".")) from error
+        skipped: list[str] = []
+        rle = to_rle(segmentation, size, skipped)
+        if coco is self._reference and isinstance(segmentation, list) and not skipped:
+            self._sound_polygons[id(record)] = rle
+        return rle

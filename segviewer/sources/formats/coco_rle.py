@@ -100,6 +100,12 @@ def encoded(pixels: Array) -> Rle:
     return rle
 
 
+def decoded(rle: Rle) -> Array:
+    """The pixels of a mask that `to_rle` gave."""
+    height, width = rle["size"]
+    return whole(_columns(decompressed(rle["counts"]), height), (width, height))
+
+
 def whole(patch: Patch, size: Size) -> Array:
     pixels = np.zeros(size[::-1], np.uint8)
     if patch.pixels.size:
