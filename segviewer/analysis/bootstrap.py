@@ -81,10 +81,16 @@ def _draw(table: "_GroupSums", weighted: dict[int, Weighted]) -> tuple[Array, di
     for rows, weights in _weights(table.groups, rows_at_once=at_once):
         totals[rows] = table.totals(weights)
         for cases, positions in alike.values():
-            case_weights = weights.take(table.group_of[cases], axis=1)
+            case_weights = _columns(weights, table.group_of[cases])
             for at in positions:
                 values[at][rows] = weighted[at].formula(case_weights)
     return totals, values
+
+
+def _columns(weights: Array, groups: Array) -> Array:
+    """Some columns of the weights. Usually all are wanted, and then nothing is copied."""
+    wants_all = np.array_equal(groups, np.arange(weights.shape[1]))
+    return weights if wants_all else weights.take(groups, axis=1)
 
 
 def _spans_groups(resampler: Resampler, group_of: Array) -> bool:

@@ -32,6 +32,8 @@ from segviewer.tasks.scorer import CaseLayers, Stored
 
 _Derived = defaultdict[str, dict[str, Any]]
 """By source, what counters have derived from one case's layer."""
+_Photos = list[tuple[Locator, Layer]]
+"""The photos that were read for a batch, in order."""
 
 
 class Counted(msgspec.Struct, array_like=True):
@@ -104,7 +106,7 @@ class CaseWorker:
         return None
 
     def __call__(self, batch: list[CaseJob]) -> list[CaseJob]:
-        photos: dict[bytes, Layer] = {}
+        photos: _Photos = []
         waiting: dict[tuple[int, ...], ChangeBatch] = {}
         for job in batch:
             stop_if_unwanted()
@@ -131,7 +133,7 @@ class CaseWorker:
                 blobs.append(self.task.kind.pack(layers[name].pixels, layers[name].bits))
         job.lighten()
 
-    def _read(self, job: CaseJob, photos: dict[bytes, Layer]) -> dict[str, Layer]:
+    def _read(self, job: CaseJob, photos: _Photos) -> dict[str, Layer]:
         layers = {}
         seen: Seen = {}
         for name in self.readers:
@@ -146,18 +148,14 @@ class CaseWorker:
                 self._note_layer(job, name, layer)
         return layers
 
-    def _read_photo(self, case: Case, photos: dict[bytes, Layer]) -> Layer | None:
+    def _read_photo(self, case: Case, photos: _Photos) -> Layer | None:
         """Cases on one photo are usually neighbours, and need it read only once."""
         locator = case.locators.get(PHOTOS)
         if locator is None:
             return None
-        reader = self.readers[PHOTOS]
-        key = reader.current_key(locator, None)
-        if key is None:
-            return reader.read(locator)
-        if key not in photos:
-            photos[key] = reader.read(locator)
-        return photos[key]
+        if not photos or photos[-1][0] != locator:
+            photos.append((locator, self.readers[PHOTOS].read(locator)))
+        return photos[-1][1]
 
     def _note_layer(self, job: CaseJob, name: str, layer: Layer) -> None:
         job.records[name] = layer.record

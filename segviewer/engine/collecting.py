@@ -133,7 +133,8 @@ class Collector:
         """Takes a job that a worker has finished."""
         self._pairs = None
         for name, layers in self._layers.items():
-            layers.put(job.index, job.records.get(name), stands_in=name not in job.case.locators)
+            stands_in = name not in job.case.locators
+            layers.put_later(job.index, job.records.get(name), stands_in=stands_in)
         for name, (key, record) in job.new_layers.items():
             self._layers[name].remember(job.index, key, record)
         for counted in job.new_counts:

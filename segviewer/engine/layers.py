@@ -52,6 +52,7 @@ class SourceLayers:
         self._table = table
         self._remarkable: dict[int, LayerRecord] = {}
         self._unsaved: list[tuple[int, bytes, LayerRecord]] = []
+        self._waiting: dict[int, LayerRecord] = {}
         self._has_saved = False
 
     def look_up(
@@ -91,6 +92,12 @@ class SourceLayers:
         return np.frombuffer(keys, np.uint8).reshape(-1, FILE_KEY.itemsize)
 
     def _put_rows(self, cases: Array, matches: Array, rows: Rows) -> None:
+        self._put_plain(cases, matches, rows)
+        records = BytesGroup(rows, "record")
+        for at in np.flatnonzero(records.lengths[matches]).tolist():
+            self.put(int(cases[at]), _decode_record(records[matches[at]]))
+
+    def _put_plain(self, cases: Array, matches: Array, rows: Rows) -> None:
         self.state[cases] = State.PLAIN
         self.sizes[cases, 0] = rows["width"][matches]
         self.sizes[cases, 1] = rows["height"][matches]
@@ -98,9 +105,6 @@ class SourceLayers:
         self.column.pixels_sha256[cases] = rows["pixels_sha256"][matches]
         self.column.source_sha256[cases] = rows["source_sha256"][matches]
         self.column.kind[cases] = self._kind_numbers(rows["dtype"], rows["encoding"])[matches]
-        records = BytesGroup(rows, "record")
-        for at in np.flatnonzero(records.lengths[matches]).tolist():
-            self.put(int(cases[at]), _decode_record(records[matches[at]]))
 
     def _kind_numbers(self, dtypes: Array, encodings: Array) -> Array:
         # Neighbouring rows nearly always agree, so only the first of each run is decoded.
@@ -131,6 +135,19 @@ class SourceLayers:
         self.pixels_keys[index] = np.frombuffer(pixels_key(record), np.uint8)
         self.column.put(index, record)
 
+    def put_later(self, index: int, record: LayerRecord | None, *, stands_in: bool) -> None:
+        """`put`, by the next `save` at the latest. Many plain records are quicker together."""
+        if record is None or stands_in or _is_remarkable(record):
+            self.put(index, record, stands_in=stands_in)
+        else:
+            self._waiting[index] = record
+
+    def _put_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, {}
+        if waiting:
+            rows = _plain_columns(list(waiting.values()))
+            self._put_plain(np.array(list(waiting)), np.arange(len(waiting)), rows)
+
     def size(self, index: int) -> tuple[int, int] | None:
         width, height = self.sizes[index].tolist()
         return (width, height) if width else None
@@ -159,6 +176,7 @@ class SourceLayers:
         self._unsaved.append((index, key, record))
 
     def save(self) -> None:
+        self._put_waiting()
         if self._table and self._unsaved:
             indices, keys, records = zip(*self._unsaved, strict=True)
             case_ids = [self._case_ids[index] for index in indices]
@@ -209,6 +227,13 @@ def _layer_rows(
         "case_id": text_column(case_ids),
         "locator": file_keys["locator"],
         **{f"stamp/{name}": file_keys[name] for name in STAMP_FIELDS},
+        **_plain_columns(records),
+        **bytes_group("record", whole_records),
+    }
+
+
+def _plain_columns(records: Sequence[LayerRecord]) -> Rows:
+    return {
         "source_sha256": digest_column((r.source_sha256 for r in records), _SHA256_BYTES),
         "pixels_sha256": digest_column((r.pixels_sha256 for r in records), _SHA256_BYTES),
         "pixels_key": digest_column(map(pixels_key, records), KEY_BYTES),
@@ -216,7 +241,6 @@ def _layer_rows(
         "height": np.array([record.height for record in records], np.int32),
         "dtype": text_column(record.dtype for record in records),
         "encoding": text_column(record.encoding for record in records),
-        **bytes_group("record", whole_records),
     }
 
 

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
@@ -143,6 +143,7 @@ class LayerReader:
         return {}
 
 
+@lru_cache(64)
 def pixels_key(record: LayerRecord) -> bytes:
     """Identifies a layer's pixels, whichever file they came from."""
     return cache_key(record.pixels_sha256, record.width, record.height, record.dtype)

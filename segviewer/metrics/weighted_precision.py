@@ -4,7 +4,6 @@ Here an array has a row for each photo or result and a column for each resample.
 then copies whole rows, and every sum runs over contiguous memory.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -16,7 +15,7 @@ from segviewer.metrics.average_precision import ALL_STEPS, RECALL_POINTS, STEPS,
 from segviewer.pixels import Array
 
 _FEWEST_CELLS_FOR_THREADS = 10_000_000
-_FEWEST_CELLS_FOR_STRIPES = 8_000
+_FEWEST_CELLS_FOR_WHOLE_ROWS = 8_000
 _MOST_CELLS_AT_ONCE = 4_000_000
 _THREADS = 2
 
@@ -131,18 +130,17 @@ def _running_totals(weights: Array, photos: Array) -> Array:
 def _accumulate(operation: np.ufunc, rows: Array) -> None:
     """`operation.accumulate` in place. NumPy's own takes one value at a time, and this whole rows.
 
-    It accumulates within all stripes of rows at once, and then carries from stripe to stripe.
+    This is the Brent-Kung scan, which needs few calls: threads wait for each other at every call.
     """
-    if rows.size < _FEWEST_CELLS_FOR_STRIPES:
+    if rows.size < _FEWEST_CELLS_FOR_WHOLE_ROWS:
         operation.accumulate(rows, out=rows)
         return
-    height = math.isqrt(len(rows))
-    for offset in range(1, height):
-        later = rows[offset::height]
-        operation(later, rows[offset - 1 :: height][: len(later)], out=later)
-    for start in range(height, len(rows), height):
-        stripe = rows[start : start + height]
-        operation(stripe, rows[start - 1], out=stripe)
+    distances = [1 << level for level in range(len(rows).bit_length() - 1)]
+    upward = [(2 * distance - 1, distance) for distance in distances]
+    downward = [(3 * distance - 1, distance) for distance in reversed(distances)]
+    for first, distance in upward + downward:
+        later = rows[first :: 2 * distance]
+        operation(later, rows[first - distance :: 2 * distance][: len(later)], out=later)
 
 
 def _recall_table(objects: Array) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """COCO's compressed run lengths. Runs go down the columns, and the first is background."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ _CONTINUING = bytes(range(ord("0") + 32, ord("0") + 64))
 _DIGITS = bytes([0] * ord("0") + [*range(16), *range(240, 256), *range(32)]).ljust(256, b"\0")
 
 
+@cache
 def mask_tools() -> Any:
     """pycocotools' mask functions. They trust their input, so run `checked_areas` first."""
     from pycocotools import mask
@@ -57,8 +59,8 @@ def decompressed(text: bytes) -> Array:
     digits <<= _BITS * (positions - np.maximum.accumulate(positions * is_first))
     runs: Array = np.add.reduceat(digits, is_first.nonzero()[0])
     # From the fourth on, each is stored as its difference from the run two places before.
-    runs[1::2] = runs[1::2].cumsum()
-    runs[2::2] = runs[2::2].cumsum()
+    for chain in (runs[1::2], runs[2::2]):
+        np.add.accumulate(chain, out=chain)
     return runs
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
@@ -105,8 +106,9 @@ def counts_of(score: MaskScore) -> Counts:
 
 
 def _of_counts(formula: Callable[..., float], *names: str) -> Formula:
-    """A metric's formula, from a function of some of the whole-number counts."""
-    return lambda measured: formula(*[int(measured.counts[name]) for name in names])
+    """A metric's formula, from a function of two or more of the whole-number counts."""
+    pick = itemgetter(*names)
+    return lambda measured: formula(*map(int, pick(measured.counts)))
 
 
 def _count_overlap(masks: MaskPair, *, tolerance: Tolerance) -> Measurement:
