@@ -39,6 +39,7 @@ from segviewer.bundle.verification import Verification, verify_bundle
 from segviewer.bundle.visuals import Illustrator
 from segviewer.engine.explaining import Explainer, baseline_of, explaining_counters
 from segviewer.engine.runner import Runner
+from segviewer.support.allocator import release_freed_memory
 from segviewer.support.atomic import entries_of, staged, staged_folder
 from segviewer.support.errors import InputError, os_reason
 from segviewer.support.progress import Progress
@@ -84,6 +85,7 @@ def export_bundle(
             with closing(writer_for(draft)) as writer:
                 _write(_explained(material, runner, progress), writer, runner, progress)
             del writer  # Its list of files is as large as the one that verifying makes.
+            release_freed_memory()
             verification, _ = verify_bundle(draft, runner, progress)
             if not verification.ok:
                 raise InputError(

@@ -17,6 +17,7 @@ from segviewer.model.objects import PhotoMatches
 from segviewer.model.results import Results
 from segviewer.model.review import Pair
 from segviewer.sources.base import Corpus
+from segviewer.support.allocator import release_freed_memory
 from segviewer.support.progress import Progress
 from segviewer.tasks import parity_task
 
@@ -31,6 +32,7 @@ def score_with_parities(
 ) -> Results:
     """Scores the corpus, and the parity of the pairs that `parity_pairs` names."""
     results = score_corpus(corpus, cache, runner, progress, tally=tally)
+    release_freed_memory()
     results = check_emptied(results, corpus, CaseLoader(corpus, cache))
     pairs = parity_pairs(corpus.config.gate, corpus.stages, has_reference=corpus.has_reference)
     parities = {

@@ -16,8 +16,8 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.context import SpawnContext, SpawnProcess
 
 import cv2
-import numpy as np
 
+from segviewer.support.allocator import keep_freed_memory
 from segviewer.support.errors import Cancelled
 from segviewer.support.garbage import collect_garbage_rarely
 
@@ -99,14 +99,6 @@ def working_beside_workers() -> Iterator[None]:
     finally:
         sys.setswitchinterval(interval)
         cv2.setNumThreads(threads)
-
-
-def keep_freed_memory() -> None:
-    """Makes glibc reuse picture-sized blocks, instead of faulting in new pages for each.
-
-    It sizes its reserve by the largest block freed so far. Other allocators are not affected.
-    """
-    np.empty(24 << 20, np.uint8)
 
 
 def prepare_worker(wanted: Connection | None = None, inherited: Connection | None = None) -> None:

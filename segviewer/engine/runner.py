@@ -14,12 +14,12 @@ from typing import TypeVar
 from segviewer.engine.cluster import cluster_pool, require_dask
 from segviewer.engine.pools import KeptWorkers, forked_workers, local_pool, spare_workers
 from segviewer.engine.processes import (
-    keep_freed_memory,
     stop_if_unwanted,
     worker_count,
     working_beside_workers,
 )
 from segviewer.pixels import Array
+from segviewer.support.allocator import keep_freed_memory
 from segviewer.support.errors import InputError
 
 Batch = TypeVar("Batch")
