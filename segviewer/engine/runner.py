@@ -66,6 +66,11 @@ class Runner:
         with closing(KeptWorkers()) as kept:
             yield replace(self, kept=kept)
 
+    def end_kept_workers(self) -> None:
+        """Frees their memory early. A later `map` starts new ones."""
+        if self.kept:
+            self.kept.close()
+
     def local(self) -> "Runner":
         """The runner for work that takes less time than sending it to a cluster would."""
         return replace(self, scheduler=None)

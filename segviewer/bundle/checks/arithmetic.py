@@ -30,6 +30,7 @@ from segviewer.bundle.stored import StoredBundle, read_manifest, read_records, r
 from segviewer.engine.runner import Runner
 from segviewer.model.objects import PhotoMatches
 from segviewer.model.problem import Problem
+from segviewer.support.allocator import release_freed_memory
 from segviewer.support.progress import Progress
 
 
@@ -58,6 +59,10 @@ class ArithmeticCheck:
         """Returns the JSON documents if `aggregate.json` is right."""
         documents, records = yield from self._check_cases(spec)
         bundle = yield from self._check_records(spec, documents, records)
+        # Resampling needs more memory than any other step.
+        if not spec.contents.masks:
+            self._runner.end_kept_workers()
+        release_freed_memory()
         with as_mismatch(SPECIFICATION):
             faults = list(specification_faults(bundle, records))
             yield from (Mismatch(SPECIFICATION, found) for found in faults)
