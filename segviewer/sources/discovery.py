@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from segviewer.cache.findings import Findings
@@ -139,7 +140,8 @@ def _refuse_unread_files(disk: Disk, config: Config) -> None:
 
 def _case_ids(draft: Draft, sources: dict[str, Source]) -> list[str]:
     masks = [source.case_ids for name, source in sources.items() if name not in (PHOTOS, TRIMAPS)]
-    case_ids = natural_order(set().union(*masks))
+    # A set would lose the order of the listings, which are nearly sorted already.
+    case_ids = natural_order(dict.fromkeys(chain(*masks)))
     if case_ids:
         return case_ids
     root = draft.disk.root

@@ -3,7 +3,7 @@
 import os
 import sys
 import unicodedata
-from collections.abc import Callable, Container, Iterable, Iterator, KeysView
+from collections.abc import Callable, Container, Iterable, Iterator
 from itertools import compress, repeat
 from operator import not_
 from pathlib import Path
@@ -133,25 +133,27 @@ class _CaseFiles:
     each id and ending once saves over 100 MB for each million files.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, paths: list[str], spec: SourceSpec, extensions: frozenset[str]) -> None:
         self._endings: dict[str, str] = {}
         self._other_paths: dict[str, str] = {}
+        self.case_ids = self._endings.keys()
         self.rivals: dict[str, list[str]] = {}
         """The paths of the cases that several files claim."""
+        self.skipped: list[str] = []
+        case_of = case_namer(spec) if spec.suffix or spec.pattern else None
+        usual = paths[len(paths) // 2].rpartition(".")[2] if paths else ""
+        if usual in extensions and not case_of:
+            paths = self._add_plain(paths, f".{usual}")
+        for relative in paths:
+            stem, _, extension = relative.rpartition(".")
+            if extension not in extensions and extension.lower() not in extensions:
+                self.skipped.append(relative)
+                continue
+            case_id = case_of(relative) if case_of else printable(stem)
+            if case_id:
+                self._add(case_id, relative)
 
-    @property
-    def case_ids(self) -> KeysView[str]:
-        return self._endings.keys()
-
-    def share_with(self, earlier: list[dict[str, str]]) -> None:
-        """Sources mostly have the same ids and endings. `earlier` has those seen so far."""
-        same = next((each for each in earlier if each == self._endings), None)
-        if same is None:
-            earlier.append(self._endings)
-        else:
-            self._endings = same
-
-    def add(self, case_id: str, relative: str) -> None:
+    def _add(self, case_id: str, relative: str) -> None:
         if case_id in self._endings:
             self.rivals.setdefault(case_id, [self.get(case_id) or ""]).append(relative)
             return
@@ -161,8 +163,8 @@ class _CaseFiles:
             ending = ""
         self._endings[sys.intern(case_id)] = sys.intern(ending)
 
-    def add_plain(self, paths: list[str], ending: str) -> list[str]:
-        """Fills an empty list with the paths that are an id and `ending`, and gives the others."""
+    def _add_plain(self, paths: list[str], ending: str) -> list[str]:
+        """Starts with the paths that are an id and `ending`, and gives the others."""
         end = -len(ending)
         is_plain = [path[end:] == ending and path.isascii() and path != ending for path in paths]
         case_ids = [path[:end] for path in compress(paths, is_plain)]
@@ -175,6 +177,10 @@ class _CaseFiles:
         return self._other_paths.get(case_id)
 
 
+Earlier = list[tuple[object, _CaseFiles]]
+"""The files of the folders that were opened before, each after all that it was made from."""
+
+
 def open_folder(
     name: str,
     spec: SourceSpec,
@@ -182,30 +188,21 @@ def open_folder(
     label: str,
     listed: Iterable[str] | None = None,
     *,
-    earlier: list[dict[str, str]] | None = None,
+    earlier: Earlier | None = None,
 ) -> Source:
     """`listed` stands in for the folder's files, where the caller has them already.
 
-    Sources that are opened with the same list as `earlier` take less memory.
+    Sources that are opened with the same list as `earlier` share the work on equal names.
     """
-    files = _CaseFiles()
-    skipped = []
     extensions = IMAGE_EXTENSIONS if name == PHOTOS else MASK_EXTENSIONS
-    case_of = case_namer(spec) if spec.suffix or spec.pattern else None
-    paths = list(walk(folder) if listed is None else listed)
-    usual = paths[0].rpartition(".")[2] if paths else ""
-    if usual in extensions and not case_of:
-        paths = files.add_plain(paths, f".{usual}")
-    for relative in paths:
-        stem, _, extension = relative.rpartition(".")
-        if extension not in extensions and extension.lower() not in extensions:
-            skipped.append(relative)
-            continue
-        case_id = case_of(relative) if case_of else printable(stem)
-        if case_id:
-            files.add(case_id, relative)
-    if earlier is not None:
-        files.share_with(earlier)
+    # Ids that are made in order lie together in memory, which speeds every later pass.
+    paths = sorted(walk(folder) if listed is None else listed)
+    origin = spec.suffix, spec.pattern, extensions, paths
+    earlier = [] if earlier is None else earlier
+    files = next((files for other, files in earlier if other == origin), None)
+    if files is None:
+        files = _CaseFiles(paths, spec, extensions)
+        earlier.append((origin, files))
     prefix, label_prefix = f"{folder}{os.sep}", below(label, "")
 
     def locate(case_id: str) -> Locator | None:
@@ -216,8 +213,7 @@ def open_folder(
             return None
         return file_locator(label_prefix + printable(relative), prefix + relative, spec.key)
 
-    if spec.pattern:
-        skipped = []
+    skipped = [] if spec.pattern else files.skipped
     problems = sorted(_skipped(name, label, relative, files.case_ids) for relative in skipped)
     return Source(name, spec, "folder", files.case_ids, locate, label=label, problems=problems)
 

@@ -69,7 +69,7 @@ def _no_name_pairs(catalog: Catalog, sources: dict[str, Source], name: str) -> I
     if name == REFERENCE or REFERENCE not in sources or not catalog.is_folder(name):
         return
     own, wanted = sources[name].case_ids, sources[REFERENCE].case_ids
-    if own and wanted and set(own).isdisjoint(wanted):
+    if own and wanted and own is not wanted and set(own).isdisjoint(wanted):
         yield suspect_reading(
             name,
             f"No name in stage {name} pairs with the reference: it has {_first(own)!r}, and the "
@@ -107,7 +107,9 @@ def _further_masks(catalog: Catalog, sources: dict[str, Source], name: str) -> I
     ]
     files = catalog.disk.files(place.path)
     cases = sources[name].case_ids
-    if len(files) == len(cases) and (not elsewhere or cases == elsewhere[0]):
+    if len(files) == len(cases) and (
+        not elsewhere or cases is elsewhere[0] or cases == elsewhere[0]
+    ):
         return
     case_of = case_namer(place.spec)
     for file in filter(is_mask_name, files):

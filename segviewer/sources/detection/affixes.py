@@ -57,6 +57,8 @@ def find_affixes(draft: Draft) -> None:
 
 def _pairs_already(draft: Draft, name: str, anchor: str) -> bool:
     keys, wanted = draft.catalog.keys(name), draft.catalog.keys(anchor)
+    if keys is wanted:
+        return bool(keys)
     lookup = set(wanted) if isinstance(wanted, list) else wanted
     return sum(map(lookup.__contains__, keys)) > 0.9 * min(len(keys), len(wanted))
 

@@ -41,7 +41,7 @@ def samples(catalog: Catalog, name: str, count: int) -> list[Sample]:
     if not catalog.is_folder(name):
         return []
     source, disk = catalog.folder(name), catalog.disk
-    keys = disk.once(("sorted", id(source)), lambda: sorted(source.case_ids))
+    keys = disk.once(("sorted", id(source.case_ids)), lambda: sorted(source.case_ids))
     locators = list(filter(None, map(source.locate, _spread(keys, count))))
     _read_ahead(disk, locators, catalog.places[name].spec)
     return list(_read_all(disk, locators, catalog.places[name].spec))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from segviewer.model.config import SourceSpec
 from segviewer.sources.base import Source
-from segviewer.sources.folder import open_folder
+from segviewer.sources.folder import Earlier, open_folder
 from segviewer.sources.formats.base import Content, Context, Format, Listing
 from segviewer.sources.place import Place
 
@@ -22,7 +22,7 @@ class MaskFiles(Listing):
         spec = place.spec
         # Detection tries many options on a folder, and only these change its listing.
         naming = place.name, place.path, len(place.files), spec.suffix, spec.pattern, spec.key
-        earlier: list[dict[str, str]] = place.disk.once("endings", list)
+        earlier: Earlier = place.disk.once("earlier folders", list)
         self.files = place.disk.once(
             ("folder", *naming),
             lambda: open_folder(
