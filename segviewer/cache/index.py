@@ -34,6 +34,9 @@ class KeyIndex:
         counts = self._counts[slots]
         positions = self._order[ranges(self._starts[slots], counts)]
         rows = order[starts[is_hit]].repeat(counts)
+        # Rows were mostly saved in the order of the index, so this visits both in sequence.
+        by_row = np.argsort(rows)
+        positions, rows = positions[by_row], rows[by_row]
         # The hashes only propose pairs. The keys themselves decide.
         differences = self._words.take(positions, axis=0) != words.take(rows, axis=0)
         if not differences.any():
