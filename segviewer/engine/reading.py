@@ -105,17 +105,17 @@ class LayerReader:
             content_key = self.options_key + content
             if seen and content_key in seen:
                 return replace(seen[content_key], key=key)
-            reading = self._interpret(data, locator, reference_size)
+            raster = _decode(data, locator)
+            reading = self._interpret(raster, reference_size)
         except InputError as error:
             key = None if isinstance(error, UnreadableFile) else key
             return Layer(LayerRecord(error=(error.cause, error.remedy)), key=key)
-        layer = layer_of(self.kind, reading, source_sha256, key)
+        layer = layer_of(self.kind, reading, source_sha256, key, raster.bits_of(reading.pixels))
         if seen is not None:
             seen[content_key] = layer
         return layer
 
-    def _interpret(self, data: bytes, locator: Locator, reference_size: Size | None) -> Reading:
-        raster = _decode(data, locator)
+    def _interpret(self, raster: Raster, reference_size: Size | None) -> Reading:
         if self.is_stored:
             return self.kind.read_stored(raster)
         reading = self.kind.read(raster, self.spec, is_reference=self.name == REFERENCE)
@@ -205,9 +205,13 @@ def _decode(data: bytes, locator: Locator) -> Raster:
 
 
 def layer_of(
-    kind: LayerKind[Any], reading: Reading, source_sha256: bytes = b"", key: bytes | None = None
+    kind: LayerKind[Any],
+    reading: Reading,
+    source_sha256: bytes = b"",
+    key: bytes | None = None,
+    bits: Bits | None = None,
 ) -> Layer:
-    found = kind.fingerprint(reading.pixels)
+    found = kind.fingerprint(reading.pixels, bits)
     record = LayerRecord(
         found.width,
         found.height,

@@ -35,6 +35,14 @@ class Bits(NamedTuple):
         """None unless `pixels` are bytes of 0 and 1."""
         return cls.of(pixels) if is_two_valued(pixels) else None
 
+    def moved(self, whole_bytes: int, *, width: int) -> "Bits":
+        """The same pixels further right, on a picture of another width."""
+        left, top, right, bottom = self.box
+        across = whole_bytes if self.inside.size else 0
+        return Bits(
+            width, self.height, Box(left + across, top, right + across, bottom), self.inside
+        )
+
     def unpacked(self) -> MaskLayer:
         packed = np.zeros((self.height, (self.width + 7) // 8), np.uint8)
         packed[self.box.slices] = self.inside

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from segviewer.pixels import Array
+from segviewer.pixels.bits import Bits
 from segviewer.pixels.objects import Objects
 from segviewer.pixels.pillow_files import (
     PNG_BIT_DEPTH_OFFSET,
@@ -44,6 +45,15 @@ class Raster:
     """The value that the file itself marks as missing data."""
     objects: Objects | None = None
     """The shapes one by one, where the task keeps them apart. `values` is then empty."""
+    bits: Bits | None = None
+    """Boolean `values` as packed bits, where the decoder could make those cheaply."""
+
+    def bits_of(self, layer: object) -> Bits | None:
+        """`bits`, if reading gave a layer that is still these very values."""
+        if self.bits is None or not isinstance(layer, np.ndarray) or layer.dtype != np.uint8:
+            return None
+        is_alike = (layer.shape, layer.strides) == (self.values.shape, self.values.strides)
+        return self.bits if is_alike and np.may_share_memory(layer, self.values) else None
 
     @classmethod
     def of_objects(

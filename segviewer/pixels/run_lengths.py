@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+import cv2
 import numpy as np
 
 from segviewer.pixels import Array, Mask
+from segviewer.pixels.bits import Bits
 
 _BITS = 5
 _LONGEST_COUNT = 6
@@ -62,6 +64,34 @@ def decompressed(text: bytes) -> Array:
     for chain in (runs[1::2], runs[2::2]):
         np.add.accumulate(chain, out=chain)
     return runs
+
+
+def expanded(runs: Array, size: tuple[int, int]) -> tuple[Mask, Bits]:
+    """The mask of sound runs. Only the columns that hold foreground are turned and packed."""
+    width, height = size
+    # Whole bytes of columns are taken, by shortening the first and the last run of background.
+    byte_px = 8 * height
+    lengths = np.zeros(len(runs) | 1, np.int64)
+    lengths[: len(runs)] = runs
+    left, before = divmod(int(runs[0]), byte_px)
+    end = width * height - int(lengths[-1])
+    lengths[0], lengths[-1] = before, -end % byte_px
+    mask = np.zeros((height, width), np.uint8)
+    columns = alternating(len(lengths)).repeat(lengths).reshape(-1, height)
+    if not len(columns):
+        return mask.view(np.bool_), Bits.of(mask)
+    upright: Array = cv2.transpose(columns.view(np.uint8))
+    bits = Bits.of(upright)
+    rows = bits.box.slices[0]
+    mask[rows, 8 * left : 8 * left + len(columns)] = upright[rows, : width - 8 * left]
+    return mask.view(np.bool_), bits.moved(left, width=width)
+
+
+def alternating(length: int) -> Mask:
+    """Whether each of so many runs is foreground."""
+    flags = np.zeros(length, np.bool_)
+    flags[1::2] = True
+    return flags
 
 
 def checked_areas(texts: Sequence[bytes], pixels: int) -> Array | None:

@@ -49,9 +49,9 @@ class ArrayKind(LayerKind[Array]):
     def resized(self, layer: Array, width: int, height: int) -> Array:
         return resized_nearest(layer, width, height)
 
-    def fingerprint(self, layer: Array) -> Fingerprint:
+    def fingerprint(self, layer: Array, bits: Bits | None = None) -> Fingerprint:
         layer = codec.read_only(np.ascontiguousarray(layer))
-        bits = Bits.if_exact(layer)
+        bits = bits or Bits.if_exact(layer)
         height, width = layer.shape
         sha256 = bytes.fromhex(pixels_sha256(layer, bits))
         return Fingerprint(layer, width, height, _dtype_name(layer.dtype), sha256, bits)

@@ -107,8 +107,8 @@ class LayerKind(ABC, Generic[Layer]):
     # Storing
 
     @abstractmethod
-    def fingerprint(self, layer: Layer) -> Fingerprint:
-        """Makes the layer read-only, and hashes it."""
+    def fingerprint(self, layer: Layer, bits: Bits | None = None) -> Fingerprint:
+        """Makes the layer read-only, and hashes it. `bits` are its own, if they are known."""
 
     @abstractmethod
     def pack(self, layer: Layer, bits: Bits | None = None) -> bytes:

@@ -74,7 +74,7 @@ class ObjectsKind(LayerKind[Objects]):
             items.append(msgspec.structs.replace(item, counts=counts))
         return replace(layer, width=width, height=height, items=tuple(items))
 
-    def fingerprint(self, layer: Objects) -> Fingerprint:
+    def fingerprint(self, layer: Objects, bits: Bits | None = None) -> Fingerprint:
         digest = hashlib.sha256(self.pack(layer)).digest()
         return Fingerprint(layer, layer.width, layer.height, "objects", digest)
 

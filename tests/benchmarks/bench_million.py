@@ -1,24 +1,39 @@
 """A million small cases against 100,000. It runs only when it is named, and needs 25 GB of disk."""
 
+import os
 import shutil
 
 from tests.benchmarks.bench_engine import GIGABYTE, described, megabytes
 from tests.benchmarks.bench_window import probe, screen
 from tests.benchmarks.corpora import scaled_corpus
-from tests.benchmarks.measuring import Cost, cost_of, empty_home, warmed
+from tests.benchmarks.measuring import Cost, cost_of, empty_home, listing_seconds
+
+
+def evicted(corpus):
+    """Four million files do not fit in memory, so both sizes are first read from the disk."""
+    for folder, _, names in os.walk(corpus):
+        for name in names:
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+    return corpus
+
+
+def listed(corpus):
+    """The later steps only stat the files, and for both sizes that must not wait for the disk."""
+    listing_seconds(corpus)
+    return corpus
 
 
 def costs(cases, display):
-    corpus = warmed(scaled_corpus(cases))
+    corpus = scaled_corpus(cases)
     with empty_home() as home:
         bundle = home / "bundle"
-        yield "`score`, empty cache", cost_of(home, "score", corpus)
-        yield "`score`, cached", cost_of(home, "score", corpus)
-        window = probe(display, home, "window_probe.py", corpus, "vast")
+        yield "`score`, empty cache", cost_of(home, "score", evicted(corpus))
+        yield "`score`, cached", cost_of(home, "score", listed(corpus))
+        window = probe(display, home, "window_probe.py", listed(corpus), "vast")
         yield "The window's scores", Cost(window["scored_at"], window["cpu"], window["peak"], 0)
-        yield "`export`", cost_of(home, "export", corpus, "--out", bundle)
+        yield "`export`", cost_of(home, "export", listed(corpus), "--out", bundle)
         yield "`verify`", cost_of(home, "verify", bundle)
-        yield "`verify --corpus`", cost_of(home, "verify", bundle, "--corpus", corpus)
 
 
 def rows(quick):

@@ -7,7 +7,7 @@ from pycocotools import mask as mask_tools
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from segviewer.sources.formats.coco_rle import to_patch, whole
+from segviewer.sources.formats.coco_rle import to_mask
 from segviewer.support.errors import InputError
 
 
@@ -25,7 +25,7 @@ def test_run_lengths_decode_as_pycocotools_encoded_them():
     for share in np.linspace(0, 1, 60):
         coarse = rng.random(rng.integers(1, 9, 2)) < share
         pixels = np.kron(coarse, np.ones(rng.integers(1, 90, 2), np.bool_))
-        assert np.array_equal(whole(*to_patch(run_lengths(pixels), None, [])), pixels)
+        assert np.array_equal(to_mask(run_lengths(pixels), None, [])[0], pixels)
 
 
 def test_crowds_are_no_cases_and_absorb_results(folder, make):

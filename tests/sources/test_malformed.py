@@ -18,7 +18,7 @@ from segviewer.model.case import Locator
 from segviewer.sources.drawing import BadShape
 from segviewer.sources.formats.arrays import decode_array
 from segviewer.sources.formats.brush import brush_alpha
-from segviewer.sources.formats.coco_rle import to_patch, whole
+from segviewer.sources.formats.coco_rle import to_mask
 from segviewer.support.errors import InputError
 
 pytestmark = pytest.mark.slow
@@ -160,7 +160,7 @@ def damaged(data):
 def test_damaged_run_lengths(chosen):
     counts = chosen.draw(damaged(b"01;000")).decode("latin-1")
     with suppress(BadShape):
-        assert whole(*to_patch({"size": [5, 5], "counts": counts}, None, [])).shape == (5, 5)
+        assert to_mask({"size": [5, 5], "counts": counts}, None, [])[0].shape == (5, 5)
 
 
 @given(chosen=st.data(), literal=st.booleans())

@@ -54,7 +54,7 @@ class BoxesKind(LayerKind):
         boxes = (np.array(layer.boxes) * scales).astype(int).tolist()
         return Boxes(width, height, tuple(map(tuple, boxes)))
 
-    def fingerprint(self, layer):
+    def fingerprint(self, layer, bits=None):
         digest = bytes.fromhex(sha256(self.pack(layer)))
         return Fingerprint(layer, layer.width, layer.height, "boxes", digest)
 

@@ -14,7 +14,7 @@ from segviewer.sources.classes import VOID
 from segviewer.sources.drawing import BadShape, Canvas, Legend, Patch, Side, Size
 from segviewer.sources.drawing import frame_size as size_of
 from segviewer.sources.formats.coco_file import Annotation, CocoFile
-from segviewer.sources.formats.coco_rle import POLYGON_RULE, Rle, decoded, patch_on, to_patch, whole
+from segviewer.sources.formats.coco_rle import POLYGON_RULE, Rle, decoded, patch_on, to_mask
 from segviewer.sources.json_files import EXPORT_AGAIN, parse_json_text
 from segviewer.support.errors import InputError, ReadWarning
 
@@ -59,16 +59,16 @@ def _nothing(data: bytes, locator: Locator) -> Raster:
 
 def _annotation(data: bytes, locator: Locator) -> Raster:
     if locator.shortcut:
-        return Raster(decoded(locator.shortcut), _POLYGONS)
+        pixels, bits = decoded(locator.shortcut)
+        return Raster(pixels, _POLYGONS, bits=bits)
     segmentation, skipped = parse_json_text(data), list[str]()
     try:
-        pixels = whole(*to_patch(segmentation, locator.detail, skipped))
+        pixels, bits = to_mask(segmentation, locator.detail, skipped)
     except BadShape as error:
         raise InputError(f"It cannot be drawn: {error}.", EXPORT_AGAIN) from error
     encoding = _POLYGONS if isinstance(segmentation, list) else "COCO run lengths"
-    return Raster(
-        pixels, encoding, warnings=tuple(ReadWarning(each, EXPORT_AGAIN) for each in skipped[:20])
-    )
+    warnings = tuple(ReadWarning(each, EXPORT_AGAIN) for each in skipped[:20])
+    return Raster(pixels, encoding, warnings=warnings, bits=bits)
 
 
 def segment_ids(data: bytes) -> Array:

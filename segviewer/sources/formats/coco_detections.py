@@ -30,14 +30,16 @@ def photo_matches(
         return photos[image_id]
 
     groups = list(groups)
-    targets = [(group.image_id, target) for group, _ in groups for target in group.targets]
-    all_areas = iter(overlaps.areas([*cases.values(), *targets]))
+    annotations = list(cases.values())
+    for group, _ in groups:
+        annotations += [(group.image_id, crowd) for crowd in group.targets[len(group.case_ids) :]]
+    ids = [id(annotation) for _, annotation in annotations]
+    area_of = dict(zip(ids, overlaps.areas(annotations), strict=True))
     for case_id, (image_id, annotation) in cases.items():
         photo(image_id).case_ids.append(case_id)
-        area = next(all_areas)
-        photo(image_id).references.append((class_of(annotation), area))
+        photo(image_id).references.append((class_of(annotation), area_of[id(annotation)]))
     for group, measured in groups:
-        areas = [next(all_areas) for _ in group.targets]
+        areas = [area_of[id(target)] for target in group.targets]
         photo(group.image_id).results.extend(_results(group, measured, areas))
     found = list(photos.values())
     return [found[position] for position in in_coco_order(list(photos))]

@@ -173,7 +173,7 @@ class Overlaps:
                 "first; `resize = true` on its stage would scale it)"
             )
         to_rle([], size)  # Refuses a size over the limit before anything is allocated.
-        return encoded(resized_nearest(decoded(rle), *size))
+        return encoded(resized_nearest(decoded(rle)[0], *size))
 
     def _rle(self, coco: CocoFile, image_id: str, record: Annotation, size: Size | None) -> Rle:
         try:

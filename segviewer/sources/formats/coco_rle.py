@@ -3,13 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-import cv2
 import msgspec
 import numpy as np
 
-from segviewer.pixels import Array
+from segviewer.pixels import Array, Mask
+from segviewer.pixels.bits import Bits
 from segviewer.pixels.limits import MAX_PIXELS
-from segviewer.pixels.run_lengths import checked_areas, decompressed, mask_tools
+from segviewer.pixels.run_lengths import (
+    alternating,
+    checked_areas,
+    decompressed,
+    expanded,
+    mask_tools,
+)
 from segviewer.sources.drawing import (
     MAX_OUTLINE_PX,
     BadShape,
@@ -68,22 +74,14 @@ def to_rle(segmentation: Any, size: Size | None, skipped: list[str] | None = Non
     return rle
 
 
-def to_patch(segmentation: Any, size: Size | None, skipped: list[str]) -> tuple[Patch, Size]:
-    """The pixels, and the size of the picture that they belong to."""
-    if isinstance(segmentation, list):
-        segmentation = to_rle(segmentation, size, skipped)
-    runs, size = checked_runs(segmentation, size)
-    return _columns(runs, size[1]), size
-
-
 def patch_on(size: Size, segmentation: Any, skipped: list[str]) -> Patch:
     """The pixels of one of several shapes on a picture of a known size."""
     if isinstance(segmentation, list):
         return _rings_patch(_checked_rings(segmentation, skipped), *size)
-    patch, stated = to_patch(segmentation, size, skipped)
+    runs, stated = checked_runs(segmentation, size)
     if stated != size:
         raise BadShape(f"it is {stated[0]}×{stated[1]}, on a picture of {size[0]}×{size[1]}")
-    return patch
+    return _columns(runs, size[1])
 
 
 def polygon_patch(points: Any, width: int, height: int) -> Patch:
@@ -100,19 +98,17 @@ def encoded(pixels: Array) -> Rle:
     return rle
 
 
-def decoded(rle: Rle) -> Array:
+def decoded(rle: Rle) -> tuple[Mask, Bits]:
     """The pixels of a mask that `to_rle` gave."""
     height, width = rle["size"]
-    return whole(_columns(decompressed(rle["counts"]), height), (width, height))
+    return expanded(decompressed(rle["counts"]), (width, height))
 
 
-def whole(patch: Patch, size: Size) -> Array:
-    pixels = np.zeros(size[::-1], np.uint8)
-    if patch.pixels.size:
-        # Runs go down the columns, and OpenCV turns them three times as fast as a copy does.
-        upright = cv2.transpose(patch.pixels.T.view(np.uint8))
-        pixels[:, patch.left : patch.left + patch.pixels.shape[1]] = upright
-    return pixels.view(np.bool_)
+def to_mask(segmentation: Any, size: Size | None, skipped: list[str]) -> tuple[Mask, Bits]:
+    """The pixels of the whole picture."""
+    if isinstance(segmentation, list):
+        return decoded(to_rle(segmentation, size, skipped))
+    return expanded(*checked_runs(segmentation, size))
 
 
 def _checked_rings(rings: list[Any], skipped: list[str]) -> list[Array]:
@@ -194,11 +190,5 @@ def _columns(runs: Array, height: int) -> Patch:
     runs[0] -= left * height
     if len(runs) % 2:
         runs[-1] %= height
-    flat = _alternating(len(runs)).repeat(runs)
+    flat = alternating(len(runs)).repeat(runs)
     return Patch(left, 0, flat.reshape(-1, height).T)
-
-
-def _alternating(length: int) -> Array:
-    flags = np.zeros(length, np.bool_)
-    flags[1::2] = True
-    return flags

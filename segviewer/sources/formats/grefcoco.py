@@ -18,7 +18,7 @@ from segviewer.sources.folder import refusal
 from segviewer.sources.formats.base import Content, Format
 from segviewer.sources.formats.coco import RULE as COCO_RULE
 from segviewer.sources.formats.coco_file import CocoFile, Id, read_coco
-from segviewer.sources.formats.coco_rle import to_patch, whole
+from segviewer.sources.formats.coco_rle import to_mask
 from segviewer.sources.formats.referring import COMMAND_OPTIONS, Command, Commands, command_opener
 from segviewer.sources.json_files import (
     EXPORT_AGAIN,
@@ -131,14 +131,15 @@ def _union(data: bytes, locator: Locator) -> Raster:
     pixels, skipped = np.zeros(size[::-1], np.bool_), list[str]()
     for segmentation in parse_json_text(data):
         try:
-            patch, stated = to_patch(segmentation, size, skipped)
+            mask, _ = to_mask(segmentation, size, skipped)
+            stated = mask.shape[::-1]
             if stated != size:
                 raise BadShape(f"it is {stated[0]}×{stated[1]}, unlike its picture")
         except BadShape as error:
             raise InputError(
                 f"One of its targets cannot be drawn: {error}.", EXPORT_AGAIN
             ) from error
-        pixels |= whole(patch, size)
+        pixels |= mask
     warnings = [ReadWarning(cause, EXPORT_AGAIN) for cause in skipped[:20]]
     if locator.detail[1]:
         cause = "It refers only to crowds, which are left out, so its target is empty."
