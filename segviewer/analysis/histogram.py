@@ -27,14 +27,14 @@ def round_step(span: float, most: int) -> float:
 
 def bars(values: Array, most: int = 28) -> tuple[list[Bar], float]:
     """The bars and their width. Ties form a bar of their own, at zero."""
-    values = values[~np.isnan(values)]
+    values = np.sort(values[~np.isnan(values)])
     if not len(values):
         return [], 1.0
     width = round_step(max(values.max(), 0) - min(values.min(), 0), most)
     slots = np.where(abs(values) <= TIE, 0, np.sign(values) * np.ceil(abs(values) / width))
     found = []
-    for slot in np.unique(slots).tolist():
-        inside = values[slots == slot]
+    starts = np.flatnonzero(np.diff(slots, prepend=np.nan) != 0)
+    for slot, inside in zip(slots[starts].tolist(), np.split(values, starts[1:]), strict=True):
         centre = (slot - math.copysign(0.5, slot)) * width if slot else 0.0
-        found.append(Bar(centre, float(inside.min()), float(inside.max()), len(inside)))
+        found.append(Bar(centre, float(inside[0]), float(inside[-1]), len(inside)))
     return found, width

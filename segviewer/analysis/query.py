@@ -298,4 +298,13 @@ class CaseIndex:
 def ordered(chosen: Array, values: Array, *, reverse: bool = False) -> Array:
     """The chosen cases by rising value; those with none come last either way."""
     indices = np.flatnonzero(chosen)
-    return indices[np.argsort(-values[indices] if reverse else values[indices], kind="stable")]
+    keys = -values[indices] if reverse else values[indices]
+    if (keys[1:] >= keys[:-1]).all():
+        return indices
+    # Two plain sorts are quicker than one stable sort. The second orders the ties.
+    order = np.argsort(keys)
+    rising = keys[order]
+    is_new = (rising[1:] != rising[:-1]) & ~np.isnan(rising[:-1])
+    ranks = np.append(0, np.cumsum(is_new))
+    positions: Array = np.sort(ranks << 32 | order) & 0xFFFFFFFF
+    return indices[positions]

@@ -119,10 +119,14 @@ class Plane:
         self._most = np.bitwise_or if flags else np.maximum
         self._levels = _Pyramid((values, values), partial(_halved_extremes, flags=flags))
         self._everywhere = everywhere
+        self._latest: tuple[Viewport | None, PlaneSample | None] = None, None
 
     @property
     def nbytes(self) -> int:
-        return sum(_own_bytes(array) for array in (self.values, *self._levels.reduced_arrays))
+        arrays = [self.values, *self._levels.reduced_arrays]
+        if sample := self._latest[1]:
+            arrays += [sample.least, sample.most]
+        return sum(map(_own_bytes, arrays))
 
     @cached_property
     def box(self) -> Box | None:
@@ -138,6 +142,13 @@ class Plane:
 
     def sample(self, viewport: Viewport) -> PlaneSample | None:
         """Samples the part that is not all zero. Returns None if none of that is on screen."""
+        # A frame samples one plane for its spotlight, and again for its outlines.
+        latest = self._latest
+        if latest[0] != viewport:
+            latest = self._latest = viewport, self._sampled(viewport)
+        return latest[1]
+
+    def _sampled(self, viewport: Viewport) -> PlaneSample | None:
         if self.box is None:
             return None
         level = self.prepare(viewport.scale)

@@ -191,3 +191,17 @@ def test_average_precision_is_cocos(folder, make):
     assert 0.2 < found["ap"] == pytest.approx(expected.mean())
     assert found["operating_point"]["recall"] == oracle.eval["recall"][0, 0, 0, -1]
     assert (found["annotations"], len(found["recall"])) == (27, 101)
+
+
+def test_polygons_drawn_for_matching_give_the_same_layer_and_warnings(folder, make):
+    square = [0, 0, 4, 0, 4, 4, 0, 4]
+    sound, faulty = {"segmentation": [square]}, {"segmentation": [square, [1, 1]]}
+    alone = folder.write({"instances.json": make.coco(sound, faulty)}).open()
+    expected = [alone.load(case_id) for case_id in ("7-1", "7-2")]
+    matched = folder.write({"raw.json": [make.result(make.box(0, 0, 4, 4))]}).open()
+    assert matched.corpus.sources["reference"].locate("7-1").shortcut
+    for before in expected:
+        after = matched.load(before.case_id)
+        assert after.hashes["reference"] == before.hashes["reference"]
+        causes = [each.cause for each in after.problems if each.source == "reference"]
+        assert any("Ring 2 was skipped" in cause for cause in causes) == (before.case_id == "7-2")
