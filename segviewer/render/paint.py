@@ -13,7 +13,7 @@ from segviewer.render.colors import BACKDROP, rgb
 from segviewer.render.drawing import Drawing, Label, LegendEntry, Tint
 from segviewer.render.kinds import style_of
 from segviewer.render.look import Look
-from segviewer.render.sampling import Plane, borders
+from segviewer.render.sampling import PlaneSample, borders
 from segviewer.render.scene import Scene
 from segviewer.render.viewport import Viewport
 from segviewer.render.views import StageRole, drawing_of
@@ -106,7 +106,8 @@ def paint_drawing(
     padded = replace(
         viewport, width=viewport.width + 2 * margin, height=viewport.height + 2 * margin
     )
-    frame = _ground(scene, drawing, padded, backdrop)
+    lit = drawing.spotlight[0].sample(padded) if drawing.spotlight else None
+    frame = _ground(scene, drawing, padded, backdrop, lit)
     if frame is None:
         frame = _filled(padded.height, padded.width, backdrop)
     else:
@@ -131,8 +132,13 @@ def paint_drawing(
     return PaintedFrame(frame[margin:-margin, margin:-margin], legend, (drawing.labels,))
 
 
-def _ground(scene: Scene, drawing: Drawing, viewport: Viewport, backdrop: str) -> Array | None:
-    """The picture under the layers, or None if it is off screen. A toggled layer reuses it."""
+def _ground(
+    scene: Scene, drawing: Drawing, viewport: Viewport, backdrop: str, lit: PlaneSample | None
+) -> Array | None:
+    """The picture under the layers, or None if it is off screen. A toggled layer reuses it.
+
+    `lit` is the sample of the drawing's spotlight.
+    """
     key = drawing.picture, drawing.dimmed, drawing.spotlight, viewport, backdrop
     last = scene.last_ground
     if last is None or last[0] != key:
@@ -143,7 +149,7 @@ def _ground(scene: Scene, drawing: Drawing, viewport: Viewport, backdrop: str) -
         frame = _filled(viewport.height, viewport.width, backdrop)
         frame[place] = cv2.transform(picture, _DIMMING) if drawing.dimmed else picture
         if drawing.spotlight:
-            _darken_outside(frame, place, *drawing.spotlight, viewport)
+            _darken_outside(frame, place, lit, bit=drawing.spotlight[1])
         last = scene.last_ground = key, frame
     return last[1].copy()
 
@@ -166,9 +172,8 @@ def _filled(height: int, width: int, color: str) -> Array:
 
 
 def _darken_outside(
-    frame: Array, place: tuple[slice, slice], plane: Plane, bit: int, viewport: Viewport
+    frame: Array, place: tuple[slice, slice], sample: PlaneSample | None, *, bit: int
 ) -> None:
-    sample = plane.sample(viewport)
     lit = None if sample is None else frame[sample.place].copy()
     # Scaling all four channels and restoring alpha is ten times as fast as scaling three.
     cv2.convertScaleAbs(frame[place], dst=frame[place], alpha=_SURROUND_BRIGHTNESS)

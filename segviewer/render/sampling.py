@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from weakref import WeakValueDictionary
 
 import cv2
 import numpy as np
@@ -119,14 +120,11 @@ class Plane:
         self._most = np.bitwise_or if flags else np.maximum
         self._levels = _Pyramid((values, values), partial(_halved_extremes, flags=flags))
         self._everywhere = everywhere
-        self._latest: tuple[Viewport | None, PlaneSample | None] = None, None
+        self._samples_in_use: WeakValueDictionary[Viewport, PlaneSample] = WeakValueDictionary()
 
     @property
     def nbytes(self) -> int:
-        arrays = [self.values, *self._levels.reduced_arrays]
-        if sample := self._latest[1]:
-            arrays += [sample.least, sample.most]
-        return sum(map(_own_bytes, arrays))
+        return sum(_own_bytes(array) for array in (self.values, *self._levels.reduced_arrays))
 
     @cached_property
     def box(self) -> Box | None:
@@ -143,10 +141,10 @@ class Plane:
     def sample(self, viewport: Viewport) -> PlaneSample | None:
         """Samples the part that is not all zero. Returns None if none of that is on screen."""
         # A frame samples one plane for its spotlight, and again for its outlines.
-        latest = self._latest
-        if latest[0] != viewport:
-            latest = self._latest = viewport, self._sampled(viewport)
-        return latest[1]
+        sample = self._samples_in_use.get(viewport) or self._sampled(viewport)
+        if sample:
+            self._samples_in_use[viewport] = sample
+        return sample
 
     def _sampled(self, viewport: Viewport) -> PlaneSample | None:
         if self.box is None:
