@@ -186,10 +186,13 @@ def _pooled(cells: Array, rows: _ScreenAxis, columns: _ScreenAxis, join: np.ufun
     left = columns.first[0]
     cells = cells[:, left : columns.last[-1] + 1]
     cells = join(cells[rows.first], cells[rows.last])
-    first = cells.take(columns.first - left, axis=1)
-    last = cells.take(columns.last - left, axis=1)
-    pooled: Array = join(first, last)
-    return pooled
+    # Picking rows of the turned array is quicker than picking columns.
+    turned = _transposed(cells)
+    return _transposed(join(turned[columns.first - left], turned[columns.last - left]))
+
+
+def _transposed(cells: Array) -> Array:
+    return cv2.transpose(cells) if cells.dtype == np.uint8 else np.ascontiguousarray(cells.T)
 
 
 class ColorPlane:
