@@ -306,5 +306,6 @@ def ordered(chosen: Array, values: Array, *, reverse: bool = False) -> Array:
     rising = keys[order]
     is_new = (rising[1:] != rising[:-1]) & ~np.isnan(rising[:-1])
     ranks = np.append(0, np.cumsum(is_new))
+    # One number holds a value's rank in its upper 32 bits, and its position in the lower.
     positions: Array = np.sort(ranks << 32 | order) & 0xFFFFFFFF
     return indices[positions]

@@ -106,6 +106,7 @@ def paint_drawing(
     padded = replace(
         viewport, width=viewport.width + 2 * margin, height=viewport.height + 2 * margin
     )
+    # While this sample is held, the outlines of the same plane reuse it.
     lit = drawing.spotlight[0].sample(padded) if drawing.spotlight else None
     frame = _ground(scene, drawing, padded, backdrop, lit)
     if frame is None:

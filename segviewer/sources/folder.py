@@ -178,7 +178,7 @@ class _CaseFiles:
 
 
 Earlier = list[tuple[object, _CaseFiles]]
-"""The files of the folders that were opened before, each after all that it was made from."""
+"""For each folder that was opened before: its naming options and paths, and its files by case."""
 
 
 def open_folder(
