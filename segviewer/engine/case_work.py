@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -25,15 +25,15 @@ from segviewer.engine.reading import (
 from segviewer.model.case import Case, LayerRecord, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
 from segviewer.model.counter import Counter, Measurement
-from segviewer.model.files import fetch
+from segviewer.model.files import fetch, read_ahead
 from segviewer.support.errors import InputError
 from segviewer.tasks.base import Task
 from segviewer.tasks.scorer import CaseLayers, Stored
 
 _Derived = defaultdict[str, dict[str, Any]]
 """By source, what counters have derived from one case's layer."""
-_Photos = list[tuple[Locator, Layer]]
-"""The photos that were read for a batch, in order."""
+_LastPhoto = deque[tuple[Locator, Layer]]
+"""It holds the photo that was read last, if any."""
 
 
 class Counted(msgspec.Struct, array_like=True):
@@ -106,14 +106,22 @@ class CaseWorker:
         return None
 
     def __call__(self, batch: list[CaseJob]) -> list[CaseJob]:
-        photos: _Photos = []
+        self._read_ahead(batch)
+        last_photo: _LastPhoto = deque(maxlen=1)
         waiting: dict[tuple[int, ...], ChangeBatch] = {}
         for job in batch:
             stop_if_unwanted()
-            self._finish(job, self._read(job, photos), waiting)
+            self._finish(job, self._read(job, last_photo), waiting)
         if self.changes:
             batch[-1].changes = [found for each in waiting.values() for found in self.changes(each)]
         return batch
+
+    def _read_ahead(self, batch: list[CaseJob]) -> None:
+        """Waiting for the disk once for each small file would take as long as scoring it."""
+        for job in batch:
+            for name, locator in job.case.locators.items():
+                if name not in job.records:
+                    read_ahead(locator)
 
     def _finish(
         self, job: CaseJob, layers: dict[str, Layer], waiting: dict[tuple[int, ...], ChangeBatch]
@@ -133,14 +141,14 @@ class CaseWorker:
                 blobs.append(self.task.kind.pack(layers[name].pixels, layers[name].bits))
         job.lighten()
 
-    def _read(self, job: CaseJob, photos: _Photos) -> dict[str, Layer]:
+    def _read(self, job: CaseJob, last_photo: _LastPhoto) -> dict[str, Layer]:
         layers = {}
         seen: Seen = {}
         for name in self.readers:
             if name in job.records:
                 continue
             if name == PHOTOS:
-                layer = self._read_photo(job.case, photos)
+                layer = self._read_photo(job.case, last_photo)
             else:
                 layer = self.read_layer(job.case, name, reference_size(job.records), seen)
             if layer:
@@ -148,14 +156,14 @@ class CaseWorker:
                 self._note_layer(job, name, layer)
         return layers
 
-    def _read_photo(self, case: Case, photos: _Photos) -> Layer | None:
+    def _read_photo(self, case: Case, last: _LastPhoto) -> Layer | None:
         """Cases on one photo are usually neighbours, and need it read only once."""
         locator = case.locators.get(PHOTOS)
         if locator is None:
             return None
-        if not photos or photos[-1][0] != locator:
-            photos.append((locator, self.readers[PHOTOS].read(locator)))
-        return photos[-1][1]
+        if not last or last[0][0] != locator:
+            last.append((locator, self.readers[PHOTOS].read(locator)))
+        return last[0][1]
 
     def _note_layer(self, job: CaseJob, name: str, layer: Layer) -> None:
         job.records[name] = layer.record
