@@ -154,16 +154,21 @@ def _weights(groups: int, *, rows_at_once: int) -> Iterator[tuple[slice, Array]]
     for start in range(0, RESAMPLES, rows_at_once):
         rows = min(rows_at_once, RESAMPLES - start)
         weights = room[:rows]
-        # Short rows are counted together, and long ones alone, where they fit the CPU's cache.
         together = max(_COUNTED_AT_ONCE // groups, 1)
         for first in range(0, rows, together):
-            block = weights[first : first + together]
-            raw: Array = generator.random_raw(block.shape)
-            raw >>= 32
-            raw *= groups
-            raw >>= 32
-            cells = raw.view(np.int64)
-            cells[1:] += np.arange(groups, block.size, groups)[:, None]
-            block.fill(0)
-            np.add.at(block.ravel(), cells.ravel(), 1.0)
+            _count_draws(generator, weights[first : first + together])
         yield slice(start, start + rows), weights
+
+
+def _count_draws(generator: np.random.PCG64, block: Array) -> None:
+    """Fills several short rows at once, or one long row in parts that fit the CPU's cache."""
+    rows, groups = block.shape
+    block.fill(0)
+    for drawn in range(0, groups, _COUNTED_AT_ONCE):
+        raw: Array = generator.random_raw((rows, min(_COUNTED_AT_ONCE, groups - drawn)))
+        raw >>= 32
+        raw *= groups
+        raw >>= 32
+        cells = raw.view(np.int64)
+        cells[1:] += np.arange(groups, block.size, groups)[:, None]
+        np.add.at(block.ravel(), cells.ravel(), 1.0)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from segviewer.analysis import bootstrap
 from segviewer.analysis.agreement import agreements
 from segviewer.analysis.bootstrap import interval, resample
 from segviewer.analysis.changes import compare
@@ -106,3 +107,14 @@ def test_cohens_kappa():
 
     (found,) = agreements(reviews("reviewer A", "bbwwb") + reviews("reviewer B", "bwww"))
     assert (found.cases, found.agreed, found.kappa) == (4, 3, 0.5)
+
+
+@pytest.mark.parametrize("counted_at_once", [7, 50, 1000])
+def test_resamples_follow_the_seeded_stream_however_they_are_counted(monkeypatch, counted_at_once):
+    monkeypatch.setattr(bootstrap, "_COUNTED_AT_ONCE", counted_at_once)
+    values = np.random.default_rng(2).integers(0, 1000, 50).astype(float)
+    cases = np.arange(len(values))
+    raw = np.random.PCG64(bootstrap.SEED).random_raw((bootstrap.RESAMPLES, len(values)))
+    drawn = (raw >> 32) * len(values) >> 32
+    (means,) = resample([Sums(mean_terms(cases, values), ratio)], cases, np.ones(50, bool))
+    assert means.tolist() == values[drawn].mean(axis=1).tolist()
