@@ -13,6 +13,7 @@ from segviewer.engine.fitting import fit_case, scorable_stages
 from segviewer.engine.layers import SourceLayers, State
 from segviewer.engine.pairs import Pairs
 from segviewer.engine.reading import pixels_key
+from segviewer.engine.runner import Runner
 from segviewer.engine.scores import with_scores
 from segviewer.engine.tables import count_table, layer_table
 from segviewer.model.case import LayerRecord
@@ -55,13 +56,14 @@ class Collector:
         self._unsaved_cases = 0
         self._saved_at = time.monotonic()
 
-    def look_up(self) -> Array:
+    def look_up(self, runner: Runner) -> Array:
         """Takes what is still valid from the cache, and gives the indices of unfinished cases."""
         cases = len(self._corpus.case_ids)
         unfinished = np.zeros(cases, np.bool_)
-        for name, layers in self._layers.items():
-            self._look_up_layers(name)
-            unfinished |= layers.state == State.UNKNOWN
+        with runner.for_brief_work().keeping_workers() as stamping:
+            for name, layers in self._layers.items():
+                self._look_up_layers(name, stamping)
+                unfinished |= layers.state == State.UNKNOWN
         pairs = self._pairs = self._current_pairs()
         for counter_id, rows in self._counts.items():
             is_found = rows.look_up(pairs)
@@ -72,11 +74,11 @@ class Collector:
                 unfinished[pairs.cases[stage][~is_found[span]]] = True
         return np.flatnonzero(unfinished)
 
-    def _look_up_layers(self, name: str) -> None:
+    def _look_up_layers(self, name: str, runner: Runner) -> None:
         layers, reader = self._layers[name], self._worker.readers[name]
         reference = None if name in (REFERENCE, PHOTOS) else self._layers.get(REFERENCE)
         resized_to = reference if reader.spec.resize else None
-        layers.look_up(self._corpus.sources[name], resized_to, self._heartbeat)
+        layers.look_up(self._corpus.sources[name], resized_to, runner, self._heartbeat)
         if reference and self._worker.stands_in_empty(name):
             for index in np.flatnonzero(layers.state == State.ABSENT).tolist():
                 if size := reference.size(index):

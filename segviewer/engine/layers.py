@@ -1,6 +1,7 @@
 """The records of one source's layers for all cases, in columns, and their table in the cache."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from enum import IntEnum
 
 import msgspec
@@ -11,15 +12,21 @@ from segviewer.cache.index import KeyIndex
 from segviewer.cache.keys import KEY_BYTES
 from segviewer.cache.table import Table
 from segviewer.engine.reading import FILE_KEY, LayerReader, pixels_key
-from segviewer.engine.stamps import STAMP_FIELDS
+from segviewer.engine.runner import Runner
+from segviewer.engine.stamps import (
+    NO_STAMP,
+    STAMP_FIELDS,
+    PendingStamp,
+    finished_stamps,
+    pending_stamp,
+)
 from segviewer.model.case import LayerRecord
 from segviewer.model.results import LayerColumn
 from segviewer.pixels import Array
 from segviewer.sources.base import Source
 
 _SHA256_BYTES = 32
-_CASES_PER_HEARTBEAT = 5000
-_NO_KEY = bytes(FILE_KEY.itemsize)
+_CASES_PER_BATCH = 5000
 _decode_record = msgspec.json.Decoder(LayerRecord).decode
 
 
@@ -56,7 +63,11 @@ class SourceLayers:
         self._has_saved = False
 
     def look_up(
-        self, source: Source, reference: "SourceLayers | None", heartbeat: Callable[[], None]
+        self,
+        source: Source,
+        reference: "SourceLayers | None",
+        runner: Runner,
+        heartbeat: Callable[[], None],
     ) -> None:
         """Stamps every file, and takes the records of unchanged ones from the cache.
 
@@ -65,31 +76,54 @@ class SourceLayers:
         # An empty table has no answers, and asking it would stamp every file a second time.
         if self._table is None or self._table.is_empty:
             return
-        wanted = KeyIndex(self._current_keys(source, reference, heartbeat))
+        wanted = KeyIndex(self._current_keys(source, reference, runner, heartbeat))
         for rows in self._table.scan(without=["case_id"]):
             self._put_rows(*wanted.match(_file_keys(rows)), rows)
             heartbeat()
 
     def _current_keys(
-        self, source: Source, reference: "SourceLayers | None", heartbeat: Callable[[], None]
+        self,
+        source: Source,
+        reference: "SourceLayers | None",
+        runner: Runner,
+        heartbeat: Callable[[], None],
     ) -> Array:
-        keys = bytearray()
-        locate, current_key = source.locate, self.reader.current_key
-        for index, case_id in enumerate(self._case_ids):
-            if index % _CASES_PER_HEARTBEAT == 0:
+        """The `FILE_KEY` that reading each case's file would give now, as a row of bytes."""
+        keys = np.empty((len(self._case_ids), FILE_KEY.itemsize), np.uint8)
+        spans = [slice(at, at + _CASES_PER_BATCH) for at in range(0, len(keys), _CASES_PER_BATCH)]
+
+        def batches() -> Iterator[list[PendingStamp]]:
+            for span in spans:
                 heartbeat()
-            locator = locate(case_id)
+                keys[span, :KEY_BYTES], pending = self._located(source, reference, span)
+                yield pending
+
+        outcomes = runner.map(
+            finished_stamps, batches(), expected=len(spans), heartbeat=heartbeat, may_share=True
+        )
+        with closing(outcomes):
+            for span, stamps in zip(spans, outcomes, strict=True):
+                keys[span, KEY_BYTES:] = np.frombuffer(stamps, np.uint8).reshape(-1, len(NO_STAMP))
+        return keys
+
+    def _located(
+        self, source: Source, reference: "SourceLayers | None", span: slice
+    ) -> tuple[Array, list[PendingStamp]]:
+        """For each case of the span, the key of its locator and its pending stamp."""
+        keys: list[bytes] = []
+        pending: list[PendingStamp] = []
+        for index, locator in enumerate(map(source.locate, self._case_ids[span]), span.start):
             if locator is None:
                 self.state[index] = State.ABSENT
-                keys += _NO_KEY
-            elif reference is None:
-                keys += current_key(locator, None) or _NO_KEY
-            elif reference.state[index] == State.UNKNOWN:
-                # Its pixels depend on a size that is not known yet.
-                keys += _NO_KEY
+            # A resized layer depends on its reference's size, which may not be known yet.
+            if locator is None or (reference and reference.state[index] == State.UNKNOWN):
+                keys.append(b"")
+                pending.append(NO_STAMP)
             else:
-                keys += current_key(locator, reference.size(index)) or _NO_KEY
-        return np.frombuffer(keys, np.uint8).reshape(-1, FILE_KEY.itemsize)
+                size = reference.size(index) if reference else None
+                keys.append(self.reader.locator_key(locator, size))
+                pending.append(pending_stamp(locator))
+        return digest_column(keys, KEY_BYTES), pending
 
     def _put_rows(self, cases: Array, matches: Array, rows: Rows) -> None:
         self._put_plain(cases, matches, rows)
@@ -176,13 +210,18 @@ class SourceLayers:
         self._unsaved.append((index, key, record))
 
     def save(self) -> None:
-        self._put_waiting()
         if self._table and self._unsaved:
             indices, keys, records = zip(*self._unsaved, strict=True)
-            case_ids = [self._case_ids[index] for index in indices]
-            self._table.append(_layer_rows(case_ids, keys, records))
+            rows = _layer_rows([self._case_ids[index] for index in indices], keys, records)
+            self._table.append(rows)
             self._has_saved = True
+            # Most waiting records are among these rows, and need no columns of their own.
+            waiting = np.flatnonzero([index in self._waiting for index in indices])
+            self._put_plain(np.take(indices, waiting), waiting, rows)
+            for index in indices:
+                self._waiting.pop(index, None)
         self._unsaved = []
+        self._put_waiting()
 
     def finish(self, unusable: list[int]) -> LayerColumn:
         """The column for `Results`, with the layers that do not fit their cases left blank."""

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from segviewer.cache.keys import KEY_BYTES, cache_key, digest
-from segviewer.engine.stamps import STAMP_FIELDS, fetch_stamped, stamp_of
+from segviewer.engine.stamps import STAMP_FIELDS, fetch_stamped
 from segviewer.model.case import LayerRecord, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, TRIMAPS, SourceSpec
 from segviewer.model.files import UnreadableFile, fetch
@@ -78,17 +78,11 @@ class LayerReader:
     def options_key(self) -> bytes:
         return cache_key(self.options)
 
-    def current_key(self, locator: Locator, reference_size: Size | None) -> bytes | None:
-        """The key that `read` would give now, found without decoding."""
-        try:
-            return self._key(locator, stamp_of(locator), reference_size)
-        except InputError:
-            return None
-
-    def _key(self, locator: Locator, stamp: bytes, reference_size: Size | None) -> bytes:
+    def locator_key(self, locator: Locator, reference_size: Size | None) -> bytes:
+        """The part of a `FILE_KEY` that comes before the stamp."""
         decoder = locator.decode and f"{locator.decode.__module__}.{locator.decode.__name__}"
         size = reference_size if self.spec.resize else None
-        return cache_key(locator.label, locator.detail, decoder, size) + stamp
+        return cache_key(locator.label, locator.detail, decoder, size)
 
     def read(
         self, locator: Locator, reference_size: Size | None = None, seen: Seen | None = None
@@ -97,11 +91,11 @@ class LayerReader:
         key = None
         try:
             data, stamp = fetch_stamped(locator)
-            key = self._key(locator, stamp, reference_size)
+            key = self.locator_key(locator, reference_size) + stamp
             source_sha256 = hashlib.sha256(data).digest()
             if self.name == PHOTOS:
                 return Layer(_photo_record(data, source_sha256, self.spec), key=key)
-            content = self._key(_unlabelled(locator), source_sha256, reference_size)
+            content = self.locator_key(_unlabelled(locator), reference_size) + source_sha256
             content_key = self.options_key + content
             if seen and content_key in seen:
                 return replace(seen[content_key], key=key)

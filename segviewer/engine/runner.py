@@ -47,6 +47,8 @@ class Runner:
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then do all the work."""
     kept: KeptWorkers | None = field(default=None, compare=False, repr=False)
+    is_eager: bool = True
+    """Whether a given number of `jobs` starts workers before the work proves long."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -74,6 +76,10 @@ class Runner:
     def local(self) -> "Runner":
         """The runner for work that takes less time than sending it to a cluster would."""
         return replace(self, scheduler=None)
+
+    def for_brief_work(self) -> "Runner":
+        """The local runner for work that is usually done sooner than a worker could start."""
+        return replace(self.local(), is_eager=False)
 
     def map(
         self,
@@ -110,9 +116,8 @@ class Runner:
     def _wants_workers(self, *, batches: int, remaining_s: float) -> bool:
         if self.scheduler:
             return True
-        is_ready = (
-            self.jobs is not None or spare_workers() > 0 or bool(self.kept and self.kept.idle)
-        )
+        is_asked = self.jobs is not None and self.is_eager
+        is_ready = is_asked or spare_workers() > 0 or bool(self.kept and self.kept.idle)
         return ((is_ready and batches > 1) or remaining_s > _WORTH_WORKERS_S) and self._workers > 1
 
     def _is_free_to_share(self) -> bool:

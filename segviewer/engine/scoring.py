@@ -50,7 +50,7 @@ def score_corpus(
         changes=ChangeWorker(corpus.task.kind, tally.counters) if tally else None,
     )
     collector = Collector(corpus, worker, cache, heartbeat=report)
-    unfinished = collector.look_up()
+    unfinished = collector.look_up(runner)
     done = total - len(unfinished)
     report()
     batch_size = _batch_size(len(unfinished))

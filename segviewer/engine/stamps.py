@@ -7,6 +7,7 @@ import time
 
 from segviewer.model.case import Locator
 from segviewer.model.files import UnreadableFile, fetch, unreadable
+from segviewer.support.errors import InputError
 
 
 def _times_are_trusted() -> bool:
@@ -19,7 +20,12 @@ TIMES_ARE_TRUSTED = _times_are_trusted()
 STAMP_FIELDS = ("changed_ns", "modified_ns", "size", "inode")
 """The four 64-bit words of a stamp. Where the bytes are hashed, their SHA-256 fills them."""
 
+PendingStamp = bytes | str | Locator
+"""A finished stamp, or the path whose times will make one, or the locator whose bytes will."""
+
 _STAMP = struct.Struct("<4Q")
+NO_STAMP = b"\xff" * _STAMP.size
+"""No file has it, because none is that large."""
 _WORD = 2**64 - 1
 _CLOCK_TICK_S = 0.02
 _COARSE_CLOCK_TICK_S = 2.0
@@ -28,10 +34,32 @@ _ATTEMPTS = 3
 
 def stamp_of(locator: Locator) -> bytes:
     """A stamp differs whenever the bytes do, even after a rewrite of the same size and date."""
-    if not (locator.path and TIMES_ARE_TRUSTED):
-        return hashlib.sha256(fetch(locator)).digest()
+    return _finished(pending_stamp(locator))
+
+
+def pending_stamp(locator: Locator) -> PendingStamp:
+    """The least that a worker needs to take a stamp. Bytes in memory are quicker hashed here."""
+    if locator.path and TIMES_ARE_TRUSTED:
+        return locator.path
+    return locator if locator.content is None else hashlib.sha256(locator.content).digest()
+
+
+def finished_stamps(batch: list[PendingStamp]) -> bytes:
+    """The stamps, one after another, with `NO_STAMP` for a file that cannot be read."""
+    stamps = []
+    for pending in batch:
+        try:
+            stamps.append(_finished(pending))
+        except InputError:
+            stamps.append(NO_STAMP)
+    return b"".join(stamps)
+
+
+def _finished(pending: PendingStamp) -> bytes:
+    if not isinstance(pending, str):
+        return pending if isinstance(pending, bytes) else hashlib.sha256(fetch(pending)).digest()
     try:
-        status = os.stat(locator.path)
+        status = os.stat(pending)
     except OSError as error:
         raise unreadable(error) from error
     return _STAMP.pack(

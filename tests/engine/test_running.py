@@ -13,12 +13,15 @@ from types import SimpleNamespace
 import loky
 import pytest
 
-from segviewer.engine import pools, processes, runner
+from segviewer.engine import layers, pools, processes, runner, stamps
+from segviewer.engine.collecting import Collector
 from segviewer.engine.processes import stop_if_unwanted
 from segviewer.engine.runner import Runner
 from segviewer.support.errors import Cancelled, InputError
+from segviewer.support.progress import no_progress
+from segviewer.workspace.measurer import Measurer
 from tests.benchmarks.corpora import write_scaled_corpus
-from tests.engine.probes import everything, scored, uncached, watch_work
+from tests.engine.probes import everything, opened, scored, uncached, watch_work
 
 CASES = 60
 
@@ -211,3 +214,53 @@ def test_kept_workers_serve_the_next_map_and_end_with_their_runner():
         alive = {child.pid for child in multiprocessing.active_children()}
         assert len(alive) == 2 and worker_ids(runner) <= alive
     assert not multiprocessing.active_children()
+
+
+@pytest.fixture
+def started_workers(monkeypatch):
+    """The size of each pool that is started from now on. Stamps are taken seven at a time."""
+    started, workers = [], pools._Workers
+
+    def watched(number, context):
+        started.append(number)
+        return workers(number, context)
+
+    monkeypatch.setattr(pools, "_Workers", watched)
+    monkeypatch.setattr(processes, "available_cores", lambda: 2)
+    monkeypatch.setattr(layers, "_CASES_PER_BATCH", 7)
+    return started
+
+
+@pytest.mark.parametrize("times_are_trusted", [True, False])
+@pytest.mark.parametrize("jobs", [None, 2])
+def test_stamps_from_workers_find_just_the_changed_files(
+    many, monkeypatch, started_workers, jobs, times_are_trusted
+):
+    monkeypatch.setattr(stamps, "TIMES_ARE_TRUSTED", times_are_trusted)
+    scored(many)
+    changed, vanished = "test/case-000008.png", "raw/case-000020.png"
+    shutil.copyfile(many / "raw/case-000001.png", many / changed)
+    (many / "test/case-000015.png").unlink()
+    evaluation = opened(many, jobs)
+    (many / vanished).unlink()
+    expected = everything(Measurer(None, Runner(1)).score(evaluation.corpus, no_progress))
+    look_up, found = Collector.look_up, []
+
+    def look_up_in_workers(collector, *arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(runner, "_WORTH_WORKERS_S", 0)
+            unfinished = look_up(collector, *arguments)
+        assert (len(started_workers), multiprocessing.active_children()) == (1, [])
+        found.extend(unfinished.tolist())
+        return unfinished
+
+    monkeypatch.setattr(Collector, "look_up", look_up_in_workers)
+    assert everything(evaluation.score()) == expected
+    assert found == [8, 20]
+
+
+def test_reopening_quickly_starts_no_workers_whatever_the_jobs(many, monkeypatch, started_workers):
+    first = scored(many)
+    monkeypatch.setattr(runner, "_WORTH_WORKERS_S", 3600)
+    assert everything(scored(many, jobs=2)) == everything(first)
+    assert started_workers == []
