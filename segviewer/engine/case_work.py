@@ -3,13 +3,14 @@
 import hashlib
 import os
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import msgspec
 
+from segviewer.engine import page_cache
 from segviewer.engine.change_work import ChangeBatch, ChangeWorker, Found
 from segviewer.engine.fitting import scorable_stages
 from segviewer.engine.processes import stop_if_unwanted
@@ -25,7 +26,7 @@ from segviewer.engine.reading import (
 from segviewer.model.case import Case, LayerRecord, Locator
 from segviewer.model.config import PHOTOS, REFERENCE, RESERVED_NAMES, TRIMAPS
 from segviewer.model.counter import Counter, Measurement
-from segviewer.model.files import fetch, read_ahead
+from segviewer.model.files import fetch
 from segviewer.support.errors import InputError
 from segviewer.tasks.base import Task
 from segviewer.tasks.scorer import CaseLayers, Stored
@@ -79,6 +80,8 @@ class CaseWorker:
     task: Task
     readers: dict[str, LayerReader]
     """The reference comes first: other layers may depend on its size."""
+    cases: int = 0
+    """How many the whole corpus has."""
     caches: bool = True
     """Whether the caller has a cache for the layers that are read."""
     changes: ChangeWorker | None = None
@@ -106,22 +109,15 @@ class CaseWorker:
         return None
 
     def __call__(self, batch: list[CaseJob]) -> list[CaseJob]:
-        self._read_ahead(batch)
         last_photo: _LastPhoto = deque(maxlen=1)
         waiting: dict[tuple[int, ...], ChangeBatch] = {}
-        for job in batch:
-            stop_if_unwanted()
-            self._finish(job, self._read(job, last_photo), waiting)
+        with page_cache.reading(_unread(batch), batches=self.cases / len(batch)):
+            for job in batch:
+                stop_if_unwanted()
+                self._finish(job, self._read(job, last_photo), waiting)
         if self.changes:
             batch[-1].changes = [found for each in waiting.values() for found in self.changes(each)]
         return batch
-
-    def _read_ahead(self, batch: list[CaseJob]) -> None:
-        """Waiting for the disk once for each small file would take as long as scoring it."""
-        for job in batch:
-            for name, locator in job.case.locators.items():
-                if name not in job.records:
-                    read_ahead(locator)
 
     def _finish(
         self, job: CaseJob, layers: dict[str, Layer], waiting: dict[tuple[int, ...], ChangeBatch]
@@ -240,3 +236,10 @@ class CaseWorker:
         if hashlib.sha256(content).digest() != job.records[name].source_sha256:
             raise InputError(f"{locator.label} changed while it was read.", "Run it again.")
         return self.readers[name].stored(msgspec.structs.replace(locator, content=content))
+
+
+def _unread(batch: list[CaseJob]) -> Iterator[Locator]:
+    for job in batch:
+        for name, locator in job.case.locators.items():
+            if name not in job.records:
+                yield locator

@@ -46,6 +46,7 @@ def score_corpus(
     worker = CaseWorker(
         corpus.task,
         layer_readers(corpus),
+        cases=total,
         caches=cache is not None,
         changes=ChangeWorker(corpus.task.kind, tally.counters) if tally else None,
     )

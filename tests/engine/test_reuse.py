@@ -1,8 +1,6 @@
 """The cache saves exactly the work that is still valid."""
 
-import os
 import shutil
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -194,19 +192,3 @@ def test_first_photo_does_not_wait_for_the_cache(corpus, work, monkeypatch):
     pixels = evaluation.load("worse", ["test"], None)
 
     assert pixels.photo is not None and set(pixels.layers) == {"reference", "test"}
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="Files are read ahead only on Linux.")
-def test_only_the_files_to_be_read_are_read_ahead(corpus, work, monkeypatch):
-    advised = []
-
-    def advise(descriptor, start, length, advice):
-        advised.append((os.fstat(descriptor).st_ino, advice, len(work.read)))
-
-    monkeypatch.setattr(os, "posix_fadvise", advise)
-    changed = [corpus / "raw" / "worse.png", corpus / "test" / "worse.png"]
-    for file in changed:
-        save(file, rectangle(1, 2, 30, 31))
-    scored(corpus)
-
-    assert advised == [(file.stat().st_ino, os.POSIX_FADV_WILLNEED, 0) for file in changed]
