@@ -163,7 +163,8 @@ def _weights(groups: int, *, rows_at_once: int) -> Iterator[tuple[slice, Array]]
 def _count_draws(generator: np.random.PCG64, block: Array) -> None:
     """Fills several short rows at once, or one long row in parts that fit the CPU's cache."""
     rows, groups = block.shape
-    block.fill(0)
+    # Narrow counts stay in that cache too. A group is drawn about once, so they cannot overflow.
+    counts = np.zeros(block.size, np.uint16)
     for drawn in range(0, groups, _COUNTED_AT_ONCE):
         raw: Array = generator.random_raw((rows, min(_COUNTED_AT_ONCE, groups - drawn)))
         raw >>= 32
@@ -171,4 +172,5 @@ def _count_draws(generator: np.random.PCG64, block: Array) -> None:
         raw >>= 32
         cells = raw.view(np.int64)
         cells[1:] += np.arange(groups, block.size, groups)[:, None]
-        np.add.at(block.ravel(), cells.ravel(), 1.0)
+        np.add.at(counts, cells.ravel(), np.uint16(1))
+    block[:] = counts.reshape(block.shape)
