@@ -80,7 +80,7 @@ class CaseWorker:
     task: Task
     readers: dict[str, LayerReader]
     """The reference comes first: other layers may depend on its size."""
-    cases: int = 0
+    cases: int = 1
     """How many the whole corpus has."""
     caches: bool = True
     """Whether the caller has a cache for the layers that are read."""
@@ -111,10 +111,13 @@ class CaseWorker:
     def __call__(self, batch: list[CaseJob]) -> list[CaseJob]:
         last_photo: _LastPhoto = deque(maxlen=1)
         waiting: dict[tuple[int, ...], ChangeBatch] = {}
-        with page_cache.reading(_unread(batch), batches=self.cases / len(batch)):
-            for job in batch:
-                stop_if_unwanted()
-                self._finish(job, self._read(job, last_photo), waiting)
+        at_once = max(page_cache.FILES_AT_ONCE // len(self.readers), 1)
+        for start in range(0, len(batch), at_once):
+            jobs = batch[start : start + at_once]
+            with page_cache.reading(_unread(jobs), share=len(jobs) / self.cases):
+                for job in jobs:
+                    stop_if_unwanted()
+                    self._finish(job, self._read(job, last_photo), waiting)
         if self.changes:
             batch[-1].changes = [found for each in waiting.values() for found in self.changes(each)]
         return batch
@@ -238,8 +241,8 @@ class CaseWorker:
         return self.readers[name].stored(msgspec.structs.replace(locator, content=content))
 
 
-def _unread(batch: list[CaseJob]) -> Iterator[Locator]:
-    for job in batch:
+def _unread(jobs: list[CaseJob]) -> Iterator[Locator]:
+    for job in jobs:
         for name, locator in job.case.locators.items():
             if name not in job.records:
                 yield locator

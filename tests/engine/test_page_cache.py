@@ -3,8 +3,11 @@
 import os
 import sys
 
+import psutil
 import pytest
 
+from segviewer.engine import page_cache, scoring
+from tests.benchmarks.corpora import write_scaled_corpus
 from tests.corpora import CASES, rectangle, save
 from tests.engine.probes import everything, opened, scored, uncached, watch_work
 
@@ -50,6 +53,20 @@ def test_files_are_released_once_read_if_they_exceed_half_of_memory(
     released = {inode: read for inode, advice, read in given if advice == os.POSIX_FADV_DONTNEED}
     assert released.keys() == {file.stat().st_ino for file in files if is_released}
     assert all(read > read_at_request[inode] for inode, read in released.items())
+
+
+def test_few_files_are_open_at_once_and_none_stays_open(tmp_path, monkeypatch):
+    corpus, counts = write_scaled_corpus(tmp_path / "many", 40), []
+    monkeypatch.setattr(scoring, "_batch_size", lambda cases: cases)
+    monkeypatch.setattr(os, "posix_fadvise", lambda *_: counts.append(len(open_files(corpus))))
+    scored(corpus)
+
+    assert (len(counts), max(counts)) == (160, page_cache.FILES_AT_ONCE)
+    assert open_files(corpus) == []
+
+
+def open_files(folder):
+    return [file for file in psutil.Process().open_files() if file.path.startswith(str(folder))]
 
 
 def test_file_that_vanished_after_listing_is_a_problem_of_its_case(corpus):
