@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -9,6 +11,7 @@ from segviewer.analysis.changes import compare
 from segviewer.analysis.examples import candidates
 from segviewer.analysis.histogram import bars
 from segviewer.analysis.slices import grouping_tags
+from segviewer.bundle.recount import resampling
 from segviewer.model.aggregate import Sums, mean_terms, ratio
 from segviewer.model.review import Review, Reviewer
 from segviewer.workspace.evaluation import open_evaluation
@@ -118,3 +121,12 @@ def test_resamples_follow_the_seeded_stream_however_they_are_counted(monkeypatch
     drawn = (raw >> 32) * len(values) >> 32
     (means,) = resample([Sums(mean_terms(cases, values), ratio)], cases, np.ones(50, bool))
     assert means.tolist() == values[drawn].mean(axis=1).tolist()
+
+
+@pytest.mark.parametrize("draws_in_cache", [7, 50, 1000])
+def test_verifier_draws_the_seeded_stream_in_parts_of_any_size(monkeypatch, draws_in_cache):
+    monkeypatch.setattr(resampling, "_DRAWS_IN_CPU_CACHE", draws_in_cache)
+    records = SimpleNamespace(spec={"bootstrap": {"seed": 3, "resamples": 100}})
+    drawn = (np.random.PCG64(3).random_raw((100, 50)) >> 32) * 50 >> 32
+    expected = [np.bincount(row.astype(int), minlength=50).tolist() for row in drawn]
+    assert [row for block in resampling._draws(records, 50) for row in block.tolist()] == expected

@@ -12,6 +12,7 @@ from segviewer.bundle.recount.formulas import ratio
 from segviewer.bundle.recount.rules import CaseValues, Parts, Records
 
 _DRAWS_AT_ONCE = 1 << 21
+_DRAWS_IN_CPU_CACHE = 1 << 15
 _FEWEST_RESAMPLES_AT_ONCE = 8
 """The whole table is read for each matrix of resamples, which is slow for a vast corpus."""
 _MOST_PHOTOS_WITH_REPEATS = 10
@@ -108,14 +109,24 @@ def _draws(records: Records, photos: int) -> Iterator[Array]:
     while left:
         resamples = min(left, len(room))
         times_drawn = room[:resamples]
-        for block in np.array_split(times_drawn, min(times_drawn.size >> 15, resamples) or 1):
-            raw: Any = generator.random_raw(block.shape)
-            raw >>= 32
-            raw *= photos
-            raw >>= 32
-            cells = raw.view(np.int64)
-            cells[1:] += photos * np.arange(1, len(block))[:, None]
-            block.fill(0)
-            np.add.at(block.ravel(), cells.ravel(), 1.0)
+        blocks = min(times_drawn.size // _DRAWS_IN_CPU_CACHE, resamples) or 1
+        for block in np.array_split(times_drawn, blocks):
+            block[:] = _tally(generator, len(block), photos)
         left -= resamples
         yield times_drawn
+
+
+def _tally(generator: np.random.PCG64, resamples: int, photos: int) -> Array:
+    """The next resamples. A photo is drawn about once in each, so 16 bits hold its count."""
+    tally = np.zeros(resamples * photos, np.uint16)
+    # The stream runs through one resample after another, so only a lone one can come in parts.
+    step = _DRAWS_IN_CPU_CACHE if resamples == 1 else photos
+    for start in range(0, photos, step):
+        raw: Any = generator.random_raw((resamples, min(step, photos - start)))
+        raw >>= 32
+        raw *= photos
+        raw >>= 32
+        cells = raw.view(np.int64)
+        cells[1:] += photos * np.arange(1, resamples)[:, None]
+        np.add.at(tally, cells.ravel(), np.uint16(1))
+    return tally.reshape(resamples, photos)
