@@ -80,8 +80,8 @@ class CaseWorker:
     task: Task
     readers: dict[str, LayerReader]
     """The reference comes first: other layers may depend on its size."""
-    cases: int = 1
-    """How many the whole corpus has."""
+    corpus_cases: int = 1
+    """The number of cases in the corpus, from which the size of all its files is estimated."""
     caches: bool = True
     """Whether the caller has a cache for the layers that are read."""
     changes: ChangeWorker | None = None
@@ -114,7 +114,8 @@ class CaseWorker:
         at_once = max(page_cache.FILES_AT_ONCE // len(self.readers), 1)
         for start in range(0, len(batch), at_once):
             jobs = batch[start : start + at_once]
-            with page_cache.reading(_unread(jobs), share=len(jobs) / self.cases):
+            share = len(jobs) / self.corpus_cases
+            with page_cache.read_ahead(_locators_to_read(jobs), share=share):
                 for job in jobs:
                     stop_if_unwanted()
                     self._finish(job, self._read(job, last_photo), waiting)
@@ -241,7 +242,7 @@ class CaseWorker:
         return self.readers[name].stored(msgspec.structs.replace(locator, content=content))
 
 
-def _unread(jobs: list[CaseJob]) -> Iterator[Locator]:
+def _locators_to_read(jobs: list[CaseJob]) -> Iterator[Locator]:
     for job in jobs:
         for name, locator in job.case.locators.items():
             if name not in job.records:

@@ -18,7 +18,7 @@ _MOST_MEMORY_KEPT = 0.5
 
 
 @contextmanager
-def reading(locators: Iterable[Locator], *, share: float) -> Iterator[None]:
+def read_ahead(locators: Iterable[Locator], *, share: float) -> Iterator[None]:
     """Wraps the reading of some files, which belong to that `share` of a corpus's cases.
 
     The files are requested together, since waiting for the disk once for each small file takes as

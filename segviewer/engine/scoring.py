@@ -46,7 +46,7 @@ def score_corpus(
     worker = CaseWorker(
         corpus.task,
         layer_readers(corpus),
-        cases=total,
+        corpus_cases=total,
         caches=cache is not None,
         changes=ChangeWorker(corpus.task.kind, tally.counters) if tally else None,
     )

@@ -56,8 +56,10 @@ def finished_stamps(batch: list[PendingStamp]) -> bytes:
 
 
 def _finished(pending: PendingStamp) -> bytes:
-    if not isinstance(pending, str):
-        return pending if isinstance(pending, bytes) else hashlib.sha256(fetch(pending)).digest()
+    if isinstance(pending, bytes):
+        return pending
+    if isinstance(pending, Locator):
+        return hashlib.sha256(fetch(pending)).digest()
     try:
         status = os.stat(pending)
     except OSError as error:
